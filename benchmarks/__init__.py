@@ -1,0 +1,1 @@
+"""Times fastf1 beside its peers. Run `python -m benchmarks --help` in the checkout."""

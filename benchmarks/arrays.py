@@ -1,0 +1,207 @@
+"""Rows A to N: labels in memory."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+from scipy import sparse
+from sklearn import metrics
+
+import fastf1
+
+from . import peers
+from .data import class_names
+from .harness import Case, Target, faster
+
+M = 1_000_000
+
+
+def macro_f1(true, pred, **options):
+    return lambda: fastf1.f1_score(true, pred, average="macro", **options)
+
+
+def integers(title, true, pred, k, targets):
+    codes = (true.view(np.uint8), pred.view(np.uint8)) if true.dtype == bool else (true, pred)
+    return Case(
+        title,
+        macro_f1(true, pred),
+        {"loop": peers.loop(*codes, k)},
+        targets,
+        {"read": peers.read(true, pred)},
+        {"NumPy bincount": peers.bincount(*codes, k), **peers.libraries(true, pred, k)},
+        most_bytes=5 * M,
+    )
+
+
+def row_a(workload):
+    for k in (2, 10):
+        targets = [Target("read", 1.25, threads=1), Target("read", 0.85)]
+        yield integers(f"int64, {k} classes", *workload.labels(10 * M, k), k, targets)
+
+
+def row_b(workload):
+    yield integers("bool", *workload.labels(10 * M, 2, bool), 2, [Target("read", 1.3, threads=1)])
+
+
+def row_c(workload):
+    targets = [faster("loop", 1.25, threads=1), faster("loop", 2.2)]
+    yield integers("uint8, 20 classes", *workload.labels(10 * M, 20, np.uint8), 20, targets)
+
+
+def row_d(workload):
+    yield integers(
+        "uint8 mask, runs of 200", *workload.masks(10 * M, 20, 200), 20, [faster("loop", 3, threads=1)]
+    )
+
+
+def row_e(workload):
+    yield integers(
+        "int64, 1,000 classes", *workload.labels(10 * M, 1000), 1000, [Target("read", 1.6, threads=1)]
+    )
+
+
+def row_f(workload):
+    for k in (2, 10):
+        true, pred = workload.labels(10 * M, k)
+        weights = np.random.default_rng(3).random(len(true))
+        yield Case(
+            f"int64, {k} classes, weights",
+            macro_f1(true, pred, sample_weight=weights),
+            {"NumPy bincount": peers.bincount(true, pred, k, weights)},
+            [Target("read", 1.4, threads=1)],
+            {"read": peers.read(true, pred, weights)},
+            {"scikit-learn": peers.sklearn_f1(true, pred, sample_weight=weights)},
+            most_bytes=5 * M,
+        )
+
+
+def row_g(workload):
+    true, pred = workload.labels(100, 5)
+    yield Case(
+        f"{len(true)} rows, 5 classes",
+        macro_f1(true, pred),
+        {"scikit-learn": peers.sklearn_f1(true, pred)},
+        [faster("scikit-learn", 150)],
+        slow_peers={name: peer for name, peer in peers.libraries(true, pred, 5).items() if "torch" in name},
+        most_bytes=5 * M,
+    )
+
+
+def row_h(workload):
+    true, pred = workload.labels(10 * M, 10)
+    yield Case(
+        "classification_report, int64, 10 classes",
+        lambda: fastf1.classification_report(true, pred),
+        {},
+        [Target("our f1_score", 1.1)],
+        {"our f1_score": macro_f1(true, pred)},
+        {"scikit-learn": lambda: metrics.classification_report(true, pred)},
+        most_bytes=5 * M,
+    )
+
+
+def row_i(workload):
+    k = workload.rows(M)
+    true, pred = workload.labels(10 * M, k)
+    yield Case(
+        f"int64, {k:,} classes",
+        macro_f1(true, pred),
+        {"three bincounts": peers.three_bincounts(true, pred, k)},
+        [faster("three bincounts", 2.5)],
+        slow_peers=peers.libraries(true, pred, k),
+        most_bytes=100 * k,
+    )
+
+
+def row_j(workload):
+    codes = workload.labels(10 * M, 10_000)
+    scattered = np.random.default_rng(4).integers(0, 2**62, 10_000)
+    for title, ids in {"scattered 62-bit": scattered, "evenly spaced": np.arange(10_000) << 40}.items():
+        true, pred = ids[codes[0]], ids[codes[1]]
+        frame = pl.DataFrame({"y_true": true, "y_pred": pred})
+        yield Case(
+            f"10,000 {title} ids",
+            macro_f1(true, pred),
+            {"bincounts of the codes": peers.three_bincounts(*codes, 10_000)},
+            [faster("Polars group-by", 8)],
+            {"Polars group-by": lambda frame=frame: peers.polars_cells(frame)},
+            {"scikit-learn": peers.sklearn_f1(true, pred)},
+            most_bytes=100 * 10_000,
+        )
+
+
+def row_k(workload):
+    true, pred = (class_names(20)[codes] for codes in workload.labels(M, 20))
+    frame = pl.DataFrame({"y_true": true, "y_pred": pred})
+    yield Case(
+        "Polars strings, 20 classes",
+        macro_f1(frame["y_true"], frame["y_pred"]),
+        {"Polars group-by": lambda: peers.macro_f1_of_cells(peers.polars_cells(frame))},
+        [faster("Polars group-by", 2)],
+    )
+    # astype makes a new object for every row, which is the slower case for us.
+    for dtype, times in ((true.dtype, 50), (np.dtype(object), 150)):
+        arrays = true.astype(dtype), pred.astype(dtype)
+        sklearn = {"scikit-learn": peers.sklearn_f1(*arrays)}
+        yield Case(
+            f"{dtype} strings, 20 classes", macro_f1(*arrays), sklearn, [faster("scikit-learn", times)]
+        )
+
+
+def row_l(workload):
+    codes, names = workload.labels(10 * M, 20, np.int8), class_names(20)
+    true, pred = (pd.Series(pd.Categorical.from_codes(side, names)) for side in codes)
+    for title, other in {"same": pred, "reordered": pred.cat.reorder_categories(names[::-1])}.items():
+        on_codes = {"our time on the codes": macro_f1(*codes)}
+        yield Case(
+            f"categorical, {title} categories", macro_f1(true, other), on_codes, [Target(*on_codes, 1.3)]
+        )
+
+
+def row_m(workload):
+    rng, shape = np.random.default_rng(5), (workload.rows(100_000), 100)
+    true = rng.random(shape) < 0.1
+    pred = np.where(rng.random(shape) < workload.accuracy, true, rng.random(shape) < 0.1)
+    for order in "CF":
+        t, p = np.asarray(true, order=order), np.asarray(pred, order=order)
+        yield Case(
+            f"{shape[0]:,} x 100 bool indicators, {order} order",
+            macro_f1(t, p),
+            {"NumPy sums": lambda t=t, p=p: peers.macro_f1((t & p).sum(0), t.sum(0), p.sum(0))},
+            [Target("read", 3)],
+            {"read": peers.read(t, p)},
+            {"scikit-learn": peers.sklearn_f1(t, p)},
+        )
+
+
+def row_n(workload):
+    k = workload.rows(500_000)
+    entries = workload.labels(5 * M, k, np.int32)
+    rows = len(entries[0]) // 5
+    bounds = np.arange(0, 5 * rows + 1, 5, dtype=np.int32)
+    true, pred = (
+        sparse.csr_array((np.ones(5 * rows, bool), e.copy(), bounds.copy()), (rows, k)) for e in entries
+    )
+    for matrix in (true, pred):
+        matrix.sum_duplicates()
+
+    def scipy():
+        tp, t, p = (np.bincount(m.indices, minlength=k) for m in (true.multiply(pred), true, pred))
+        return np.mean(2 * tp / np.maximum(t + p, 1))
+
+    ours = macro_f1(true, pred, zero_division=0)
+    sklearn = {"scikit-learn": peers.sklearn_f1(true, pred, zero_division=0)}
+    yield Case(f"CSR, {rows:,} x {k:,}", ours, {"SciPy": scipy}, [faster("SciPy", 2.5)], slow_peers=sklearn)
+
+    lists = [pa.ListArray.from_arrays(matrix.indptr, matrix.indices) for matrix in (true, pred)]
+    yield Case(
+        "the same as Arrow lists of labels",
+        lambda: fastf1.MultilabelCounts().update_sets(*lists).f1(),
+        {},
+        [Target("our CSR time", 2)],
+        {"our CSR time": ours},
+        {"SciPy": lambda: scipy() * k / len(np.union1d(true.indices, pred.indices))},
+    )
+
+
+ROWS = {name[-1].upper(): function for name, function in list(globals().items()) if name.startswith("row_")}

@@ -1,0 +1,183 @@
+"""Chooses the kernel. The labels are not known beforehand, so a counter starts small and makes room.
+
+A kernel stops at the first block that it cannot hold. The counter looks at that block, moves its counts
+to a kernel that can, and goes on from there: no row is read twice but for those few blocks.
+
+    Matrix          a narrow range of keys: one increment a row
+    Classes         a wider range, well filled: three counters a class
+    HashedClasses   scattered keys
+    Tuples          cells that are wanted, of a matrix too large to hold
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._kernels.blocks import BLOCK_ROWS, key_range
+from .._kernels.hashing import HashedClasses, Tuples
+from .._kernels.window import Classes, Matrix, Window
+from .._types import Array
+
+FIRST_BITS = 4
+# Past this side a matrix leaves the cache, and is used only where its cells are wanted.
+FAST_MATRIX_BITS = 6
+MOST_MATRIX_BITS = 11
+# A window this small is used however few of its keys occur; a larger one needs one class in SPARSEST keys.
+FREE_WINDOW_BITS = 15
+SPARSEST = 16
+MOST_WINDOW_BITS = 30
+# Lanes keep a repeating class from stalling the loop, while they fit in the cache.
+MOST_COUNTERS_IN_LANES = 1 << 16
+
+
+def _translated(keys: Array, translation: Array | None) -> Array:
+    return keys if translation is None else translation[keys]
+
+
+def _check_block(columns: Sequence[Array], row: int) -> list[int]:
+    """The extreme keys of the block at `row`. Raises UnreadableLabel if it holds a value that is no key."""
+    return [key for column in columns for key in key_range(column[row : row + BLOCK_ROWS])]
+
+
+def _extremes(*arrays: Array) -> list[int]:
+    return [int(key) for keys in arrays if len(keys) for key in (keys.min(), keys.max())]
+
+
+class TupleCounter:
+    """One thread's rows and weights for each distinct tuple of keys."""
+
+    def __init__(self, width: int, weighted: bool) -> None:
+        self.table = Tuples(width, weighted)
+
+    def add(self, columns: Sequence[Array], weight: Array | None, row: int = 0) -> None:
+        while (row := self.table.count(tuple(columns), weight, row)) < len(columns[0]):
+            _check_block(columns, row)
+            self.table.reserve(BLOCK_ROWS)
+
+    def absorb(self, other: TupleCounter, translations: Sequence[Array | None]) -> None:
+        keys = map(_translated, other.table.keys(), translations)
+        self.table.add(keys, other.table.rows(), other.table.weights())
+
+
+class PairCounter:
+    """One thread's counts of fewer than 2**32 pairs of keys. `rows` is how many to expect."""
+
+    __slots__ = ("kernel", "pairs", "rows", "weighted")
+
+    def __init__(self, rows: int, pairs: bool, weighted: bool) -> None:
+        self.rows, self.pairs, self.weighted = rows, pairs, weighted
+        self.kernel: Matrix | Classes | HashedClasses | TupleCounter
+        self.kernel = Matrix(0, FIRST_BITS, self._lanes(1 << 2 * FIRST_BITS), weighted)
+
+    def add(self, columns: Sequence[Array], weight: Array | None) -> None:
+        true, pred = columns
+        row = 0
+        while not isinstance(self.kernel, TupleCounter):
+            row = self.kernel.count(true, pred, weight, row)
+            if row == len(true):
+                return
+            self._make_room(_check_block(columns, row), 2 * BLOCK_ROWS)
+        self.kernel.add(columns, weight, row)
+
+    def classes(self) -> tuple[Array, Array]:
+        """The sorted keys that occur, and their rows of tp, fp and fn."""
+        assert not isinstance(self.kernel, TupleCounter)
+        return self.kernel.classes()
+
+    def cells(self) -> tuple[Array, Array, Array]:
+        """The true key, the predicted key and the count of each cell that occurs."""
+        if isinstance(self.kernel, Matrix):
+            return self.kernel.cells()
+        assert isinstance(self.kernel, TupleCounter)
+        table = self.kernel.table
+        true, pred = table.keys()
+        weights = table.weights()
+        return true, pred, table.rows() if weights is None else weights
+
+    def absorb(self, other: PairCounter, translations: Sequence[Array | None]) -> None:
+        """Adds another thread's counts. A translation gives the key here of each key there."""
+        mine, theirs = self.kernel, other.kernel
+        if translations[0] is None is translations[1] and _layout(mine) and _layout(mine) == _layout(theirs):
+            assert isinstance(mine, Window) and isinstance(theirs, Window)
+            np.add(mine.counters.storage, theirs.counters.storage, out=mine.counters.storage)
+        elif self.pairs:
+            true, pred, counts = other.cells()
+            true, pred = _translated(true, translations[0]), _translated(pred, translations[1])
+            if not self._holds(_extremes(true, pred)):
+                self._make_room(_extremes(true, pred), 0)
+            self._add_cells(true, pred, counts)
+        else:
+            keys, counts = _unordered_classes(theirs)
+            keys = _translated(keys, translations[0])
+            if isinstance(mine, Matrix) or not self._holds(_extremes(keys)):
+                self._make_room(_extremes(keys), 0, known=len(keys), matrix=False)
+            assert isinstance(self.kernel, Classes | HashedClasses)
+            self.kernel.add_classes(keys, counts)
+
+    def _holds(self, keys: list[int]) -> bool:
+        kernel = self.kernel
+        return not isinstance(kernel, Window) or all(0 <= key - kernel.low < 1 << kernel.bits for key in keys)
+
+    def _add_cells(self, true: Array, pred: Array, counts: Array) -> None:
+        if isinstance(self.kernel, Matrix):
+            self.kernel.add_cells(true, pred, counts)
+        else:
+            assert isinstance(self.kernel, TupleCounter)
+            self.kernel.table.add([true, pred], 0 if self.weighted else counts, counts)
+
+    def _lanes(self, counters: int) -> int:
+        return 4 if counters <= MOST_COUNTERS_IN_LANES and 16 * counters <= self.rows else 1
+
+    def _make_room(self, new_keys: list[int], spare: int, known: int = 0, matrix: bool = True) -> None:
+        """Moves to a kernel that holds what is counted, the new keys, and `spare` more if it hashes."""
+        old = self.kernel
+        keys, counts = _unordered_classes(old)
+        low, bits = _window(new_keys + _extremes(keys))
+        if isinstance(old, Window) and len(keys) and bits <= old.bits:
+            # Labels that drift would otherwise move the window again and again.
+            low, bits = _window(new_keys + _extremes(keys), old.bits + 1)
+
+        most_bits = MOST_MATRIX_BITS if self.pairs else FAST_MATRIX_BITS
+        if matrix and isinstance(old, Matrix) and (self.pairs or bits <= most_bits):
+            cells = old.cells()
+            if bits <= most_bits and 1 << 2 * bits <= max(4096, 4 * self.rows):
+                self.kernel = Matrix(low, bits, self._lanes(1 << 2 * bits), self.weighted)
+            else:
+                self.kernel = TupleCounter(2, self.weighted)
+            self._add_cells(*cells)
+            return
+
+        free = min(1 << FREE_WINDOW_BITS, max(1024, SPARSEST * self.rows))
+        if bits <= MOST_WINDOW_BITS and 1 << bits <= max(free, SPARSEST * max(len(keys), known)):
+            self.kernel = Classes(low, bits, self._lanes(3 << bits), self.weighted)
+        elif isinstance(old, HashedClasses):
+            del keys, counts  # views of the arrays that are about to be replaced
+            old.reserve(spare)
+            return
+        else:
+            self.kernel = HashedClasses(self.weighted)
+            self.kernel.reserve(len(keys) + spare)
+        self.kernel.add_classes(keys, counts)
+
+
+def _layout(kernel: object) -> tuple[object, ...]:
+    if not isinstance(kernel, Window):
+        return ()
+    return type(kernel), kernel.low, kernel.bits, kernel.counters.storage.size
+
+
+def _unordered_classes(kernel: Matrix | Classes | HashedClasses | TupleCounter) -> tuple[Array, Array]:
+    assert not isinstance(kernel, TupleCounter)
+    return (kernel.keys()[0], kernel.counters()) if isinstance(kernel, HashedClasses) else kernel.classes()
+
+
+def _window(keys: list[int], least_bits: int = 1) -> tuple[int, int]:
+    """The low end and the bits of a window around the keys. It starts at 0 if that is nearly free."""
+    low, high = min(keys), max(keys)
+    bits = max((high - low).bit_length(), least_bits)
+    if low >= 0 and high.bit_length() <= max(bits, FAST_MATRIX_BITS):
+        return 0, max(bits, high.bit_length())
+    slack = ((1 << bits) - 1 - (high - low)) // 2
+    return max(min(low - slack, 2**63 - (1 << bits)), -(2**63)), bits

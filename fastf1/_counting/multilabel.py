@@ -1,0 +1,233 @@
+"""Counts indicator matrices and lists of labels: by label, and by sample."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._inputs.codebooks import INTEGERS, is_packed
+from .._inputs.column import Column
+from .._inputs.containers import check_finite
+from .._inputs.indicators import Indicators, Sets, ones_of, sets_of_dense
+from .._inputs.labels import NO_LABELS, check_same_kind, locate
+from .._kernels.indicators import count_across, count_along, weigh_across
+from .._kernels.sets import SetCounters
+from .._types import Array
+from .counter import TupleCounter
+from .encoding import encode
+from .pairs import check_sums
+from .scan import weights_between
+from .tally import merge_classes, sum_duplicates
+from .threads import check_stop, in_threads, split_rows
+
+DENSE_BLOCK_BYTES = 1 << 20
+DENSE_THREAD_BYTES = 1 << 23
+SPARSE_BLOCK_ENTRIES = 1 << 19
+
+
+class Samples(NamedTuple):
+    """The kinds of sample that occur. Every score by sample follows from these, for any beta."""
+
+    counts: Array  # rows of tp, fp and fn, one column a kind
+    rows: Array  # how many samples each kind has
+    amounts: Array  # their weight, or their number again
+
+
+class MultilabelTally(NamedTuple):
+    labels: Array  # sorted
+    counts: Array  # rows of tp, fp and fn, one column a label
+    samples: Samples | None
+    n_samples: int
+    weighted: bool
+
+    @property
+    def size(self) -> int:
+        return len(self.labels)
+
+
+NO_SAMPLES = Samples(np.empty((3, 0), np.int64), NO_LABELS, NO_LABELS)
+EMPTY = MultilabelTally(NO_LABELS, np.empty((3, 0), np.int64), NO_SAMPLES, 0, False)
+
+
+def merge(tallies: Sequence[MultilabelTally]) -> MultilabelTally:
+    if len(tallies) < 2:
+        return tallies[0] if tallies else EMPTY
+    labels, _, counts = merge_classes([t.labels for t in tallies], [t.counts for t in tallies])
+    samples = _merge_samples([t.samples for t in tallies if t.samples])
+    n_samples, weighted = sum(t.n_samples for t in tallies), any(t.weighted for t in tallies)
+    return MultilabelTally(labels, counts, samples, n_samples, weighted)
+
+
+def _merge_samples(parts: Sequence[Samples]) -> Samples:
+    kinds, rows, amounts = (np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))
+    distinct, (rows, amounts) = sum_duplicates(list(kinds), rows, amounts)
+    return Samples(np.stack(distinct), rows, amounts)
+
+
+class _DenseCounter:
+    def __init__(self, true: Array, pred: Array, weighted: bool) -> None:
+        self.true, self.pred = true, pred
+        self.sums: Array = np.zeros((3, true.shape[1]), np.float64 if weighted else np.int64)
+
+    def add(self, start: int, stop: int, weight: Array | None, by_sample: bool) -> Array | None:
+        true, pred = self.true[start:stop], self.pred[start:stop]
+        is_bytes = true.dtype.char in "?bB" and pred.dtype.char in "?bB"
+        # Bytes are checked by the kernel as it counts; other types, and bad bytes, as they are converted.
+        result = is_bytes and _count_bytes(true, pred, weight, by_sample)
+        result = result or _count_bytes(
+            ones_of(true, "y_true", start), ones_of(pred, "y_pred", start), weight, by_sample
+        )
+        assert result
+        self.sums += result[0]
+        return result[1]
+
+    def absorb(self, other: _DenseCounter) -> None:
+        self.sums += other.sums
+
+
+def _count_bytes(
+    true: Array, pred: Array, weight: Array | None, by_sample: bool
+) -> tuple[Array, Array | None] | None:
+    """The counts by label and maybe by sample, or None if a byte is above 1."""
+    true, pred = true.view(np.uint8), pred.view(np.uint8)
+    if weight is None and true.strides[0] == pred.strides[0] == 1:
+        labels, samples = count_along(true.T, pred.T), count_across(true.T, pred.T) if by_sample else None
+    else:
+        true, pred = np.ascontiguousarray(true), np.ascontiguousarray(pred)
+        labels = count_across(true, pred) if weight is None else weigh_across(true, pred, weight)
+        samples = count_along(true, pred) if by_sample else None
+    return None if labels is None or (by_sample and samples is None) else (labels, samples)
+
+
+class _SparseCounter:
+    def __init__(self, true: Sets, pred: Sets, weighted: bool) -> None:
+        self.true, self.pred = true, pred
+        self.counters = SetCounters(true.width, weighted)
+
+    def add(self, start: int, stop: int, weight: Array | None, by_sample: bool) -> Array | None:
+        true, pred, rows = self.true, self.pred, slice(start, stop + 1)
+        samples = self.counters.count(
+            true.bounds[rows], true.indices, pred.bounds[rows], pred.indices, weight
+        )
+        if samples is None:
+            true.check("y_true")
+            pred.check("y_pred")
+            raise ValueError("y_true or y_pred changed while it was being counted.")
+        return samples if by_sample else None
+
+    def absorb(self, other: _SparseCounter) -> None:
+        self.counters.absorb(other.counters)
+
+
+def count_indicators(
+    true: Indicators,
+    pred: Indicators,
+    weights: Array | None,
+    by_sample: bool,
+    each_sample: Array | None = None,
+) -> MultilabelTally:
+    """The tally of two matrices of one shape, whose labels are column numbers.
+
+    Sparse matrices leave out the columns that no row names. `each_sample`, of shape (3, rows), receives
+    the tp, fp and fn of every sample.
+    """
+    (n_samples, width), weighted = true.shape, weights is not None
+    if weights is not None:
+        check_finite(weights, "sample_weight")
+    labels = None
+    if isinstance(true, Sets) or isinstance(pred, Sets):
+        true = true if isinstance(true, Sets) else sets_of_dense(true, "y_true")
+        pred = pred if isinstance(pred, Sets) else sets_of_dense(pred, "y_pred")
+        entries = len(true.indices) + len(pred.indices)
+        if width > 4 * entries + 4096:
+            labels, true, pred = _without_empty_columns(true, pred)
+        step = min(max(1, SPARSE_BLOCK_ENTRIES * n_samples // (entries + 1)), 1 << 16)
+        thread_rows = max(step, true.width * n_samples // (entries + 1))
+    else:
+        row_bytes = width * max(true.itemsize, pred.itemsize)
+        step = min(max(64, DENSE_BLOCK_BYTES * (4 if row_bytes == width else 1) // row_bytes), 1 << 16)
+        thread_rows = max(step, DENSE_THREAD_BYTES // row_bytes)
+
+    def count(part: tuple[int, int]) -> tuple[_DenseCounter | _SparseCounter, TupleCounter]:
+        new_counter = _SparseCounter if isinstance(true, Sets) else _DenseCounter
+        counter, kinds = new_counter(true, pred, weighted), TupleCounter(3, weighted)  # type: ignore[arg-type]
+        for start in range(*part, step):
+            check_stop()
+            stop = min(start + step, part[1])
+            weight = weights_between(weights, start, stop)
+            samples = counter.add(start, stop, weight, by_sample or each_sample is not None)
+            if each_sample is not None:
+                each_sample[:, start:stop] = samples
+            if by_sample and samples is not None:
+                kinds.add(list(samples), weight)
+        return counter, kinds
+
+    results = in_threads(count, split_rows(0, n_samples, thread_rows, weighted))
+    total, all_kinds = next(results)
+    for counter, kinds in results:
+        total.absorb(counter)  # type: ignore[arg-type]
+        all_kinds.absorb(kinds, [None] * 3)
+
+    if isinstance(total, _DenseCounter):
+        labels, counts = np.arange(width), total.sums
+    else:
+        named, counts = np.flatnonzero(total.counters.named()), total.counters.counts()
+        counts = counts if len(named) == counts.shape[1] else counts.take(named, axis=1)
+        labels = named if labels is None else labels[named]
+    if weights is not None:
+        check_sums(counts, weights)
+    return MultilabelTally(labels, counts, _samples(all_kinds) if by_sample else None, n_samples, weighted)
+
+
+def _samples(kinds: TupleCounter) -> Samples:
+    rows, weights = kinds.table.rows(), kinds.table.weights()
+    return _merge_samples([Samples(np.stack(kinds.table.keys()), rows, rows if weights is None else weights)])
+
+
+def _without_empty_columns(true: Sets, pred: Sets) -> tuple[Array, Sets, Sets]:
+    true.check("y_true")
+    pred.check("y_pred")
+    labels, codes = np.unique(
+        np.concatenate([true.indices, pred.indices], dtype=np.int64), return_inverse=True
+    )
+    cut = len(true.indices)
+    return labels, Sets(true.bounds, codes[:cut], len(labels)), Sets(pred.bounds, codes[cut:], len(labels))
+
+
+def count_label_lists(
+    true: tuple[Array, Column], pred: tuple[Array, Column], weights: Array | None, only: Array | None
+) -> MultilabelTally:
+    """The tally of lists given as (bounds, labels). `only` holds the sorted labels that count, if not all."""
+    columns = [true[1], pred[1]]
+    labels, codes = None, _own_codes(columns) if only is None else None
+    if codes is None:
+        labels, codes = encode(columns)
+    width = max(int(array.max(initial=0)) for array in codes) + 1
+    sides = [Sets(true[0], codes[0], width), Sets(pred[0], codes[1], width)]
+    if only is not None and labels is not None:
+        check_same_kind(only, labels, ("labels", "the data"))
+        wanted = locate(only, labels) >= 0
+        for side, name in zip(sides, ("y_true", "y_pred"), strict=True):
+            side.check(name)
+        sides = [side.keeping(wanted[side.indices]) for side in sides]
+    tally = count_indicators(sides[0], sides[1], weights, by_sample=True)
+    return tally if labels is None else tally._replace(labels=labels[tally.labels])
+
+
+def _own_codes(columns: Sequence[Column]) -> list[Array] | None:
+    """The labels themselves, if they are integers that can stand for column numbers."""
+    codes = []
+    for column in columns:
+        arrays = [values for values, codebook in column.pieces if codebook is INTEGERS]
+        if not arrays or len(arrays) < len(column.pieces):
+            return None
+        joined = np.asarray(arrays[0]) if len(arrays) == 1 else np.concatenate(arrays)
+        if joined.dtype not in (np.int32, np.int64) or not is_packed(joined):
+            return None
+        codes.append(joined)
+    most = 4 * sum(map(len, codes))
+    return (
+        codes if all(array.view(f"u{array.itemsize}").max() < min(most, 2**31) for array in codes) else None
+    )

@@ -1,0 +1,125 @@
+"""Threads that last for one call. A pool that outlived it would hang a forked child."""
+
+import numbers
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, TypeVar
+
+from .._errors import invalid_parameter
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+
+# Counting is bound by memory well before this, and each thread has counters of its own.
+MOST_DEFAULT_THREADS = 8
+# Sums of floats are cut by the number of rows alone, into at most this many parts.
+MOST_WEIGHTED_PARTS = 8
+
+_chosen: int | None = None
+_team = threading.local()  # `.stop` is an Event while this thread works beside others
+
+
+class _Stopped(Exception):
+    """Ends a worker whose caller has failed or was interrupted."""
+
+
+def set_num_threads(n: int | None) -> None:
+    """Set the most threads that one call may use. None restores the default.
+
+    >>> fastf1.set_num_threads(1)
+    >>> fastf1.get_num_threads()
+    1
+    >>> fastf1.set_num_threads(None)
+    """
+    global _chosen
+    if n is not None and (isinstance(n, bool) or not isinstance(n, numbers.Integral) or n < 1):
+        raise invalid_parameter("n", n, "a whole number of threads from 1 up, or None for the default")
+    _chosen = None if n is None else int(n)
+
+
+def get_num_threads() -> int:
+    """Return the most threads that one call may use.
+
+    That is the first of: the last `set_num_threads`, FASTF1_NUM_THREADS, and the number of CPUs that
+    this process may run on, up to 8 and up to OMP_NUM_THREADS (which joblib and Dask set in workers).
+
+    >>> fastf1.get_num_threads() >= 1
+    True
+    """
+    if _chosen is not None:
+        return _chosen
+    if setting := os.environ.get("FASTF1_NUM_THREADS", "").strip():
+        if not setting.isdecimal() or int(setting) < 1:
+            raise invalid_parameter("FASTF1_NUM_THREADS", setting, "a whole number from 1 up")
+        return int(setting)
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(cpus, MOST_DEFAULT_THREADS, (outermost.isdecimal() and int(outermost)) or cpus)
+
+
+def usable_threads() -> int:
+    return 1 if getattr(_team, "stop", None) else get_num_threads()
+
+
+def check_stop() -> None:
+    """Long work calls this between steps. Ctrl-C reaches only the main thread, which passes it on."""
+    stop = getattr(_team, "stop", None)
+    if stop and stop.is_set():
+        raise _Stopped
+
+
+def split_rows(start: int, stop: int, least: int, weighted: bool) -> list[tuple[int, int]]:
+    """Cuts rows into parts of at least `least`, which is about a millisecond of work."""
+    most = (stop - start) // least
+    if most < 2:
+        return [(start, stop)]
+    parts = min(1 << most.bit_length() - 1, MOST_WEIGHTED_PARTS) if weighted else min(most, usable_threads())
+    return list(pairwise(start + (stop - start) * part // parts for part in range(parts + 1)))
+
+
+def in_threads(work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> Iterator[_Result]:
+    """Yields the result of each task in the order of the tasks, running as many at once as allowed."""
+    threads = usable_threads() if len(tasks) > 1 else 1
+    for first in range(0, len(tasks), threads):
+        wave = tasks[first : first + threads]
+        results = _together(work, wave) if len(wave) > 1 else [work(wave[0])]
+        while results:
+            yield results.pop(0)  # holding on to it would keep its counters alive
+
+
+def _together(work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> list[_Result]:
+    stop = threading.Event()
+    results: list[Any] = [None] * len(tasks)
+    errors: dict[int, BaseException] = {}
+
+    def run(index: int) -> None:
+        _team.stop = stop
+        try:
+            results[index] = work(tasks[index])
+        except BaseException as error:
+            errors[index] = error
+
+    started, own = [], [0]
+    try:
+        _team.stop = stop
+        for index in range(1, len(tasks)):
+            thread = threading.Thread(target=run, args=(index,), name="fastf1", daemon=True)
+            try:
+                thread.start()
+                started.append(thread)
+            except RuntimeError:  # the system has no more threads to give
+                own.append(index)
+        for index in own:
+            results[index] = work(tasks[index])
+        for thread in started:
+            thread.join()
+    finally:
+        _team.stop = None
+        stop.set()
+        for thread in started:
+            thread.join()
+    if errors:
+        raise errors[min(errors)]
+    return results

@@ -1,0 +1,120 @@
+"""The table of precision, recall, F1 and support, as text, as a dict and as HTML."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeAlias
+
+from .._errors import warn
+from .._types import Array
+from . import formulas
+from .formulas import Ratio
+
+HEADERS = ("precision", "recall", "f1-score", "support")
+RATIOS = (formulas.PRECISION, formulas.RECALL, formulas.F1)
+MOST_HTML_CLASSES = 100
+
+Row: TypeAlias = tuple[Any, float, float, float, float]
+
+
+def printable(label: object) -> str:
+    """A label as text that cannot move a terminal's cursor or break a line."""
+    text = str(label)
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+class Report(NamedTuple):
+    names: Sequence[Any]
+    columns: list[Array]  # one for each header
+    summaries: list[Row]
+
+    def classes(self) -> Iterator[Row]:
+        return zip(self.names, *(column.tolist() for column in self.columns), strict=False)
+
+    def as_text(self, digits: int) -> str:
+        width = max(max(map(len, self.names)), len("weighted avg"), digits)
+        line = f"%{width}s  %9.{digits}f %9.{digits}f %9.{digits}f %9s\n"
+        accuracy = f"%{width}s  {'':19} %9.{digits}f %9s\n"
+        return "".join(
+            chain(
+                [" " * (width + 1), *(f" {header:>9}" for header in HEADERS), "\n\n"],
+                map(line.__mod__, self.classes()),
+                ["\n"],
+                (
+                    accuracy % (row[0], *row[3:]) if row[0] == "accuracy" else line % row
+                    for row in self.summaries
+                ),
+            )
+        )
+
+    def as_dict(self) -> dict[Any, Any]:
+        reserved = {"accuracy", *(row[0] for row in self.summaries)}
+        report: dict[Any, Any] = {}
+        for name, precision, recall, f1, support in self.classes():
+            key = name
+            while key in reserved or (key is not name and key in self.names):
+                key = f"{key} (class)"
+            if key is not name:
+                warn(f"The class {name!r} is named like a summary row, so its key in the report is {key!r}.")
+            report[key] = {
+                "precision": precision,
+                "recall": recall,
+                "f1-score": f1,
+                "support": float(support),
+            }
+        for name, *values in self.summaries:
+            report[name] = (
+                values[0] if name == "accuracy" else dict(zip(HEADERS, map(float, values), strict=True))
+            )
+        return report
+
+    def as_html(self, digits: int) -> str:
+        from html import escape
+
+        def table_rows(rows: Iterable[Row]) -> str:
+            return "".join(
+                f"<tr><th>{escape(name).replace('$', '<span>$</span>')}</th>"  # a notebook would typeset $x$
+                + "".join(f"<td>{score:.{digits}f}</td>" for score in scores)
+                + f"<td>{support:,.12g}</td></tr>"
+                for name, *scores, support in rows
+            )
+
+        head = "".join(f"<th>{header}</th>" for header in ("", *HEADERS))
+        first = self._replace(columns=[column[:MOST_HTML_CLASSES] for column in self.columns])
+        body = table_rows(islice(first.classes(), MOST_HTML_CLASSES))
+        if len(self.names) > MOST_HTML_CLASSES:
+            body += f'<tr><td colspan="5">and {len(self.names) - MOST_HTML_CLASSES:,} more classes</td></tr>'
+        return (
+            f'<table class="tex2jax_ignore mathjax_ignore"><thead><tr>{head}</tr></thead><tbody>{body}</tbody>'
+            f"<tfoot>{table_rows(self.summaries)}</tfoot></table>"
+        )
+
+
+def make_report(
+    names: Sequence[Any],
+    support: Array,
+    score: Callable[[Ratio, str | None], Any],
+    multilabel: bool,
+    micro_is_accuracy: bool,
+) -> Report:
+    """`score` gives a ratio under an average, and warns as its caller would."""
+    columns = [*(score(ratio, None) for ratio in RATIOS), support]
+    summaries: list[Row] = []
+    for average in ("micro", "macro", "weighted", "samples")[: 4 if multilabel else 3]:
+        name = "accuracy" if average == "micro" and micro_is_accuracy else f"{average} avg"
+        precision, recall, f1 = (score(ratio, average) for ratio in RATIOS)
+        summaries.append((name, precision, recall, f1, support.sum().item()))
+    return Report(names, columns, summaries)
+
+
+class ReportText(str):
+    """A report that prints as text and shows as a table in a notebook."""
+
+    html: str
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return str, (str(self),)

@@ -1,0 +1,199 @@
+"""The bootstrap, drawn from counts.
+
+Rows that fall in the same cell are interchangeable, so drawing the cells' counts from a multinomial is
+the same as drawing rows with replacement, at a cost that does not depend on the rows.
+"""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._counting.tally import Cells, sum_duplicates
+from .._counting.threads import check_stop, in_threads
+from .._errors import invalid_parameter, listing, warn
+from .._types import Array
+from . import formulas
+from .metric import Metric
+from .options import check_count, take_classes
+
+BATCH_VALUES = 1 << 19  # a batch of resamples holds about this many numbers in each array
+LEAST_RESAMPLES, MOST_RESAMPLES = 100, 10_000_000
+# Below these, simulated intervals cover the truth less often than they claim.
+LEAST_CLASS_ROWS = 20
+LEAST_OUTCOMES = 10
+LEAST_CLUSTERS = 30
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A score and its confidence limits: floats, or arrays with one value a class."""
+
+    estimate: Any
+    low: Any
+    high: Any
+
+
+class Bootstrap:
+    """The options of one bootstrap, and the ways to draw it."""
+
+    def __init__(self, confidence: Any, n_resamples: Any, seed: Any) -> None:
+        if not (isinstance(confidence, numbers.Real) and 0 < float(confidence) < 1):
+            raise invalid_parameter("confidence", confidence, "a number between 0 and 1, such as 0.95")
+        check_count("n_resamples", n_resamples, LEAST_RESAMPLES)
+        if n_resamples > MOST_RESAMPLES:
+            raise invalid_parameter("n_resamples", n_resamples, f"at most {MOST_RESAMPLES:,}")
+        if seed is not None:
+            check_count("seed", seed, 0)
+        self.confidence, self.n_resamples = float(confidence), int(n_resamples)
+        self.entropy = np.random.SeedSequence(None if seed is None else int(seed)).entropy
+
+    def _in_batches(
+        self, work: Callable[[np.random.Generator, slice], Array], items: int, cost: int
+    ) -> Array:
+        """Each batch has its own generator, so the result does not depend on the number of threads."""
+        step = max(1, BATCH_VALUES // cost)
+
+        def run(starts: range) -> list[Array]:
+            results = []
+            for start in starts:
+                check_stop()
+                generator = np.random.default_rng(np.random.SeedSequence(self.entropy, spawn_key=(start,)))
+                results.append(work(generator, slice(start, min(start + step, items))))
+            return results
+
+        starts = range(0, items, step)
+        size = -(-len(starts) // 32)
+        tasks = [starts[first : first + size] for first in range(0, len(starts), size)]
+        return np.concatenate([batch for results in in_threads(run, tasks) for batch in results], axis=-1)
+
+    def resample(self, rows: Array, statistic: Callable[[Array], Array], cost: int = 0) -> Array:
+        """The statistic of each resample. `rows` is how many rows each unit has; so is what it receives."""
+        total, units = int(rows.sum()), len(rows)
+        # Picking a row is several times cheaper than a binomial draw, so nearly distinct rows are picked.
+        owner = np.repeat(np.arange(units), rows) if total <= 4 * units else None
+
+        def work(generator: np.random.Generator, batch: slice) -> Array:
+            size = batch.stop - batch.start
+            if owner is None:
+                return statistic(generator.multinomial(total, rows / total, size))
+            picked = owner.take(generator.integers(total, size=(size, total)))
+            picked += units * np.arange(size)[:, np.newaxis]
+            return statistic(np.bincount(picked.ravel(), minlength=size * units).reshape(size, units))
+
+        return self._in_batches(work, self.n_resamples, max(cost, units))
+
+    def limits(self, estimate: Any, values: Array, bounds: tuple[float, float]) -> Array:
+        """Percentile limits, corrected for bias, from resamples along the last axis."""
+        values = unbiased(estimate, values)
+        tail = (1 - self.confidence) / 2
+        quantile = np.nanquantile if np.isnan(values).any() else np.quantile
+        low, high = quantile(values, [tail, 1 - tail], axis=-1)
+        limits: Array = np.clip([np.minimum(low, estimate), np.maximum(high, estimate)], *bounds)
+        return limits
+
+    def interval(self, estimate: float, values: Array, metric: Metric) -> Interval:
+        check_resamples(values, metric)
+        return Interval(estimate, *self.limits(estimate, values, metric.range).tolist())
+
+    def interval_by_class(self, metric: Metric, counts: Array, n_samples: int) -> Interval:
+        """A class's own score needs only its own four counts, so classes are drawn a few at a time."""
+        estimate, counts = metric.evaluate(counts)[0], take_classes(counts, metric.columns)
+        shares = np.stack([*counts, formulas.true_negatives(counts, n_samples)], axis=-1) / n_samples
+        plain = metric._replace(columns=None)
+
+        def work(generator: np.random.Generator, batch: slice) -> Array:
+            size = (batch.stop - batch.start, self.n_resamples)
+            drawn = generator.multinomial(n_samples, shares[batch, np.newaxis], size)
+            values = plain.evaluate(np.moveaxis(drawn, -1, 0)[:3])[0]
+            values[np.isnan(estimate[batch])] = 0  # their limits stay NaN, without NumPy's warning
+            return self.limits(estimate[batch], values, metric.range)
+
+        return Interval(estimate, *self._in_batches(work, len(shares), 4 * self.n_resamples))
+
+
+def unbiased(estimate: Any, values: Array) -> Array:
+    """Resamples moved to where the truth lies.
+
+    An average of ratios is biased, and a resample is biased again by as much. Over a thousand classes
+    that is more than the score's standard error, and plain percentiles would miss the truth.
+    """
+    bias = np.nan_to_num(formulas.mean(values) - estimate)
+    return values - 2 * np.expand_dims(bias, -1)  # type: ignore[no-any-return]
+
+
+def check_resamples(values: Array, metric: Metric) -> None:
+    undefined = np.isnan(values).mean()
+    if undefined == 1:
+        raise ValueError(f"{metric.name} is undefined on these counts, so it has no interval.")
+    if undefined > 0.01:
+        warn(
+            f"{metric.name} is undefined in {undefined:.0%} of the resamples, so do not trust this interval."
+        )
+
+
+class Scores:
+    """Scores resamples of units: cells, or clusters that each hold several cells."""
+
+    def __init__(self, metric: Metric, n_classes: int, units: Array, cells: Cells) -> None:
+        true, pred, amounts = cells
+        missed = true != pred
+        # Entries of a sparse matrix from units to planes of tp, fp, fn, and rows that show a class is there.
+        entries = [
+            (true + 2 * n_classes * missed, units, amounts),
+            (pred[missed] + n_classes, units[missed], amounts[missed]),
+        ]
+        if np.any(amounts <= 0):
+            entries += [(side + 3 * n_classes, units, np.ones_like(amounts)) for side in (true, pred)]
+        slots, owners, amounts = map(np.concatenate, zip(*entries, strict=True))
+        (slots, self.owners), (self.amounts,) = sum_duplicates([slots, owners], amounts)
+        self.slots, self.starts = np.unique(slots, return_index=True)
+        self.metric, self.n_classes = metric, n_classes
+        self.cost = max(len(slots), 4 * n_classes)
+
+    def __call__(self, drawn: Array) -> Array:
+        planes = np.zeros((len(drawn), 4 * self.n_classes))
+        planes[:, self.slots] = np.add.reduceat(
+            drawn.take(self.owners, 1) * self.amounts, self.starts, axis=1
+        )
+        planes = planes.reshape(len(drawn), 4, -1).swapaxes(0, 1)
+        return self.metric.evaluate(planes[:3], planes.any(axis=0))[0]  # type: ignore[no-any-return]
+
+
+def warn_of_rare_classes(metric: Metric, labels: Array, rows: Array) -> None:
+    """`rows` is tp, fp and fn in rows. The bootstrap cannot draw what the sample hardly shows."""
+    support = formulas.support(rows)
+    counted = np.arange(len(labels)) if metric.columns is None else metric.columns[metric.columns >= 0]
+    rare: Sequence[int] | Array = counted[support[counted] < LEAST_CLASS_ROWS]
+    # Small classes weigh little in these, unless hardly any rows lie outside the largest.
+    by_size = metric.average in ("weighted", "micro") or metric.name in ("matthews_corrcoef", "cohen_kappa")
+    if metric.is_pooled or (by_size and support[rare].sum() < 0.1 * (support.sum() - support.max())):
+        rare = []
+    scored = take_classes(rows, metric.columns)
+    if len(rare):
+        warn(
+            f"Some classes are too rare for this interval to be trusted, with under {LEAST_CLASS_ROWS} true "
+            f"samples each: {listing(labels[rare])}. Get more samples of them, merge them or leave them out."
+        )
+    else:
+        warn_of_rare_outcomes(int(scored[0].sum()), int(max(scored[1].sum(), scored[2].sum())))
+
+
+def warn_of_rare_outcomes(hits: int, misses: int) -> None:
+    if min(hits, misses) < LEAST_OUTCOMES:
+        outcome = "right" if hits < misses else "wrong"
+        warn(
+            f"With {min(hits, misses)} {outcome} predictions, they are too rare for this interval to be "
+            "trusted: it may be too narrow."
+        )
+
+
+def warn_of_few_clusters(clusters: int) -> None:
+    if clusters < 2:
+        raise ValueError("All the rows lie in one cluster, so there is nothing to resample.")
+    if clusters < LEAST_CLUSTERS:
+        warn(f"{clusters} clusters are too few for this interval to be trusted: it may be too narrow.")

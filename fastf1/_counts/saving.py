@@ -1,0 +1,68 @@
+"""Saving, pickling and loading, for every type of counts."""
+
+from __future__ import annotations
+
+import io
+import os
+from abc import ABC, abstractmethod
+from typing import IO, Any, ClassVar
+
+from . import fileformat
+from .fileformat import DamagedError, Fields, Path
+
+
+class Saveable(ABC):
+    _types: ClassVar[dict[str, type[Saveable]]] = {}
+    _saved_as: ClassVar[str]
+
+    def __init_subclass__(cls, saved_as: str | None = None) -> None:
+        super().__init_subclass__()
+        if saved_as:
+            cls._saved_as = saved_as
+            cls.__module__ = "fastf1"  # pickles name the class, and must outlive a move of its file
+            Saveable._types[saved_as] = cls
+
+    @abstractmethod
+    def _fields(self) -> Fields: ...
+
+    @abstractmethod
+    def _restore(self, fields: Fields) -> None:
+        """Initialises from fields that may break any rule."""
+
+    def save(self, path: Path) -> None:
+        """Write the counts to a file that `fastf1.load` reads. It is replaced whole or not at all.
+
+        >>> fastf1.Counts().update([0, 1], [0, 0]).save("monday.counts")
+        """
+        with fileformat.atomic_writer(path) as file:
+            file.writelines(fileformat.encode({"type": self._saved_as, **self._fields()}))
+
+    def __getstate__(self) -> bytes:
+        return b"".join(fileformat.encode({"type": self._saved_as, **self._fields()}))
+
+    def __setstate__(self, state: bytes) -> None:
+        self._restore(fileformat.decode(io.BytesIO(state), "The pickle"))
+
+
+def read_counts(file: IO[bytes], name: str) -> Any:
+    try:
+        fields = fileformat.decode(file, name)
+        kind = Saveable._types.get(fileformat.value_field(fields, "type", str))
+        if kind is None:
+            raise DamagedError("it holds an unknown type of counts")
+        counts = kind.__new__(kind)
+        counts._restore(fields)
+    except DamagedError as error:
+        raise ValueError(f"{name} is damaged: {error}. Restore it from a copy, or count again.") from error
+    return counts
+
+
+def load(path: Path) -> Any:
+    """Read the Counts, MultilabelCounts or GroupedCounts that `save` wrote. No code in the file is run.
+
+    >>> fastf1.Counts().update([0, 1], [0, 0]).save("monday.counts")
+    >>> fastf1.load("monday.counts").score("accuracy")
+    0.5
+    """
+    with open(os.fspath(path), "rb") as file:
+        return read_counts(file, repr(os.fspath(path)))

@@ -1,0 +1,98 @@
+"""Chooses the classes that a call scores, and computes ratios over them with scikit-learn's warnings."""
+
+from __future__ import annotations
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from .._counting.multilabel import MultilabelTally, Samples
+from .._counts.formulas import Ratio
+from .._counts.metric import AVERAGES, averaged, averaged_by_sample
+from .._counts.multilabel import counts_of_columns
+from .._counts.options import (
+    check_choice,
+    fill_value,
+    find_classes,
+    positive_class,
+    take_classes,
+    undefined_message,
+)
+from .._errors import UndefinedMetricWarning, brief, invalid_parameter
+from .._inputs.containers import as_labels
+from .._inputs.labels import locate
+from .._types import Array, Data
+from .targets import Labels, Matrices, read_targets, warn_like_sklearn
+
+
+def chosen_classes(labels: Array, counts: Array, wanted: Data) -> Array:
+    return (
+        counts
+        if wanted is None
+        else take_classes(counts, find_classes(labels, as_labels(wanted, "labels"), "labels"))
+    )
+
+
+def chosen_columns(targets: Matrices, tally: MultilabelTally, wanted: Data) -> Array:
+    columns = targets.columns(wanted)
+    if columns is None:
+        return counts_of_columns(tally, targets.true.shape[1])
+    return take_classes(tally.counts, locate(tally.labels, columns))
+
+
+def count_for_average(
+    y_true: Data, y_pred: Data, labels: Data, pos_label: Any, average: Any, sample_weight: Data
+) -> Array | Samples:
+    """The counts that an average runs over: of classes, or of kinds of sample."""
+    check_choice("average", average, AVERAGES)
+    if not (
+        type(pos_label) is int
+        or pos_label is None
+        or isinstance(pos_label, numbers.Real | str | bytes | np.generic)
+    ):
+        raise invalid_parameter("pos_label", pos_label, "a number, a bool, a string or None")
+    targets = read_targets(y_true, y_pred, sample_weight)
+    if average != "binary" and pos_label not in (None, 1):
+        warn_like_sklearn(
+            f"pos_label={brief(pos_label)} has no effect with average={average!r}. "
+            f"To score that class alone, pass labels=[{brief(pos_label)}]."
+        )
+    if isinstance(targets, Labels):
+        if average == "samples":
+            raise ValueError("average='samples' needs multilabel input. Pass 'micro', 'macro' or 'weighted'.")
+        classes, counts = targets.class_counts()
+        if average == "binary":
+            return take_classes(counts, positive_class(classes, pos_label))
+        return chosen_classes(classes, counts, labels)
+    if average == "binary":
+        raise ValueError(
+            f"average='binary' needs one label a sample, but y_true has shape {targets.true.shape}. "
+            "Pass average='micro', 'macro', 'weighted', 'samples' or None."
+        )
+    if average == "samples":
+        samples = targets.only(labels).count(by_sample=True).samples
+        assert samples
+        return samples
+    tally = targets.count()
+    return tally.counts if average == "micro" and labels is None else chosen_columns(targets, tally, labels)
+
+
+def score_ratio(
+    ratio: Ratio, counts: Array | Samples, average: Any, zero_division: Any, warns: bool = True
+) -> Any:
+    fill = fill_value(zero_division)
+    if isinstance(counts, Samples):
+        score, undefined = averaged_by_sample(ratio, counts, fill)
+    else:
+        score, undefined = averaged(ratio, counts, average, fill)
+    if undefined and warns and isinstance(zero_division, str):
+        size = (
+            int(counts.rows.sum())
+            if isinstance(counts, Samples)
+            else 1
+            if average == "micro"
+            else counts.shape[1]
+        )
+        warn_like_sklearn(undefined_message(ratio, size, average == "samples"), UndefinedMetricWarning)
+    return score if average is None else float(score)

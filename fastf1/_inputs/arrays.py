@@ -1,0 +1,84 @@
+"""NumPy arrays and Python sequences as pieces of a column."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from .._errors import LabelError
+from .._types import Array
+from .codebooks import Dictionary, Piece, Text, codebook_of_numbers
+from .labels import bad_label, integers, objects
+
+
+def array_of_sequence(items: Any, name: str) -> Array:
+    """A list or the like as an array, without the rounding and the text that NumPy makes of mixed items."""
+    if isinstance(items, list | tuple) and items and isinstance(items[0], str | bytes):
+        return objects(items)
+    try:
+        array = np.asarray(items)
+    except ValueError as error:
+        raise LabelError(
+            f"{name} has rows of different lengths. For lists of labels, use MultilabelCounts.update_sets."
+        ) from error
+    if isinstance(items, list | tuple):
+        rounded = array.dtype.kind == "f" and np.any(np.abs(array) >= np.float64(2**53))
+        if rounded or array.dtype.kind in "US":
+            return np.array(items, object)
+    return array
+
+
+def piece_of_array(array: Array, name: str) -> Piece:
+    kind = array.dtype.kind
+    if kind in "biufmM":
+        return Piece(array, codebook_of_numbers(array.dtype))
+    if kind in "US" and array.itemsize:
+        return Piece(array, Text(array.dtype, binary=kind == "S"))
+    if kind == "T":
+        return Piece(array, Text(np.dtype(object), binary=False))
+    if kind == "O" and array.size and isinstance(array.flat[0], str | bytes):
+        return Piece(array, Text(array.dtype, binary=isinstance(array.flat[0], bytes)))
+    return piece_of_array(_numbers_of_objects(array.reshape(-1).tolist(), name), name)
+
+
+def _is_whole(item: Any) -> bool:
+    if isinstance(item, float | np.floating):
+        return float(item).is_integer()
+    return isinstance(item, numbers.Integral | np.bool_) and not isinstance(item, np.timedelta64)
+
+
+def _numbers_of_objects(items: list[Any], name: str) -> Array:
+    types = set(map(type, items))
+    if items and types <= {bool, np.bool_}:
+        return np.array(items, bool)
+    if types != {int}:
+        for position, item in enumerate(items):
+            if not _is_whole(item):
+                raise bad_label(name, position, item)
+        items = [int(item) for item in items]
+    array = integers(items)
+    if array.dtype.kind == "O":
+        position = next(i for i, item in enumerate(items) if not -(2**63) <= item < 2**63)
+        raise bad_label(name, position, items[position])
+    return array
+
+
+def labels_of_piece(piece: Piece) -> Array:
+    """The label of every value. Raises UnreadableLabel if one has none."""
+    codebook = piece.codebook.for_thread()
+    keys = codebook.keys(piece.values)
+    if len(keys):
+        codebook.check(keys)
+    return codebook.labels(keys.astype(np.int64))
+
+
+def dictionary_of(entries: Piece, missing: Array | None = None) -> Dictionary:
+    """A categorical's codebook. An entry that is no label is an error only where a row uses it."""
+    values, refused = entries.values, {}
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+        whole = (np.abs(values) < np.float64(2**63)) & (np.trunc(values) == values)
+        refused = {code: values[code] for code in np.flatnonzero(~whole).tolist()}
+        entries = Piece(np.where(whole, values, 0), entries.codebook)
+    if missing is not None:
+        refused |= dict.fromkeys(np.flatnonzero(missing).tolist())
+    return Dictionary(labels_of_piece(entries), refused)

@@ -1,0 +1,170 @@
+"""Arrow data, from any library that speaks the PyCapsule interface, as pieces of a column."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._errors import LabelError
+from .._kernels import arrow
+from .._kernels.blocks import UnreadableLabel
+from .._kernels.text import Buffers
+from .._types import Array
+from .arrays import dictionary_of
+from .codebooks import BOOLEANS, ArrowText, Codebook, Dictionary, Piece, Text, codebook_of_numbers
+from .column import Column
+from .labels import bad_label
+
+_NUMBERS = dict(zip("cCsSiIlLefg", "i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8".split(), strict=True))  # noqa: SIM905
+_TIME_UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
+_TEXT_OFFSETS = {"u": "i4", "z": "i4", "U": "i8", "Z": "i8"}
+_LIST_OFFSETS = {"+l": "i4", "+L": "i8"}
+
+
+class Chunk(NamedTuple):
+    """Elements start to stop of an array's buffers."""
+
+    array: arrow.Array
+    start: int
+    stop: int
+
+    def part(self, child: arrow.Array, start: int, stop: int) -> "Chunk":
+        if not 0 <= start <= stop <= child.length:
+            raise ValueError("The Arrow array is malformed: it points outside its child.")
+        return Chunk(child, child.offset + start, child.offset + stop)
+
+    def field(self, index: int) -> "Chunk":
+        """One column of a record batch."""
+        return self.part(self.array.children[index], self.start, self.stop)
+
+    def numbers(self, dtype: str, extra: int = 0) -> Array:
+        return self.array.buffer(1, dtype, self.stop + extra)[self.start :]
+
+    def bits(self, buffer: int) -> Array:
+        packed = self.array.buffer(buffer, np.uint8, (self.stop + 7) // 8)[self.start // 8 :]
+        bits = np.unpackbits(packed, bitorder="little")
+        return bits[self.start % 8 :][: self.stop - self.start].view(bool)
+
+    def nulls(self) -> Array | None:
+        if self.array.format == "n":
+            return np.ones(self.stop - self.start, bool)
+        return ~self.bits(0) if self.array.may_have_nulls else None
+
+
+class Chunks(list[Chunk]):
+    """Arrow data that is already imported."""
+
+
+def is_arrow(data: Any) -> bool:
+    return hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__") or type(data) is Chunks
+
+
+def _whole(array: arrow.Array) -> Chunk:
+    return Chunk(array, array.offset, array.offset + array.length)
+
+
+def chunks_of(data: Any) -> Iterator[Chunk]:
+    if isinstance(data, Chunks):
+        return iter(data)
+    if hasattr(data, "__arrow_c_array__"):
+        return iter([_whole(arrow.import_array(*data.__arrow_c_array__()))])
+    return map(_whole, arrow.import_stream(data.__arrow_c_stream__()))
+
+
+def _complete(data: Any, name: str) -> Iterator[Chunk]:
+    """The chunks that hold anything, after a check for nulls."""
+    row = 0
+    for chunk in chunks_of(data):
+        nulls = chunk.nulls()
+        if nulls is not None and nulls.any():
+            raise bad_label(name, row + int(nulls.argmax()), None)
+        row += chunk.stop - chunk.start
+        if chunk.stop > chunk.start:
+            yield chunk
+
+
+def _plain_piece(chunk: Chunk, name: str) -> Piece:
+    array, form = chunk.array, chunk.array.format
+    if form in _NUMBERS:
+        values = chunk.numbers(_NUMBERS[form])
+        return Piece(values, codebook_of_numbers(values.dtype))
+    if form == "b":
+        return Piece(chunk.bits(1), BOOLEANS)
+    if form in _TEXT_OFFSETS:
+        offsets = np.require(chunk.numbers(_TEXT_OFFSETS[form], extra=1), requirements="A")
+        text = ArrowText(offsets, array.buffer(2, np.uint8, int(offsets[-1])))
+        return Piece(text, Text(np.dtype(object), binary=form in "zZ"))
+    if form in ("vu", "vz"):
+        sizes = array.buffer(array.n_buffers - 1, np.int64, array.n_buffers - 3).tolist()
+        buffers = Buffers(array.buffer(2 + i, np.uint8, size) for i, size in enumerate(sizes))
+        views = np.require(array.buffer(1, np.int32, 4 * chunk.stop), requirements="A").reshape(-1, 4)
+        return Piece(ArrowText(views[chunk.start :], buffers), Text(np.dtype(object), binary=form == "vz"))
+    if form == "tdD":
+        return Piece(chunk.numbers("i4"), Codebook(np.dtype("M8[D]")))
+    if form[:2] in ("td", "ts", "tD"):
+        unit = f"{'m' if form[1] == 'D' else 'M'}8[{_TIME_UNITS[form[2]]}]"
+        return Piece(chunk.numbers("i8"), Codebook(np.dtype(unit)))
+    hint = "Use MultilabelCounts.update_sets." if is_list(chunk) else "Cast it to integers or strings."
+    raise LabelError(f"{name} has the Arrow type {form!r}, which holds no single labels. {hint}")
+
+
+def _memory_of(array: arrow.Array) -> tuple[Any, ...]:
+    """Equal for two live arrays only if they are the same data."""
+    return array.format, array.offset, array.length, array.addresses
+
+
+def column_of_arrow(data: Any, name: str) -> Column:
+    pieces: list[Piece] = []
+    dictionaries: dict[tuple[Any, ...], Dictionary] = {}
+    for chunk in _complete(data, name):
+        values, codebook = _plain_piece(chunk, name)
+        if (entries := chunk.array.dictionary) is not None:
+            if _memory_of(entries) not in dictionaries:
+                dictionaries[_memory_of(entries)] = _dictionary(_whole(entries), name)
+            codebook = dictionaries[_memory_of(entries)]
+        # Chunks that share a codebook are counted together.
+        if pieces and (codebook is pieces[-1].codebook or codebook.matches(pieces[-1].codebook)):
+            codebook = pieces[-1].codebook
+        pieces.append(Piece(values, codebook))
+    return Column(name, pieces)
+
+
+def _dictionary(entries: Chunk, name: str) -> Dictionary:
+    try:
+        return dictionary_of(_plain_piece(entries, name), entries.nulls())
+    except UnreadableLabel:
+        raise ValueError(f"{name} is a malformed Arrow array: its dictionary cannot be read.") from None
+
+
+def numbers_of_arrow(chunks: Chunks, name: str) -> Array:
+    """Weights or scores as one array, with NaN for nulls."""
+    arrays = []
+    for chunk in chunks:
+        form = chunk.array.format
+        if chunk.array.dictionary is not None or form not in (*_NUMBERS, "b"):
+            raise ValueError(f"{name} must hold numbers, not the Arrow type {form!r}. Cast it to float64.")
+        values, nulls = chunk.bits(1) if form == "b" else chunk.numbers(_NUMBERS[form]), chunk.nulls()
+        arrays.append(values if nulls is None or not nulls.any() else np.where(nulls, np.nan, values))
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays or [np.empty(0)])
+
+
+def is_list(chunk: Chunk) -> bool:
+    return chunk.array.format in _LIST_OFFSETS or chunk.array.format.startswith("+w:")
+
+
+def lists_of_arrow(data: Any, name: str) -> tuple[Array, Column]:
+    """A list column as the bounds of its rows, from 0, and the labels that they hold."""
+    bounds, items, total = [np.zeros(1, np.int64)], Chunks(), 0
+    for chunk in _complete(data, name):
+        form = chunk.array.format
+        if not is_list(chunk):
+            raise LabelError(f"{name} must be a list column, not the Arrow type {form!r}. Use Counts.update.")
+        if form in _LIST_OFFSETS:
+            offsets = chunk.numbers(_LIST_OFFSETS[form], extra=1)
+        else:
+            offsets = np.arange(chunk.start, chunk.stop + 1) * int(form[3:])
+        first, last = int(offsets[0]), int(offsets[-1])
+        items.append(chunk.part(chunk.array.children[0], first, last))
+        bounds.append(np.add(offsets[1:], total - first, dtype=np.int64))
+        total += last - first
+    return np.concatenate(bounds), column_of_arrow(items, f"{name}, with its lists end to end,")

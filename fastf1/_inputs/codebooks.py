@@ -1,0 +1,189 @@
+"""Kernels count integer keys. A codebook turns stored values into keys, and counted keys into labels."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._kernels.blocks import UnreadableLabel, key_range
+from .._kernels.text import Buffers, Vocabulary
+from .._types import Array
+from .labels import objects
+
+_KERNEL_DTYPES = frozenset(np.dtype(code) for code in "?bBhHiIlLqQfd")
+_NOT_A_TIME = -(2**63)
+
+
+def is_packed(values: Array) -> bool:
+    """Whether a kernel can read the values where they lie."""
+    flags = values.flags
+    return flags.c_contiguous and flags.aligned and values.dtype in _KERNEL_DTYPES
+
+
+def _raise_at_first(invalid: Array) -> None:
+    if invalid.any():
+        raise UnreadableLabel(int(invalid.argmax()))
+
+
+class Codebook:
+    """Numbers and times, which are their own keys. `dtype` is that of their labels."""
+
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        self.dtype = dtype
+
+    def matches(self, other: Codebook) -> bool:
+        """Whether keys of the two are equal exactly where their labels are."""
+        return type(other) is Codebook and (
+            self.dtype == other.dtype or {self, other} == {INTEGERS, BOOLEANS}
+        )
+
+    def for_thread(self) -> Codebook:
+        """A codebook that one thread may add to."""
+        return self
+
+    def adopt(self, other: Codebook) -> Array | None:
+        """The key here of each key of another thread's codebook, or None if they are the same."""
+        return None
+
+    def keys(self, values: Any) -> Array:
+        """A slice of stored values in a form that the kernels read."""
+        packed: Array = values
+        if is_packed(packed):
+            return packed
+        if packed.dtype.kind == "f" and packed.itemsize > 8:
+            with np.errstate(invalid="ignore"):
+                whole = packed.astype(np.int64)
+            _raise_at_first(whole != packed)
+            return whole
+        native = np.float32 if packed.dtype.char == "e" else packed.dtype.newbyteorder("=")
+        packed = np.require(packed, native, ["C", "A"])
+        return packed.view(np.int64) if packed.dtype.kind in "mM" else packed
+
+    def check(self, keys: Array) -> None:
+        """Raises UnreadableLabel at the first key that stands for no label."""
+        if self.dtype.kind in "mM":
+            _raise_at_first(keys == _NOT_A_TIME)
+        elif keys.dtype.kind == "f":
+            key_range(keys)
+
+    def labels(self, keys: Array) -> Array:
+        """The labels of int64 keys, in their order."""
+        if self is INTEGERS:
+            return keys
+        self.check(keys)
+        if self.dtype.kind == "u" and keys.min(initial=0) >= 0:
+            return keys
+        return keys.astype(self.dtype)
+
+    def value(self, values: Any, index: int) -> Any:
+        """A stored value, for an error message."""
+        return values[index]
+
+
+INTEGERS = Codebook(np.dtype(np.int64))
+BOOLEANS = Codebook(np.dtype(bool))
+_UNSIGNED = Codebook(np.dtype(np.uint64))
+
+
+def codebook_of_numbers(dtype: np.dtype[Any]) -> Codebook:
+    if dtype.kind in "if" or (dtype.kind == "u" and dtype.itemsize < 8):
+        return INTEGERS
+    return {"b": BOOLEANS, "u": _UNSIGNED}.get(dtype.kind) or Codebook(dtype.newbyteorder("="))
+
+
+class Dictionary(Codebook):
+    """Categorical columns, whose codes are counted as they lie. Only the counts are translated.
+
+    `refused` maps the codes of entries that are no labels to their values; using one is an error.
+    """
+
+    def __init__(self, entries: Array, refused: dict[int, Any]) -> None:
+        super().__init__(entries.dtype)
+        self.entries = entries
+        self.refused = refused
+
+    def equals(self, other: Codebook) -> bool:
+        return (
+            isinstance(other, Dictionary)
+            and self.dtype == other.dtype
+            and self.refused.keys() == other.refused.keys()
+            and np.array_equal(self.entries, other.entries)
+        )
+
+    def matches(self, other: Codebook) -> bool:
+        # Arrow allows an entry to repeat, and then two codes stand for one label.
+        return self.equals(other) and len(set(self.entries.tolist())) == len(self.entries)
+
+    def check(self, keys: Array) -> None:
+        _raise_at_first((keys < 0) | (keys >= len(self.entries)))
+        if self.refused:
+            _raise_at_first(np.isin(keys, list(self.refused)))
+
+    def labels(self, keys: Array) -> Array:
+        self.check(keys)
+        return self.entries[keys]
+
+    def value(self, values: Any, index: int) -> Any:
+        return self.refused.get(int(values[index]))
+
+
+class ArrowText(NamedTuple):
+    """Arrow strings: offsets into `text`, or views into `Buffers`."""
+
+    entries: Array
+    text: Array | Buffers
+
+    @property
+    def size(self) -> int:
+        return len(self.entries) - (self.entries.ndim == 1)
+
+    def between(self, start: int, stop: int) -> ArrowText:
+        return ArrowText(self.entries[start : stop + (self.entries.ndim == 1)], self.text)
+
+
+class Text(Codebook):
+    """Strings, numbered as they come. `dtype` is their U or S dtype, or object if they vary in length."""
+
+    def __init__(self, dtype: np.dtype[Any], binary: bool) -> None:
+        super().__init__(dtype)
+        self.binary = binary
+        self.vocabulary = Vocabulary()
+
+    def matches(self, other: Codebook) -> bool:
+        return isinstance(other, Text) and (self.dtype, self.binary) == (other.dtype, other.binary)
+
+    def for_thread(self) -> Codebook:
+        return Text(self.dtype, self.binary)
+
+    def adopt(self, other: Codebook) -> Array | None:
+        assert isinstance(other, Text)
+        return self.vocabulary.encode_vocabulary(other.vocabulary).astype(np.int64)
+
+    def keys(self, values: Any) -> Array:
+        if isinstance(values, ArrowText):
+            if isinstance(values.text, Buffers):
+                return self.vocabulary.encode_views(values.entries, values.text)
+            return self.vocabulary.encode_offsets(values.entries, values.text)
+        if values.dtype.kind == "O":
+            return self.vocabulary.encode_objects(np.require(values, requirements="A"), self.binary)
+        if values.dtype.kind == "T":
+            return self.vocabulary.encode_string_dtype(values)
+        return self.vocabulary.encode_fixed(values)
+
+    def labels(self, keys: Array) -> Array:
+        if self.dtype.kind == "O":
+            return objects(self.vocabulary.decode(keys, self.binary))
+        return np.frombuffer(b"".join(self.vocabulary.decode(keys, True)), self.dtype).astype(object)
+
+    def value(self, values: Any, index: int) -> Any:
+        if isinstance(values, ArrowText):
+            raise ValueError("The Arrow array is malformed: a string lies outside its buffer.")
+        return values[index] if values.dtype.kind == "O" else None
+
+
+class Piece(NamedTuple):
+    """Stored values, and the codebook that reads them."""
+
+    values: Array | ArrowText
+    codebook: Codebook

@@ -1,0 +1,171 @@
+"""Recognises each container, without importing its library, and gives its labels or numbers."""
+
+import sys
+from collections.abc import Mapping, Set
+from typing import Any, Literal
+
+import numpy as np
+
+from .._errors import LabelError, brief, invalid_parameter
+from .._kernels.blocks import UnreadableLabel
+from .._types import Array, Data
+from .arrays import array_of_sequence, dictionary_of, labels_of_piece, piece_of_array
+from .arrow import Chunks, column_of_arrow, is_arrow, numbers_of_arrow
+from .codebooks import Piece
+from .column import Column, explain_unreadable
+from .labels import NO_LABELS, bad_label
+
+
+def is_instance(data: Any, module: str, *names: str) -> bool:
+    """Whether data is of one of a module's classes. A module that is not loaded has no instances."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and any(isinstance(data, getattr(loaded, name, ())) for name in names)
+
+
+def is_sparse(data: Any) -> bool:
+    return is_instance(data, "scipy.sparse", "sparray", "spmatrix")
+
+
+def check_is_container(data: Any, name: str) -> None:
+    if isinstance(data, Set | Mapping):
+        raise ValueError(f"{name} is a {type(data).__name__}, which has no rows in order. Pass a list.")
+    is_sized = hasattr(data, "__len__") or hasattr(data, "__array__") or is_arrow(data)
+    if not is_sized or isinstance(data, str | bytes | np.generic) or is_sparse(data):
+        raise invalid_parameter(name, data, "a dense array, a list or a column, with one value a sample")
+
+
+def as_array(data: Data, name: str) -> Array:
+    """Any container as a NumPy array, with no copy where it already is one."""
+    if type(data) is np.ndarray:
+        return data
+    check_is_container(data, name)
+    if is_instance(data, "torch", "Tensor") and data.device.type != "cpu":
+        raise TypeError(f"{name} is a tensor on {data.device}. Counting runs on the CPU: pass {name}.cpu().")
+    if is_instance(data, "numpy.ma", "MaskedArray") and np.ma.is_masked(data):
+        position = np.argwhere(np.ma.getmaskarray(np.atleast_1d(data)))[0].tolist()
+        raise LabelError(
+            f"{name} is masked at position {position[0] if len(position) == 1 else tuple(position)}. "
+            "Drop the masked rows from every argument, or fill them in."
+        )
+    return array_of_sequence(data, name)
+
+
+def only_column(data: Any) -> Any:
+    """The column of a table that has exactly one; anything else as it is."""
+    if getattr(data, "shape", ())[1:] == (1,):
+        if is_instance(data, "pandas", "DataFrame"):
+            return data.iloc[:, 0]
+        if is_instance(data, "polars", "DataFrame"):
+            return data.to_series()
+        if is_instance(data, "pyarrow", "Table", "RecordBatch"):
+            return data.column(0)
+    return data
+
+
+def pandas_values(data: Any) -> Any:
+    """What a pandas column holds: Arrow data, a NumPy array or an extension array. Others as they are."""
+    if is_instance(data, "pandas", "Series", "Index"):
+        data = data.to_numpy() if isinstance(data.dtype, np.dtype) else data.array
+    if is_instance(data, "pandas.arrays", "ArrowExtensionArray"):
+        return data.__arrow_array__()
+    return data
+
+
+def is_arrow_column(data: Any) -> bool:
+    # Polars exports Python objects as their addresses.
+    holds_objects = is_instance(data, "polars", "Series") and data.dtype.is_object()
+    return is_arrow(data) and len(getattr(data, "shape", ())) < 2 and not holds_objects
+
+
+def as_column(data: Data, name: str, order: Literal["C", "F"] = "C") -> Column:
+    """Labels of any shape, flattened in the given order."""
+    if type(data) is not np.ndarray:
+        data = pandas_values(only_column(data))
+        if is_instance(data, "pandas", "Categorical"):
+            return _column_of_categorical(data, name)
+        if is_instance(data, "pandas.arrays", "IntegerArray", "FloatingArray", "BooleanArray"):
+            if (missing := data.isna()).any():
+                raise bad_label(name, int(missing.argmax()), None)
+            data = data.to_numpy(data.dtype.numpy_dtype)
+        if is_arrow_column(data):
+            return column_of_arrow(data, name)
+        data = as_array(data, name)
+    return Column(name, [piece_of_array(flatten(data, order), name)], data.shape, order)
+
+
+def flatten(array: Array, order: Literal["C", "F"]) -> Array:
+    """A 1-D view if there is one. Otherwise an array whose C order is the order asked for."""
+    if array.ndim == 1:
+        return array
+    array = (array.T if order == "F" else array).squeeze()
+    return array.reshape(-1) if array.flags.c_contiguous else array
+
+
+def _column_of_categorical(data: Any, name: str) -> Column:
+    categories = as_column(data.categories, f"The list of categories of {name}")
+    if len(categories.pieces) != 1:
+        return as_column(np.asarray(data), name)
+    try:
+        dictionary = dictionary_of(categories.pieces[0])
+    except UnreadableLabel:
+        explain_unreadable([categories])
+    return Column(name, [Piece(data.codes, dictionary)])
+
+
+def as_labels(data: Data, name: str) -> Array:
+    """A list of labels that an option gives, in its own order."""
+    column = as_column(data, name)
+    if len(column.shape) != 1:
+        raise ValueError(f"{name} has shape {column.shape}. Pass a flat list of labels.")
+    try:
+        return np.concatenate([labels_of_piece(piece) for piece in column.pieces] or [NO_LABELS])
+    except UnreadableLabel:
+        explain_unreadable([column])
+
+
+def as_numbers(data: Data, name: str) -> Array:
+    """Weights or scores, as an array of bool, integers or floats."""
+    array = numbers_of_arrow(data, name) if isinstance(data, Chunks) else as_array(data, name)
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind == "O" and not any(isinstance(item, str | bytes) for item in array.flat):
+        try:
+            return array.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{name} must hold only numbers, with none missing: {error}.") from error
+    raise ValueError(f"{name} must hold numbers, not values such as {brief(array.reshape(-1)[:1].tolist())}.")
+
+
+def check_finite(numbers: Array, name: str) -> None:
+    finite = np.isfinite(numbers)
+    if not finite.all():
+        place = tuple(np.argwhere(~finite)[0].tolist())
+        raise ValueError(
+            f"{name} holds {brief(numbers[place])} at position {place[0] if len(place) == 1 else place}. "
+            "Every value must be a finite number: mend or drop that row."
+        )
+
+
+def check_same_shape(name: str, shape: tuple[int, ...], other_name: str, other: tuple[int, ...]) -> None:
+    if shape != other:
+        first, second = (f"{s[0]:,} samples" if len(s) == 1 else f"shape {s}" for s in (shape, other))
+        raise ValueError(f"{name} has {first} and {other_name} has {second}. They must match one to one.")
+
+
+def as_weights(data: Data, shape: tuple[int, ...], name: str = "sample_weight") -> Array | None:
+    """One weight for each label of the given shape, or None. Finiteness is checked as they are summed."""
+    if data is None:
+        return None
+    weights = as_numbers(data, name)
+    check_same_shape("y_true", shape, name, weights.shape)
+    return weights
+
+
+def as_columns(y_true: Data, y_pred: Data, sample_weight: Data) -> tuple[Column, Column, Array | None]:
+    """Two label arrays of one shape and their weights, flattened alike in the order of their memory."""
+    is_fortran = all(isinstance(data, np.ndarray) and data.flags.fnc for data in (y_true, y_pred))
+    order: Literal["C", "F"] = "F" if is_fortran else "C"
+    true, pred = as_column(y_true, "y_true", order), as_column(y_pred, "y_pred", order)
+    check_same_shape("y_true", true.shape, "y_pred", pred.shape)
+    weights = as_weights(sample_weight, true.shape)
+    return true, pred, None if weights is None else flatten(weights, order)

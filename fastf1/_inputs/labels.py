@@ -1,0 +1,116 @@
+"""Arrays of distinct labels: their one form, and how sets of them are compared and united.
+
+Numbers are int64, or bool where all are. Past the range of int64 they are uint64, or Python integers
+if some are negative too. Text is an object array of str or of bytes. Times keep their dtype.
+"""
+
+import numbers
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from .._errors import LabelError, brief
+from .._types import Array
+
+NO_LABELS: Array = np.empty(0, np.int64)
+
+
+def objects(items: Sequence[Any]) -> Array:
+    return np.fromiter(items, object, len(items))
+
+
+def kind_of(labels: Array) -> str:
+    """What labels are, in words. Labels of different kinds are never compared."""
+    if labels.dtype.kind == "O":
+        return (
+            "text" if isinstance(labels[0], str) else "bytes" if isinstance(labels[0], bytes) else "numbers"
+        )
+    return {"M": "dates", "m": "durations"}.get(labels.dtype.kind, "numbers")
+
+
+def check_same_kind(first: Array, second: Array, names: tuple[str, str]) -> None:
+    if len(first) and len(second) and kind_of(first) != kind_of(second):
+        raise LabelError(
+            f"Labels of different kinds never match: {names[0]} holds {kind_of(first)}, such as "
+            f"{brief(first[0])}, and {names[1]} holds {kind_of(second)}, such as {brief(second[0])}. "
+            "Convert one to the type of the other."
+        )
+
+
+def integers(values: Sequence[int]) -> Array:
+    """Python integers in the first of int64, uint64 and object that holds them all."""
+    low, high = min(values, default=0), max(values, default=0)
+    if low >= -(2**63) and high < 2**63:
+        return np.array(values, np.int64)
+    return np.array(values, np.uint64) if low >= 0 and high < 2**64 else objects(values)
+
+
+def _concatenate(arrays: Sequence[Array]) -> Array:
+    kinds = {array.dtype.kind for array in arrays}
+    if len(kinds) > 1 and kinds & {"u", "O"}:  # NumPy would round them to float64
+        return integers([int(label) for array in arrays for label in array.tolist()])
+    return np.concatenate(arrays)
+
+
+def unite(arrays: Sequence[Array]) -> tuple[Array, list[Array]]:
+    """The sorted distinct labels of arrays of one kind, and where each array's labels are among them."""
+    merged = _concatenate([array for array in arrays if len(array)] or [NO_LABELS])
+    if merged.dtype.kind == "O":
+        items = merged.tolist()
+        distinct = sorted(dict.fromkeys(items))
+        place = dict(zip(distinct, range(len(distinct)), strict=True))
+        labels, places = objects(distinct), np.fromiter(map(place.__getitem__, items), np.intp, len(items))
+    else:
+        labels, places = np.unique(merged, return_inverse=True)
+    ends = np.cumsum([len(array) for array in arrays]).tolist()
+    return labels, [places[start:stop] for start, stop in zip(chain([0], ends), ends, strict=False)]
+
+
+def locate(labels: Array, wanted: Array) -> Array:
+    """The index of each wanted label among sorted labels of the same kind, or -1."""
+    if len(labels) == 0 or len(wanted) == 0:
+        return np.full(len(wanted), -1, np.intp)
+    if labels.dtype != wanted.dtype:
+        merged = _concatenate([labels, wanted])
+        labels, wanted = merged[: len(labels)], merged[len(labels) :]
+    places = np.minimum(labels.searchsorted(wanted), len(labels) - 1)
+    return np.where(labels[places] == wanted, places, -1)
+
+
+def is_missing(value: Any) -> bool:
+    if value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
+        return True
+    return isinstance(value, float | np.floating | np.datetime64 | np.timedelta64) and bool(value != value)
+
+
+def bad_label(name: str, position: object, value: Any) -> LabelError:
+    """The error for a value that cannot be a label."""
+    if is_missing(value):
+        shown = "" if value is None else f" ({brief(value)})"
+        return LabelError(
+            f"{name} has a missing label{shown} at position {position}. Fill it in, or drop that row."
+        )
+    size = (
+        abs(float(value))
+        if isinstance(value, np.floating)
+        else abs(value)
+        if isinstance(value, int | float)
+        else 0
+    )
+    if 0 < size < 2**63 and value % 1:
+        problem = (
+            "which is not a whole number. If these are probabilities or scores, turn them into labels first, "
+            "for example with `scores >= 0.5` or `scores.argmax(axis=1)`."
+        )
+    elif size >= 2**63:
+        problem = "which does not fit in 64 bits with the others. Mend that row, or use text for such ids."
+    elif isinstance(value, str | bytes | numbers.Real | np.bool_):
+        problem = "among labels of another type. Convert them all to one type."
+    else:
+        problem = (
+            "but a label is a whole number, a bool, a string or a datetime64. For lists of labels, use "
+            "MultilabelCounts.update_sets."
+        )
+    return LabelError(f"{name} holds {brief(value)} at position {position}, {problem}")

@@ -1,0 +1,1 @@
+"""Compiled loops over typed buffers. They know nothing of containers, options or metrics."""

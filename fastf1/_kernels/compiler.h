@@ -1,0 +1,40 @@
+/* The few things that compilers spell differently. */
+#ifndef FASTF1_COMPILER_H
+#define FASTF1_COMPILER_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* The address is an integer because it may lie past the end of an array: a prefetch never faults. */
+#if defined(__GNUC__)
+#define prefetch(address) __builtin_prefetch((const void *)(uintptr_t)(address))
+#else
+#define prefetch(address) ((void)(address))
+#endif
+
+#if defined(__GNUC__) && defined(__x86_64__)
+#define HAVE_AVX2 1
+#else
+#define HAVE_AVX2 0
+#endif
+
+static inline uint64_t load64(const void *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+static inline uint32_t load32(const void *bytes) {
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* Another thread may be writing to the input. A volatile read cannot be repeated by the optimiser,
+   so the value that was checked is the value that is used. */
+static inline int64_t read_index(const void *indices, int wide, ptrdiff_t i) {
+    return wide ? ((const volatile int64_t *)indices)[i] : ((const volatile int32_t *)indices)[i];
+}
+
+#endif

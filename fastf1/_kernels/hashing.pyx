@@ -1,0 +1,338 @@
+"""Counting keys of any spread, through a hash table that numbers them as they first come.
+
+`count` stops at the first block that might not fit, or that holds a value that is no key, and
+returns the row where it stopped.
+"""
+
+import os
+
+import numpy as np
+
+cimport numpy as cnp
+from libc.stdint cimport int64_t, uint32_t, uintptr_t
+
+from .blocks cimport (
+    BLOCK,
+    Labels,
+    Rows,
+    add_missed_weights,
+    add_ones,
+    add_weights,
+    read_keys,
+    view_labels,
+    view_rows,
+    view_weights,
+)
+from .compiler cimport prefetch
+
+cnp.import_array()
+
+# No input can be built to collide. Results do not depend on it, as codes follow the rows.
+seed = int.from_bytes(os.urandom(8), "little")
+
+cdef enum:
+    MOST_COLUMNS = 10
+    MOST_ENTRIES = 1 << 30
+    # A table of more entries than this misses the cache, and is worth fetching ahead.
+    CACHED_ENTRIES = 1 << 15
+
+MAX_COLUMNS = MOST_COLUMNS
+
+
+cdef struct Table:
+    uint32_t* slots  # open addressing, at most half full: a code plus one, or 0
+    int64_t* keys  # `width` keys for each code
+    Py_ssize_t size, capacity, width
+    int bits
+
+
+cdef inline uint32_t home(const Table* table, const int64_t** columns, Py_ssize_t width,
+                          Py_ssize_t i) noexcept nogil:
+    cdef uint64_t state = seed
+    cdef Py_ssize_t column
+    for column in range(width):
+        state = mix(state, columns[column][i])
+    return mix(state, 0) >> (64 - table.bits)
+
+
+cdef inline uint32_t probe(Table* table, const int64_t** columns, Py_ssize_t width, Py_ssize_t i,
+                           uint32_t slot) noexcept nogil:
+    cdef uint32_t entry
+    cdef int64_t differs
+    cdef Py_ssize_t column
+    while True:
+        entry = table.slots[slot]
+        if entry == 0:
+            for column in range(width):
+                table.keys[table.size * width + column] = columns[column][i]
+            table.size += 1
+            table.slots[slot] = table.size
+            return table.size - 1
+        differs = 0
+        for column in range(width):
+            differs |= table.keys[(entry - 1) * width + column] ^ columns[column][i]
+        if differs == 0:
+            return entry - 1
+        slot = (slot + 1) & ((<uint32_t>1 << table.bits) - 1)
+
+
+cdef inline void find_codes_of_width(Table* shared, const int64_t** columns, Py_ssize_t width, Py_ssize_t n,
+                                     uint32_t* codes) noexcept nogil:
+    cdef Table table = shared[0]  # a copy stays in registers
+    cdef Py_ssize_t i
+    for i in range(n):
+        codes[i] = home(&table, columns, width, i)
+    if table.size > CACHED_ENTRIES:
+        for i in range(n):
+            prefetch(<uintptr_t>(table.slots + codes[i]))
+        for i in range(n):
+            prefetch(<uintptr_t>table.keys + (<uintptr_t>table.slots[codes[i]] - 1) * width * 8)
+    for i in range(n):
+        codes[i] = probe(&table, columns, width, i, codes[i])
+    shared.size = table.size
+
+
+cdef void find_codes(Table* table, const int64_t** columns, Py_ssize_t n, uint32_t* codes) noexcept nogil:
+    """The code of each of n rows, for which the table has room. A constant width unrolls the loops."""
+    if table.width == 1:
+        find_codes_of_width(table, columns, 1, n, codes)
+    elif table.width == 2:
+        find_codes_of_width(table, columns, 2, n, codes)
+    elif table.width == 3:
+        find_codes_of_width(table, columns, 3, n, codes)
+    else:
+        find_codes_of_width(table, columns, table.width, n, codes)
+
+
+cdef void place_all(Table* table) noexcept nogil:
+    cdef const int64_t* columns[MOST_COLUMNS]
+    cdef uint32_t slot
+    cdef Py_ssize_t code, column
+    for column in range(table.width):
+        columns[column] = table.keys + column
+    for code in range(table.size):
+        if code + 16 < table.size:
+            prefetch(<uintptr_t>(table.slots + home(table, columns, table.width, (code + 16) * table.width)))
+        slot = home(table, columns, table.width, code * table.width)
+        while table.slots[slot]:
+            slot = (slot + 1) & ((<uint32_t>1 << table.bits) - 1)
+        table.slots[slot] = code + 1
+
+
+cdef cnp.ndarray extended(cnp.ndarray array, Py_ssize_t rows, fill):
+    longer = np.full((rows, array.shape[1]), fill, array.dtype)
+    longer[:len(array)] = array
+    return longer
+
+
+cdef class KeyTable:
+    """Numbers tuples of `width` keys from 0 up."""
+
+    cdef Table table
+    cdef cnp.ndarray slot_array, key_array
+
+    def __init__(self, Py_ssize_t width):
+        if not 1 <= width <= MOST_COLUMNS:
+            raise ValueError(f"A key has 1 to {MAX_COLUMNS} columns.")
+        self.table.width = width
+        self.key_array = np.empty((0, width), np.int64)
+
+    def __len__(self):
+        return self.table.size
+
+    cdef int extend_values(self, Py_ssize_t capacity) except -1:
+        return 0
+
+    cpdef reserve(self, Py_ssize_t more):
+        """Makes room for `more` new entries. A failure leaves the table as it was."""
+        cdef Py_ssize_t capacity = self.table.size + more
+        if capacity <= self.table.capacity:
+            return
+        if capacity > MOST_ENTRIES:
+            raise ValueError("The labels hold more than 2**30 distinct values, which is the limit.")
+        # Small tables grow gently, to stay in the cache; large ones double, as copying them is slow.
+        capacity = min(capacity + (capacity if capacity > CACHED_ENTRIES else capacity // 8), MOST_ENTRIES)
+        self.extend_values(capacity)
+        self.key_array = extended(self.key_array, capacity, 0)
+        self.table.keys = <int64_t*>cnp.PyArray_DATA(self.key_array)
+        cdef int bits = int(2 * capacity - 1).bit_length()
+        if bits > self.table.bits:
+            self.slot_array = np.zeros(<Py_ssize_t>1 << bits, np.uint32)
+            self.table.slots, self.table.bits = <uint32_t*>cnp.PyArray_DATA(self.slot_array), bits
+            with nogil:
+                place_all(&self.table)
+        self.table.capacity = capacity
+
+    def keys(self):
+        """One array of keys for each column, indexed by code."""
+        return list(self.key_array[:self.table.size].T)
+
+    cdef Py_ssize_t view(self, columns, Labels* labels) except -1:
+        cdef Py_ssize_t column
+        if len(columns) != self.table.width:
+            raise ValueError("The columns do not suit this table.")
+        for column in range(self.table.width):
+            labels[column] = view_labels(columns[column])
+            if labels[column].size != labels[0].size:
+                raise ValueError("A kernel takes columns of equal length.")
+        return labels[0].size
+
+    cdef bint encode_block(self, const Labels* labels, Py_ssize_t row, Py_ssize_t n,
+                           uint32_t* codes) noexcept nogil:
+        cdef int64_t buffers[MOST_COLUMNS][BLOCK]
+        cdef const int64_t* columns[MOST_COLUMNS]
+        cdef Py_ssize_t column
+        if self.table.size + n > self.table.capacity:
+            return False
+        for column in range(self.table.width):
+            columns[column] = read_keys(labels + column, row, n, buffers[column])
+            if columns[column] == NULL:
+                return False
+        find_codes(&self.table, columns, n, codes)
+        return True
+
+    def encode(self, *columns):
+        """The code of each row of columns whose values are all keys."""
+        cdef Labels labels[MOST_COLUMNS]
+        cdef Py_ssize_t n, row = 0, size = self.view(columns, labels)
+        cdef cnp.ndarray codes = np.empty(size, np.int32)
+        cdef uint32_t* out = <uint32_t*>cnp.PyArray_DATA(codes)
+        while row < size:
+            n = min(<Py_ssize_t>BLOCK, size - row)
+            self.reserve(n)
+            if not self.encode_block(labels, row, n, out + row):
+                raise ValueError("A label is not a whole number.")
+            row += n
+        return codes
+
+
+cdef class Tuples(KeyTable):
+    """The number of rows, and the sum of their weights, for each distinct tuple of keys."""
+
+    cdef cnp.ndarray row_array, weight_array
+
+    def __init__(self, Py_ssize_t width, bint weighted):
+        super().__init__(width)
+        self.row_array = np.empty((0, 1), np.int64)
+        self.weight_array = np.empty((0, 1)) if weighted else None
+
+    cdef int extend_values(self, Py_ssize_t capacity) except -1:
+        self.row_array = extended(self.row_array, capacity, 0)
+        if self.weight_array is not None:
+            self.weight_array = extended(self.weight_array, capacity, 0)
+        return 0
+
+    def count(self, tuple columns, cnp.ndarray weight, Py_ssize_t row):
+        cdef Labels labels[MOST_COLUMNS]
+        cdef uint32_t codes[BLOCK]
+        cdef Py_ssize_t i, n, size = self.view(columns, labels)
+        cdef const double* weights = view_weights(weight, size)
+        if row < 0 or (weight is None) != (self.weight_array is None):
+            raise ValueError("The rows do not suit this table.")
+        cdef int64_t* rows = <int64_t*>cnp.PyArray_DATA(self.row_array)
+        cdef double* sums = NULL if weight is None else <double*>cnp.PyArray_DATA(self.weight_array)
+        with nogil:
+            while row < size:
+                n = min(<Py_ssize_t>BLOCK, size - row)
+                if not self.encode_block(labels, row, n, codes):
+                    break
+                for i in range(n):
+                    rows[codes[i]] += 1
+                if sums != NULL:
+                    add_weights(sums, 0, codes, weights + row, n, NULL, 0)
+                row += n
+        return row
+
+    def rows(self):
+        return self.row_array[:self.table.size, 0]
+
+    def weights(self):
+        return None if self.weight_array is None else self.weight_array[:self.table.size, 0]
+
+    def add(self, columns, rows, weights):
+        """Adds totals that were counted elsewhere."""
+        codes = self.encode(*[np.ascontiguousarray(column) for column in columns])
+        np.add.at(self.rows(), codes, rows)
+        if self.weight_array is not None:
+            np.add.at(self.weights(), codes, weights)
+
+
+cdef class HashedClasses(KeyTable):
+    """Three counters for each class. A prediction is looked up only where it is wrong."""
+
+    cdef cnp.ndarray counter_array
+
+    def __init__(self, bint weighted):
+        super().__init__(1)
+        self.counter_array = np.empty((0, 3), np.float64 if weighted else np.uint32)
+
+    cdef int extend_values(self, Py_ssize_t capacity) except -1:
+        self.counter_array = extended(self.counter_array, capacity, 0)
+        return 0
+
+    def count(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row):
+        cdef Rows rows = view_rows(true, pred, weight)
+        if row < 0 or (weight is not None) != (self.counter_array.dtype == np.float64):
+            raise ValueError("The rows do not suit this table.")
+        cdef void* counters = cnp.PyArray_DATA(self.counter_array)
+        cdef Py_ssize_t n
+        with nogil:
+            while row < rows.true.size:
+                n = min(<Py_ssize_t>BLOCK, rows.true.size - row)
+                if not count_hashed_block(&self.table, counters, &rows, row, n):
+                    break
+                row += n
+        return row
+
+    def classes(self):
+        """The keys that occur, in order, and their rows of tp, fp and fn."""
+        keys = self.keys()[0]
+        order = keys.argsort()
+        counts = np.empty((3, len(order)), np.result_type(self.counter_array, np.int64))
+        for plane in range(3):
+            counts[plane] = self.counter_array[order, plane]
+        return keys[order], counts
+
+    def counters(self):
+        """The rows of tp, fp and fn as they lie in the table, in the order of `keys`."""
+        return self.counter_array[:self.table.size].T
+
+    def add_classes(self, keys, counts):
+        codes = self.encode(keys)
+        for plane, values in zip(self.counters(), counts):
+            np.add.at(plane, codes, values.astype(plane.dtype, copy=False))
+
+
+cdef bint count_hashed_block(Table* table, void* counters, const Rows* rows, Py_ssize_t row,
+                             Py_ssize_t n) noexcept nogil:
+    cdef int64_t true_buffer[BLOCK]
+    cdef int64_t pred_buffer[BLOCK]
+    cdef uint32_t slots[2 * BLOCK]
+    cdef uint32_t missed[BLOCK]
+    cdef const int64_t* true = read_keys(&rows.true, row, n, true_buffer)
+    cdef const int64_t* pred = read_keys(&rows.pred, row, n, pred_buffer)
+    cdef const int64_t* wrong = pred_buffer
+    cdef Py_ssize_t i, misses = 0
+    cdef int64_t key
+    cdef uint32_t miss
+    if true == NULL or pred == NULL or table.size + 2 * n > table.capacity:
+        return False
+    for i in range(n):
+        key = pred[i]
+        miss = true[i] != key
+        missed[i] = miss
+        pred_buffer[misses] = key
+        misses += miss
+    find_codes(table, &true, n, slots)
+    find_codes(table, &wrong, misses, slots + n)
+    for i in range(n):
+        slots[i] = 3 * slots[i] + 2 * missed[i]
+    for i in range(n, n + misses):
+        slots[i] = 3 * slots[i] + 1
+    if rows.weight == NULL:
+        add_ones(<uint32_t*>counters, 0, slots, n, rows, row + BLOCK)
+        add_ones(<uint32_t*>counters, 0, slots + n, misses, NULL, 0)
+    else:
+        add_weights(<double*>counters, 0, slots, rows.weight + row, n, rows, row + BLOCK)
+        add_missed_weights(<double*>counters, 0, slots + n, missed, rows.weight + row, n)
+    return True

@@ -1,0 +1,34 @@
+/* The vector loops, as one table of functions for each instruction set. */
+#ifndef FASTF1_LOOPS_H
+#define FASTF1_LOOPS_H
+
+#include "compiler.h"
+
+typedef enum { BOOL, UINT8, INT8, UINT16, INT16, UINT32, INT32, INT64, FLOAT32, FLOAT64, KINDS } Kind;
+
+/* How many ones two runs of 0/1 bytes hold, and how many they share. */
+typedef struct {
+    int64_t in_true, in_pred, in_both;
+} Ones;
+
+/* A loop that reads the caller's memory returns the OR of all that it read. One comparison of that
+   value then checks the whole block, before any of it is used as an index. */
+typedef struct {
+    /* out[i] = labels[i] - low. Except for INT64, |low| must be under 2^30. */
+    uint64_t (*offsets[KINDS])(const void *labels, ptrdiff_t n, int64_t low, uint32_t *out);
+    /* Cells of a matrix that is 2^bits wide. */
+    void (*cells)(const uint32_t *t, const uint32_t *p, ptrdiff_t n, int bits, uint32_t *out);
+    uint8_t (*byte_cells)(const uint8_t *t, const uint8_t *p, ptrdiff_t n, int bits, uint16_t *out);
+    /* Counts the cells that repeat a neighbour, moves the others to the front, and returns how many. */
+    ptrdiff_t (*count_runs)(uint16_t *cells, ptrdiff_t n, uint32_t *counters);
+    /* Slots in three planes of 2^bits counters: out[i] is row i's hit or false negative, and the false
+       positives follow. Returns the number of slots. out holds 2n + 8. */
+    ptrdiff_t (*class_slots)(const uint32_t *t, const uint32_t *p, ptrdiff_t n, int bits, uint32_t *out);
+    /* Sums along a line of 0/1 bytes. Returns 0 unless some byte is above 1. */
+    uint64_t (*sum_along)(const uint8_t *t, const uint8_t *p, ptrdiff_t n, Ones *ones);
+    /* Adds a line of 0/1 bytes to three lines of running sums, which overflow after 255 calls. */
+    uint8_t (*sum_across)(const uint8_t *t, const uint8_t *p, ptrdiff_t n, uint8_t *in_true,
+                          uint8_t *in_pred, uint8_t *in_both);
+} Loops;
+
+#endif

@@ -1,0 +1,135 @@
+"""Counting sets of labels in CSR form: row r holds indices[bounds[r]:bounds[r + 1]].
+
+Each label carries a stamp of the last row and side that named it. That finds a row's hits and skips its
+repeats in one visit to each entry, whether or not the entries are sorted.
+"""
+
+import numpy as np
+
+cimport numpy as cnp
+from libc.stdint cimport int64_t, uint32_t, uint64_t, uintptr_t
+
+from .blocks cimport Labels, view_labels, view_weights
+from .compiler cimport prefetch, read_index
+from .simd cimport INT32, INT64
+
+cnp.import_array()
+
+cdef enum:
+    # The four counters of a label lie together, so an entry touches one cache line.
+    STAMP, HITS, IN_TRUE, IN_PRED, FIELDS
+cdef enum:
+    AHEAD = 48
+
+ctypedef fused counter_t:
+    uint32_t
+    double
+
+
+cdef struct Side:
+    Labels bounds
+    Labels indices
+
+
+cdef Side view_side(cnp.ndarray bounds, cnp.ndarray indices) except *:
+    cdef Side side = Side(view_labels(bounds), view_labels(indices))
+    if side.bounds.kind not in (INT32, INT64) or side.indices.kind not in (INT32, INT64):
+        raise TypeError("Expected int32 or int64 indices.")
+    return side
+
+
+cdef inline int64_t visit(counter_t* labels, uint64_t width, const Side* side, Py_ssize_t row, bint is_pred,
+                          counter_t true_stamp, counter_t weight, int64_t* hits) noexcept nogil:
+    """Counts one side of a row. Returns the size of its set, or -1 if it points out of bounds."""
+    cdef bint wide = side.indices.width == 8, is_new, is_hit
+    cdef const char* indices = side.indices.data
+    cdef int64_t start = read_index(side.bounds.data, side.bounds.width == 8, row)
+    cdef int64_t stop = read_index(side.bounds.data, side.bounds.width == 8, row + 1)
+    cdef int64_t i, size = 0, last = side.indices.size - 1
+    cdef uint64_t index
+    cdef counter_t* label
+    cdef counter_t stamp = true_stamp + is_pred
+    if not 0 <= start <= stop <= last + 1:
+        return -1
+    for i in range(start, stop):
+        index = read_index(indices, wide, min(i + AHEAD, last))
+        prefetch(<uintptr_t>labels + index * FIELDS * sizeof(counter_t))
+        index = read_index(indices, wide, i)
+        if index >= width:
+            return -1
+        label = labels + index * FIELDS
+        is_new = label[STAMP] != stamp
+        if is_pred:
+            is_hit = label[STAMP] == true_stamp
+            hits[0] += is_hit
+            label[HITS] += weight * is_hit
+        label[IN_TRUE + is_pred] += weight * is_new
+        label[STAMP] = stamp
+        size += is_new
+    return size
+
+
+cdef bint count_rows(counter_t* labels, uint64_t width, Side true, Side pred, const double* weights,
+                     uint32_t stamp, int64_t[:, ::1] out) noexcept nogil:
+    cdef Py_ssize_t row
+    cdef int64_t hits, in_true, in_pred
+    cdef counter_t weight = 1
+    for row in range(out.shape[1]):
+        if counter_t is double:
+            weight = weights[row]
+        stamp += 2
+        hits = 0
+        in_true = visit(labels, width, &true, row, False, <counter_t>stamp, weight, &hits)
+        in_pred = visit(labels, width, &pred, row, True, <counter_t>stamp, weight, &hits)
+        if in_true < 0 or in_pred < 0:
+            return False
+        out[0, row], out[1, row], out[2, row] = hits, in_pred - hits, in_true - hits
+    return True
+
+
+cdef class SetCounters:
+    """Counters for labels 0 to width - 1, over fewer than 2**31 rows."""
+
+    cdef cnp.ndarray labels
+    cdef Py_ssize_t rows
+
+    def __cinit__(self, Py_ssize_t width, bint weighted):
+        self.labels = np.zeros((width, FIELDS), np.float64 if weighted else np.uint32)
+
+    def count(self, true_bounds, true_indices, pred_bounds, pred_indices, weight):
+        """Adds rows and returns the tp, fp and fn of each, or None if one points out of bounds."""
+        cdef Side true = view_side(true_bounds, true_indices), pred = view_side(pred_bounds, pred_indices)
+        cdef Py_ssize_t n = true.bounds.size - 1
+        cdef const double* weights = view_weights(weight, n)
+        cdef bint valid, weighted = cnp.PyArray_ISFLOAT(self.labels)
+        if pred.bounds.size != n + 1 or weighted != (weight is not None) or self.rows + n >= 2147483647:
+            raise ValueError("The rows do not suit these counters.")
+        result = np.empty((3, n), np.int64)
+        cdef int64_t[:, ::1] out = result
+        cdef void* labels = cnp.PyArray_DATA(self.labels)
+        cdef uint64_t width = cnp.PyArray_DIM(self.labels, 0)
+        with nogil:
+            if weighted:
+                valid = count_rows(<double*>labels, width, true, pred, weights, 2 * self.rows, out)
+            else:
+                valid = count_rows(<uint32_t*>labels, width, true, pred, NULL, 2 * self.rows, out)
+        self.rows += n
+        return result if valid else None
+
+    def absorb(self, SetCounters other not None):
+        """Adds the counts of other rows. Nothing more may be counted afterwards."""
+        stamps = np.maximum(self.labels[:, STAMP], other.labels[:, STAMP])
+        self.labels += other.labels
+        self.labels[:, STAMP] = stamps
+
+    def named(self):
+        """Whether any row named each label."""
+        return self.labels[:, STAMP] != 0
+
+    def counts(self):
+        """Rows of tp, fp and fn."""
+        counts = np.empty((3, len(self.labels)), np.result_type(self.labels, np.int64))
+        counts[0] = self.labels[:, HITS]
+        np.subtract(self.labels[:, IN_PRED], self.labels[:, HITS], out=counts[1])
+        np.subtract(self.labels[:, IN_TRUE], self.labels[:, HITS], out=counts[2])
+        return counts

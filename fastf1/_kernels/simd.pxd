@@ -1,0 +1,24 @@
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+
+cdef extern from "loops.h" nogil:
+    ctypedef enum Kind:
+        BOOL, UINT8, INT8, UINT16, INT16, UINT32, INT32, INT64, FLOAT32, FLOAT64
+
+    ctypedef struct Ones:
+        int64_t in_true, in_pred, in_both
+
+    ctypedef uint64_t (*Offsets)(const void*, Py_ssize_t, int64_t, uint32_t*) noexcept nogil
+
+    ctypedef struct Loops:
+        Offsets offsets[10]
+        void (*cells)(const uint32_t*, const uint32_t*, Py_ssize_t, int, uint32_t*) noexcept nogil
+        uint8_t (*byte_cells)(const uint8_t*, const uint8_t*, Py_ssize_t, int, uint16_t*) noexcept nogil
+        Py_ssize_t (*count_runs)(uint16_t*, Py_ssize_t, uint32_t*) noexcept nogil
+        Py_ssize_t (*class_slots)(const uint32_t*, const uint32_t*, Py_ssize_t, int, uint32_t*) noexcept nogil
+        uint64_t (*sum_along)(const uint8_t*, const uint8_t*, Py_ssize_t, Ones*) noexcept nogil
+        uint8_t (*sum_across)(const uint8_t*, const uint8_t*, Py_ssize_t, uint8_t*, uint8_t*,
+                              uint8_t*) noexcept nogil
+
+
+cdef const Loops* loops

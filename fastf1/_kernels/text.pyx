@@ -1,0 +1,329 @@
+"""Numbers strings as they first come, from each layout that holds them, without making objects."""
+
+import numpy as np
+
+cimport numpy as cnp
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_Check, PyBytes_GET_SIZE
+from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree, PyMem_RawRealloc
+from cpython.object cimport PyObject
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_Check, PyUnicode_DecodeUTF8
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memcpy, memset
+
+from . cimport hashing
+from .compiler cimport load32, load64, prefetch, read_index
+from .hashing cimport mix
+
+from .blocks import UnreadableLabel
+
+cnp.import_array()
+
+cdef extern from "numpy/arrayobject.h" nogil:
+    ctypedef struct Allocator "npy_string_allocator"
+    ctypedef struct PackedString "npy_packed_static_string"
+    ctypedef struct StringDType "PyArray_StringDTypeObject"
+    ctypedef struct StaticString "npy_static_string":
+        size_t size
+        const char* buf
+    Allocator* acquire_allocator "NpyString_acquire_allocator"(const StringDType*)
+    void release_allocator "NpyString_release_allocator"(Allocator*)
+    int load_string "NpyString_load"(Allocator*, const PackedString*, StaticString*)
+
+cdef enum:
+    NO_MEMORY = -1
+    UNREADABLE = -2
+    MOST_WORDS = 1 << 30
+    RECENT_OBJECTS = 1024
+
+
+cdef struct Word:
+    uint64_t head, tail  # with the length, these are the whole of a word of up to 16 bytes
+    uint64_t hash
+    Py_ssize_t start, length
+
+
+cdef struct Words:
+    uint32_t* slots  # open addressing: a code plus one, or 0
+    Word* entries
+    char* text
+    Py_ssize_t size, capacity, text_size, text_capacity
+    int bits
+
+
+cdef bint grow(Words* words) noexcept nogil:
+    cdef Py_ssize_t code, capacity = max(2 * words.capacity, 64)
+    if capacity > MOST_WORDS:
+        return False
+    cdef Word* entries = <Word*>PyMem_RawRealloc(words.entries, capacity * sizeof(Word))
+    if entries == NULL:
+        return False
+    words.entries = entries
+    cdef int bits = max(words.bits + 1, 9)  # eight slots a word: a collision is a mispredicted branch
+    bits = min(bits, 31)
+    cdef uint32_t* slots = <uint32_t*>PyMem_RawCalloc(<size_t>1 << bits, sizeof(uint32_t))
+    if slots == NULL:
+        return False
+    cdef uint32_t slot
+    for code in range(words.size):
+        slot = entries[code].hash >> (64 - bits)
+        while slots[slot]:
+            slot = (slot + 1) & ((<uint32_t>1 << bits) - 1)
+        slots[slot] = code + 1
+    PyMem_RawFree(words.slots)
+    words.slots, words.bits, words.capacity = slots, bits, capacity
+    return True
+
+
+cdef int32_t insert(Words* words, uint32_t slot, Word word, const char* data) noexcept nogil:
+    cdef Py_ssize_t needed = words.text_size + word.length + 1
+    cdef char* text
+    if needed > words.text_capacity:
+        text = <char*>PyMem_RawRealloc(words.text, 2 * needed)
+        if text == NULL:
+            return NO_MEMORY
+        words.text, words.text_capacity = text, 2 * needed
+    if words.size == words.capacity:
+        return find_code(words, data, word.length) if grow(words) else NO_MEMORY
+    if word.length:
+        memcpy(words.text + words.text_size, data, word.length)
+    word.start = words.text_size
+    words.text_size += word.length
+    words.entries[words.size] = word
+    words.size += 1
+    words.slots[slot] = words.size
+    return words.size - 1
+
+
+cdef inline bint same_middle(const char* a, const char* b, Py_ssize_t length) noexcept nogil:
+    cdef uint64_t differs = 0
+    cdef Py_ssize_t i
+    for i in range(8, length - 8, 8):
+        differs |= load64(a + i) ^ load64(b + i)
+    return differs == 0
+
+
+cdef inline int32_t find_code(Words* words, const char* data, Py_ssize_t length) noexcept nogil:
+    cdef Word word
+    cdef Py_ssize_t i
+    cdef uint64_t state = mix(hashing.seed, length)
+    # Two loads that may overlap cover a short word without reading past its end.
+    if length >= 8:
+        word.head, word.tail = load64(data), load64(data + length - 8)
+        for i in range(8, length - 8, 8):
+            state = mix(state, load64(data + i))
+    elif length >= 4:
+        word.head, word.tail = load32(data), load32(data + length - 4)
+    elif length:
+        word.head, word.tail = <uint8_t>data[0] << 8 | <uint8_t>data[length >> 1], <uint8_t>data[length - 1]
+    else:
+        word.head = word.tail = 0
+    word.hash, word.length, word.start = mix(mix(mix(state, word.head), word.tail), 0), length, 0
+
+    cdef const Word* known
+    cdef uint32_t slot = word.hash >> (64 - words.bits)
+    while words.slots[slot]:
+        known = words.entries + words.slots[slot] - 1
+        if (known.head == word.head and known.tail == word.tail and known.length == length
+                and same_middle(words.text + known.start, data, length)):
+            return words.slots[slot] - 1
+        slot = (slot + 1) & ((<uint32_t>1 << words.bits) - 1)
+    return insert(words, slot, word, data)
+
+
+cdef class Codes:
+    """The output of one call, and the error that a negative code stands for."""
+
+    cdef cnp.ndarray array
+    cdef int32_t* data
+    cdef Py_ssize_t size
+
+    def __cinit__(self, Py_ssize_t size):
+        self.array = np.empty(size, np.int32)
+        self.data, self.size = <int32_t*>cnp.PyArray_DATA(self.array), size
+
+    cdef cnp.ndarray finish(self, Py_ssize_t last):
+        if self.size and self.data[last] == NO_MEMORY:
+            raise MemoryError("There is no room for more distinct labels.")
+        if self.size and self.data[last] == UNREADABLE:
+            raise UnreadableLabel(last)
+        return self.array
+
+
+cdef class Vocabulary:
+    """Each `encode_` method returns one int32 code a string."""
+
+    cdef Words words
+
+    def __cinit__(self):
+        if not grow(&self.words):
+            raise MemoryError()
+
+    def __dealloc__(self):
+        PyMem_RawFree(self.words.slots)
+        PyMem_RawFree(self.words.entries)
+        PyMem_RawFree(self.words.text)
+
+    def __len__(self):
+        return self.words.size
+
+    def encode_fixed(self, cnp.ndarray array not None):
+        """NumPy's U and S arrays, padding and all: a constant length keeps the branches predictable."""
+        cdef Codes codes = Codes(len_1d(array))
+        cdef Py_ssize_t i = 0, width = cnp.PyArray_ITEMSIZE(array)
+        with nogil:
+            for i in range(codes.size):
+                codes.data[i] = find_code(&self.words, <const char*>cnp.PyArray_GETPTR1(array, i), width)
+                if codes.data[i] < 0:
+                    break
+        return codes.finish(i)
+
+    def encode_string_dtype(self, cnp.ndarray array not None):
+        if array.dtype.kind != "T":
+            raise TypeError("Expected an array of StringDType.")
+        cdef Codes codes = Codes(len_1d(array))
+        cdef const StringDType* dtype = <const StringDType*>cnp.PyArray_DESCR(array)
+        cdef Allocator* allocator
+        cdef StaticString string
+        cdef Py_ssize_t i = 0
+        # The GIL stays held: waiting for it with the allocator locked could deadlock.
+        allocator = acquire_allocator(dtype)
+        for i in range(codes.size):
+            if load_string(allocator, <const PackedString*>cnp.PyArray_GETPTR1(array, i), &string):
+                codes.data[i] = UNREADABLE
+            else:
+                codes.data[i] = find_code(&self.words, string.buf, string.size)
+            if codes.data[i] < 0:
+                break
+        release_allocator(allocator)
+        return codes.finish(i)
+
+    def encode_objects(self, cnp.ndarray array not None, bint binary):
+        """An object array of str, or of bytes if `binary`."""
+        if cnp.PyArray_TYPE(array) != cnp.NPY_OBJECT or not cnp.PyArray_ISALIGNED(array):
+            raise TypeError("Expected an aligned array of objects.")
+        cdef Codes codes = Codes(len_1d(array))
+        # Rows mostly share a few objects, which cannot change or die while the GIL is held.
+        cdef PyObject* recent[RECENT_OBJECTS]
+        cdef int32_t recent_codes[RECENT_OBJECTS]
+        cdef PyObject* item
+        cdef Py_ssize_t i = 0, place
+        memset(recent, 0, sizeof(recent))
+        for i in range(codes.size):
+            item = (<PyObject**>cnp.PyArray_GETPTR1(array, i))[0]
+            if i + 16 < codes.size:
+                prefetch((<uintptr_t*>cnp.PyArray_GETPTR1(array, i + 16))[0] + 16)
+            place = mix(0, <uintptr_t>item) >> 54
+            if item == NULL:
+                recent_codes[place] = UNREADABLE
+            elif recent[place] != item:
+                recent[place], recent_codes[place] = item, self.encode_object(<object>item, binary)
+            codes.data[i] = recent_codes[place]
+            if codes.data[i] < 0:
+                break
+        return codes.finish(i)
+
+    cdef int32_t encode_object(self, item, bint binary) except? UNREADABLE:
+        cdef const char* data
+        cdef Py_ssize_t length
+        if binary and PyBytes_Check(item):
+            return find_code(&self.words, PyBytes_AS_STRING(item), PyBytes_GET_SIZE(item))
+        if binary or not PyUnicode_Check(item):
+            return UNREADABLE
+        try:
+            data = PyUnicode_AsUTF8AndSize(item, &length)
+        except UnicodeEncodeError:  # lone surrogates, as in file names
+            return self.encode_object(str.encode(item, "utf-8", "surrogatepass"), True)
+        return find_code(&self.words, data, length)
+
+    def encode_offsets(self, cnp.ndarray offsets not None, const uint8_t[::1] text not None):
+        """Arrow's string layout: string i is text[offsets[i]:offsets[i + 1]]."""
+        if offsets.dtype not in (np.int32, np.int64) or not cnp.PyArray_ISCARRAY_RO(offsets):
+            raise TypeError("Expected contiguous int32 or int64 offsets.")
+        cdef Codes codes = Codes(len_1d(offsets) - 1)
+        cdef const void* bounds = cnp.PyArray_DATA(offsets)
+        cdef const char* data = <const char*>(&text[0] if text.shape[0] else bounds)
+        cdef bint wide = cnp.PyArray_ITEMSIZE(offsets) == 8
+        cdef int64_t start, stop
+        cdef Py_ssize_t i = 0
+        with nogil:
+            for i in range(codes.size):
+                start, stop = read_index(bounds, wide, i), read_index(bounds, wide, i + 1)
+                if 0 <= start <= stop <= text.shape[0]:
+                    codes.data[i] = find_code(&self.words, data + start, stop - start)
+                else:
+                    codes.data[i] = UNREADABLE
+                if codes.data[i] < 0:
+                    break
+        return codes.finish(i)
+
+    def encode_views(self, const int32_t[:, ::1] views not None, Buffers buffers not None):
+        """Arrow's view layout: a length, then up to 12 bytes or a prefix, a buffer and an offset."""
+        if views.shape[1] != 4:
+            raise ValueError("A string view is four int32.")
+        cdef Codes codes = Codes(views.shape[0])
+        cdef const char* data
+        cdef int64_t length, buffer, start
+        cdef Py_ssize_t i = 0
+        with nogil:
+            for i in range(codes.size):
+                length, data = read_index(&views[i, 0], False, 0), <const char*>&views[i, 1]
+                if length > 12:
+                    buffer, start = read_index(&views[i, 0], False, 2), read_index(&views[i, 0], False, 3)
+                    if 0 <= buffer < buffers.sizes.shape[0] and 0 <= start <= buffers.sizes[buffer] - length:
+                        data = <const char*>buffers.addresses[buffer] + start
+                    else:
+                        length = -1
+                codes.data[i] = find_code(&self.words, data, length) if length >= 0 else UNREADABLE
+                if codes.data[i] < 0:
+                    break
+        return codes.finish(i)
+
+    def encode_vocabulary(self, Vocabulary other not None):
+        """The code here of each word of another vocabulary."""
+        cdef Codes codes = Codes(other.words.size)
+        cdef const Word* word
+        cdef Py_ssize_t i = 0
+        for i in range(codes.size):
+            word = other.words.entries + i
+            codes.data[i] = find_code(&self.words, other.words.text + word.start, word.length)
+            if codes.data[i] < 0:
+                break
+        return codes.finish(i)
+
+    def decode(self, const int64_t[:] codes not None, bint binary):
+        """The words of some codes, as a list of str, or of bytes if `binary`."""
+        cdef const Word* word
+        cdef const char* data
+        cdef Py_ssize_t i
+        cdef int64_t code
+        words = []
+        for i in range(codes.shape[0]):
+            code = codes[i]
+            if not 0 <= code < self.words.size:
+                raise IndexError(code)
+            word = self.words.entries + code
+            data = self.words.text + word.start
+            if binary:
+                words.append(data[:word.length])
+            else:
+                words.append(PyUnicode_DecodeUTF8(data, word.length, "surrogatepass"))
+        return words
+
+
+cdef class Buffers:
+    """The byte arrays that string views point into."""
+
+    cdef tuple arrays
+    cdef const uintptr_t[::1] addresses
+    cdef const int64_t[::1] sizes
+
+    def __cinit__(self, arrays):
+        self.arrays = tuple([np.frombuffer(array, np.uint8) for array in arrays])
+        self.addresses = np.array([<uintptr_t>cnp.PyArray_DATA(array) for array in self.arrays], np.uintp)
+        self.sizes = np.array([array.size for array in self.arrays], np.int64)
+
+
+cdef Py_ssize_t len_1d(cnp.ndarray array) except -1:
+    if cnp.PyArray_NDIM(array) != 1:
+        raise ValueError("A kernel takes a 1-D array.")
+    return cnp.PyArray_DIM(array, 0)

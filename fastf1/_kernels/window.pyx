@@ -1,0 +1,189 @@
+"""Counting keys that lie in a window [low, low + 2**bits), where a key's offset is its index.
+
+`count` checks each block before it adds any of it, and stops at the first block that holds a key
+outside the window or a value that is no key. It returns the row where it stopped.
+"""
+
+cimport numpy as cnp
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
+
+from . cimport simd
+from .blocks cimport BLOCK, Rows, add_missed_weights, add_ones, add_weights, read_offsets, view_rows
+from .counters cimport Counters
+
+cnp.import_array()
+
+cdef enum:
+    AHEAD = 2 * BLOCK
+    BYTE_BLOCK = 2048
+    BINARY_BLOCK = 31 * 1024
+    # After a block without runs, this many are counted before runs are looked for again.
+    RUN_PATIENCE = 31
+
+
+cdef class Window:
+    cdef readonly Counters counters
+    cdef readonly int64_t low
+    cdef readonly int bits
+
+    cdef Rows view(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row) except *:
+        if row < 0 or (weight is not None) != self.counters.weighted:
+            raise ValueError("The rows do not suit these counters.")
+        return view_rows(true, pred, weight)
+
+    cdef inline bint read(self, const Rows* rows, Py_ssize_t row, Py_ssize_t n, uint32_t* true,
+                          uint32_t* pred) noexcept nogil:
+        return (read_offsets(&rows.true, row, n, self.low, self.bits, true)
+                and read_offsets(&rows.pred, row, n, self.low, self.bits, pred))
+
+    cdef inline void add(self, const Rows* rows, Py_ssize_t row, const uint32_t* slots,
+                         Py_ssize_t n) noexcept nogil:
+        if rows.weight == NULL:
+            add_ones(<uint32_t*>self.counters.data, self.counters.lane, slots, n, rows, row + AHEAD)
+        else:
+            add_weights(<double*>self.counters.data, self.counters.lane, slots, rows.weight + row, n,
+                        rows, row + AHEAD)
+
+
+cdef class Matrix(Window):
+    """One counter for each (true, predicted) cell."""
+
+    def __cinit__(self, int64_t low, int bits, Py_ssize_t lanes, bint weighted):
+        if not 1 <= bits <= 15:
+            raise ValueError("A matrix has 1 to 15 bits a side.")
+        self.low, self.bits = low, bits
+        self.counters = Counters(1, <Py_ssize_t>1 << 2 * bits, lanes, weighted)
+
+    def count(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row):
+        cdef Rows rows = self.view(true, pred, weight, row)
+        cdef uint32_t t[BLOCK]
+        cdef uint32_t p[BLOCK]
+        cdef uint32_t cells[BLOCK]
+        cdef Py_ssize_t n
+        with nogil:
+            if rows.true.width == rows.pred.width == 1 and rows.weight == NULL and self.low == 0:
+                row = self.count_bytes(&rows, self.count_binary(&rows, row))
+            while row < rows.true.size:
+                n = min(<Py_ssize_t>BLOCK, rows.true.size - row)
+                if not self.read(&rows, row, n, t, p):
+                    break
+                simd.loops.cells(t, p, n, self.bits, cells)
+                self.add(&rows, row, cells, n)
+                row += n
+        return row
+
+    cdef Py_ssize_t count_binary(self, const Rows* rows, Py_ssize_t row) noexcept nogil:
+        """While every byte is 0 or 1, three sums give the four cells."""
+        cdef uint32_t* counters = <uint32_t*>self.counters.data
+        cdef simd.Ones ones
+        cdef Py_ssize_t n, side = 1 << self.bits
+        while row < rows.true.size:
+            n = min(<Py_ssize_t>BINARY_BLOCK, rows.true.size - row)
+            if simd.loops.sum_along(<uint8_t*>rows.true.data + row, <uint8_t*>rows.pred.data + row, n, &ones):
+                break
+            counters[0] += n - ones.in_true - ones.in_pred + ones.in_both
+            counters[1] += ones.in_pred - ones.in_both
+            counters[side] += ones.in_true - ones.in_both
+            counters[side + 1] += ones.in_both
+            row += n
+        return row
+
+    cdef Py_ssize_t count_bytes(self, const Rows* rows, Py_ssize_t row) noexcept nogil:
+        """Bytes make 16-bit cells, twice as many to a vector, and masks have runs to count in bulk."""
+        cdef uint32_t* counters = <uint32_t*>self.counters.data
+        cdef uint16_t cells[BYTE_BLOCK]
+        cdef Py_ssize_t n, left, patience = 0
+        cdef int bits = self.bits
+        if bits > 8 or rows.true.kind == simd.BOOL or rows.pred.kind == simd.BOOL:
+            return row
+        if rows.true.kind == simd.INT8 or rows.pred.kind == simd.INT8:
+            bits = min(bits, 7)  # the top bit is a sign
+        while row < rows.true.size:
+            n = left = min(<Py_ssize_t>BYTE_BLOCK, rows.true.size - row)
+            if simd.loops.byte_cells(
+                <uint8_t*>rows.true.data + row, <uint8_t*>rows.pred.data + row, n, self.bits, cells
+            ) >> bits:
+                break
+            if patience:
+                patience -= 1
+            else:
+                left = simd.loops.count_runs(cells, n, counters)
+                patience = RUN_PATIENCE if 3 * left > 2 * n else 0
+            add_ones(counters, self.counters.lane, cells, left, NULL, 0)
+            row += n
+        return row
+
+    def cells(self):
+        """The true keys, the predicted keys and the counts of the occupied cells, in order."""
+        cells, counts = self.counters.occupied(0)
+        return (cells >> self.bits) + self.low, (cells & (1 << self.bits) - 1) + self.low, counts[0]
+
+    def add_cells(self, true, pred, counts):
+        self.counters.add((true - self.low) << self.bits | (pred - self.low), [counts])
+
+    def classes(self):
+        """The keys that occur, in order, and their rows of tp, fp and fn."""
+        cdef Py_ssize_t lane, side = 1 << self.bits
+        cdef Counters matrix = self.counters, margins = Counters(3, side, 1, matrix.weighted)
+        for lane in range(matrix.lanes):
+            if matrix.weighted:
+                add_margins(<double*>matrix.data + lane * matrix.lane, side, <double*>margins.data)
+            else:
+                add_margins(<uint32_t*>matrix.data + lane * matrix.lane, side, <uint32_t*>margins.data)
+        return margins.occupied(self.low)
+
+
+ctypedef fused counter_t:
+    uint32_t
+    double
+
+
+cdef void add_margins(const counter_t* matrix, Py_ssize_t side, counter_t* margins) noexcept nogil:
+    cdef Py_ssize_t true, pred
+    for true in range(side):
+        for pred in range(side):
+            if true == pred:
+                margins[true] += matrix[true * side + pred]
+            else:
+                margins[side + pred] += matrix[true * side + pred]
+                margins[2 * side + true] += matrix[true * side + pred]
+
+
+cdef class Classes(Window):
+    """Three counters for each class: one increment for a hit, and two for a miss."""
+
+    def __cinit__(self, int64_t low, int bits, Py_ssize_t lanes, bint weighted):
+        if not 1 <= bits <= 30:
+            raise ValueError("A window of classes has 1 to 30 bits.")
+        self.low, self.bits = low, bits
+        self.counters = Counters(3, <Py_ssize_t>1 << bits, lanes, weighted)
+
+    def count(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row):
+        cdef Rows rows = self.view(true, pred, weight, row)
+        cdef uint32_t t[BLOCK]
+        cdef uint32_t p[BLOCK]
+        cdef uint32_t slots[2 * BLOCK + 8]
+        cdef Py_ssize_t i, n, end
+        with nogil:
+            while row < rows.true.size:
+                n = min(<Py_ssize_t>BLOCK, rows.true.size - row)
+                if not self.read(&rows, row, n, t, p):
+                    break
+                end = simd.loops.class_slots(t, p, n, self.bits, slots)
+                self.add(&rows, row, slots, n)
+                if rows.weight == NULL:
+                    add_ones(<uint32_t*>self.counters.data, self.counters.lane, slots + n, end - n, NULL, 0)
+                else:
+                    for i in range(n):
+                        p[i] ^= t[i]
+                    add_missed_weights(<double*>self.counters.data, self.counters.lane, slots + n, p,
+                                       rows.weight + row, n)
+                row += n
+        return row
+
+    def classes(self):
+        """The keys that occur, in order, and their rows of tp, fp and fn."""
+        return self.counters.occupied(self.low)
+
+    def add_classes(self, keys, counts):
+        self.counters.add(keys - self.low, counts)

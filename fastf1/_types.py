@@ -1,0 +1,10 @@
+"""Type names that every layer shares."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+# A NumPy array, a list, or a pandas, Polars, Arrow, SciPy or PyTorch object: no one protocol covers them.
+Data: TypeAlias = Any
