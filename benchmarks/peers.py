@@ -24,6 +24,8 @@ def macro_f1_of_cells(cells):
 
 def read(*arrays):
     """The cost of looking at the input once."""
+    # The maximum of a bool array stops at the first True, so those are read as bytes.
+    arrays = [array.view(np.uint8) if array.dtype == bool else array for array in arrays]
     return lambda: [array.max() for array in arrays]
 
 

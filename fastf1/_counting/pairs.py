@@ -2,16 +2,19 @@
 
 import numpy as np
 
-from .._inputs.codebooks import BOOLEANS, INTEGERS, Codebook
+from .._inputs.codebooks import BOOLEANS, INTEGERS, Codebook, is_packed
 from .._inputs.column import Column, explain_unreadable
 from .._inputs.containers import check_finite
 from .._inputs.labels import check_same_kind, unite
 from .._kernels.blocks import UnreadableLabel
-from .._types import Array
-from .counter import PairCounter
+from .._kernels.window import Matrix
+from .._types import Array, Data
+from .counter import FIRST_BITS, PairCounter
 from .encoding import factorise
 from .scan import scan, stretches
 from .tally import MOST_WHOLE, Cells, Tally, magnitude, merge, pile_up, tally_of_cells
+
+SHORT_ROWS = 1 << 14
 
 
 def count_pairs(true: Column, pred: Column, weights: Array | None, pairs: bool) -> Tally:
@@ -30,6 +33,23 @@ def count_pairs(true: Column, pred: Column, weights: Array | None, pairs: bool) 
         for bits in (weights & 0xFFFF, weights >> 16 << 16)
     )
     return merge([low, high])._replace(n_samples=true.size)
+
+
+def count_short(y_true: Data, y_pred: Data) -> tuple[Array, Array] | None:
+    """The labels and float counts of two short, plain arrays of small integers. None for anything else.
+
+    Loops over batches or thresholds make many such calls, where choosing a kernel would cost ten times
+    more than counting.
+    """
+    if not (type(y_true) is type(y_pred) is np.ndarray and y_true.ndim == y_pred.ndim == 1):
+        return None
+    if not (0 < len(y_true) == len(y_pred) <= SHORT_ROWS and is_packed(y_true) and is_packed(y_pred)):
+        return None
+    matrix = Matrix(0, FIRST_BITS, 1, False)
+    if matrix.count(y_true, y_pred, None, 0) < len(y_true):
+        return None
+    labels, counts = matrix.classes()
+    return labels, counts.astype(np.float64)
 
 
 def check_sums(sums: Array, weights: Array) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._counting.multilabel import MultilabelTally, Samples
+from .._counting.pairs import count_short
 from .._counts.formulas import Ratio
 from .._counts.metric import AVERAGES, averaged, averaged_by_sample
 from .._counts.multilabel import counts_of_columns
@@ -52,6 +53,10 @@ def count_for_average(
         or isinstance(pos_label, numbers.Real | str | bytes | np.generic)
     ):
         raise invalid_parameter("pos_label", pos_label, "a number, a bool, a string or None")
+    is_plain = labels is sample_weight is None and pos_label in (None, 1) and average not in (None, "samples")
+    if is_plain and (short := count_short(y_true, y_pred)):
+        classes, counts = short
+        return take_classes(counts, positive_class(classes, pos_label)) if average == "binary" else counts
     targets = read_targets(y_true, y_pred, sample_weight)
     if average != "binary" and pos_label not in (None, 1):
         warn_like_sklearn(

@@ -16,8 +16,10 @@ typedef struct {
 typedef struct {
     /* out[i] = labels[i] - low. Except for INT64, |low| must be under 2^30. */
     uint64_t (*offsets[KINDS])(const void *labels, ptrdiff_t n, int64_t low, uint32_t *out);
-    /* Cells of a matrix that is 2^bits wide. */
+    /* Cells of a matrix that is 2^bits wide: from offsets, or straight from the commonest labels. */
     void (*cells)(const uint32_t *t, const uint32_t *p, ptrdiff_t n, int bits, uint32_t *out);
+    uint64_t (*int64_cells)(const int64_t *t, const int64_t *p, ptrdiff_t n, int64_t low, int bits,
+                            uint32_t *out);
     uint8_t (*byte_cells)(const uint8_t *t, const uint8_t *p, ptrdiff_t n, int bits, uint16_t *out);
     /* Counts the cells that repeat a neighbour, moves the others to the front, and returns how many. */
     ptrdiff_t (*count_runs)(uint16_t *cells, ptrdiff_t n, uint32_t *counters);

@@ -83,6 +83,7 @@ TARGET static ptrdiff_t count_runs_avx2(uint16_t *cells, ptrdiff_t n, uint32_t *
         __m256i b = _mm256_cmpeq_epi16(_mm256_loadu_si256((const __m256i *)(cells + i + 16)), run);
         uint32_t same = _mm256_movemask_epi8(_mm256_permute4x64_epi64(_mm256_packs_epi16(a, b), 0xd8));
         counters[common] += _mm_popcnt_u32(same);
+        if (same == UINT32_MAX) continue;
         for (int j = 0; j < 32; j += 8) {
             uint32_t others = ~same >> j & 0xff;
             __m128i eight = _mm_loadu_si128((const __m128i *)(cells + i + j));

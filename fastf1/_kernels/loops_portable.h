@@ -30,6 +30,17 @@ TARGET static void NAME(cells)(const uint32_t *t, const uint32_t *p, ptrdiff_t n
     for (ptrdiff_t i = 0; i < n; i++) out[i] = t[i] << bits | p[i];
 }
 
+TARGET static uint64_t NAME(int64_cells)(const int64_t *t, const int64_t *p, ptrdiff_t n, int64_t low,
+                                         int bits, uint32_t *__restrict out) {
+    uint64_t seen = 0;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        uint64_t row = (uint64_t)t[i] - (uint64_t)low, column = (uint64_t)p[i] - (uint64_t)low;
+        seen |= row | column;
+        out[i] = (uint32_t)(row << bits | column);
+    }
+    return seen;
+}
+
 TARGET static uint8_t NAME(byte_cells)(const uint8_t *t, const uint8_t *p, ptrdiff_t n, int bits,
                                        uint16_t *__restrict out) {
     /* A product stays in 16-bit lanes, where a shift by a variable is widened to 32. The mask keeps a
@@ -87,7 +98,8 @@ static const Loops NAME(loops) = {
     {NAME(offsets_bool), NAME(offsets_uint8), NAME(offsets_int8), NAME(offsets_uint16),
      NAME(offsets_int16), NAME(offsets_uint32), NAME(offsets_int32), NAME(offsets_int64),
      NAME(offsets_float32), NAME(offsets_float64)},
-    NAME(cells), NAME(byte_cells), NAME(count_runs), NAME(class_slots), NAME(sum_along), NAME(sum_across),
+    NAME(cells), NAME(int64_cells), NAME(byte_cells), NAME(count_runs), NAME(class_slots),
+    NAME(sum_along), NAME(sum_across),
 };
 
 #undef NAME

@@ -32,7 +32,9 @@ cdef struct Side:
 
 
 cdef Side view_side(cnp.ndarray bounds, cnp.ndarray indices) except *:
-    cdef Side side = Side(view_labels(bounds), view_labels(indices))
+    cdef Side side
+    side.bounds = view_labels(bounds)
+    side.indices = view_labels(indices)
     if side.bounds.kind not in (INT32, INT64) or side.indices.kind not in (INT32, INT64):
         raise TypeError("Expected int32 or int64 indices.")
     return side

@@ -13,6 +13,8 @@ cdef extern from "loops.h" nogil:
     ctypedef struct Loops:
         Offsets offsets[10]
         void (*cells)(const uint32_t*, const uint32_t*, Py_ssize_t, int, uint32_t*) noexcept nogil
+        uint64_t (*int64_cells)(const int64_t*, const int64_t*, Py_ssize_t, int64_t, int,
+                                uint32_t*) noexcept nogil
         uint8_t (*byte_cells)(const uint8_t*, const uint8_t*, Py_ssize_t, int, uint16_t*) noexcept nogil
         Py_ssize_t (*count_runs)(uint16_t*, Py_ssize_t, uint32_t*) noexcept nogil
         Py_ssize_t (*class_slots)(const uint32_t*, const uint32_t*, Py_ssize_t, int, uint32_t*) noexcept nogil

@@ -8,13 +8,15 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 
 from . cimport simd
-from .blocks cimport BLOCK, Rows, add_missed_weights, add_ones, add_weights, read_offsets, view_rows
+from .blocks cimport Rows, add_missed_weights, add_ones, add_weights, read_offsets, view_rows
 from .counters cimport Counters
 
 cnp.import_array()
 
 cdef enum:
-    AHEAD = 2 * BLOCK
+    # Memory is only fetched while rows are added. Short blocks keep the pauses between that short too.
+    BLOCK = 128
+    AHEAD = 512
     BYTE_BLOCK = 2048
     BINARY_BLOCK = 31 * 1024
     # After a block without runs, this many are counted before runs are looked for again.
@@ -56,8 +58,6 @@ cdef class Matrix(Window):
 
     def count(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row):
         cdef Rows rows = self.view(true, pred, weight, row)
-        cdef uint32_t t[BLOCK]
-        cdef uint32_t p[BLOCK]
         cdef uint32_t cells[BLOCK]
         cdef Py_ssize_t n
         with nogil:
@@ -65,12 +65,24 @@ cdef class Matrix(Window):
                 row = self.count_bytes(&rows, self.count_binary(&rows, row))
             while row < rows.true.size:
                 n = min(<Py_ssize_t>BLOCK, rows.true.size - row)
-                if not self.read(&rows, row, n, t, p):
+                if not self.read_cells(&rows, row, n, cells):
                     break
-                simd.loops.cells(t, p, n, self.bits, cells)
                 self.add(&rows, row, cells, n)
                 row += n
         return row
+
+    cdef inline bint read_cells(self, const Rows* rows, Py_ssize_t row, Py_ssize_t n,
+                                uint32_t* cells) noexcept nogil:
+        cdef uint32_t t[BLOCK]
+        cdef uint32_t p[BLOCK]
+        if rows.true.kind == rows.pred.kind == simd.INT64:
+            return not simd.loops.int64_cells(
+                <int64_t*>rows.true.data + row, <int64_t*>rows.pred.data + row, n, self.low, self.bits, cells
+            ) >> self.bits
+        if not self.read(rows, row, n, t, p):
+            return False
+        simd.loops.cells(t, p, n, self.bits, cells)
+        return True
 
     cdef Py_ssize_t count_binary(self, const Rows* rows, Py_ssize_t row) noexcept nogil:
         """While every byte is 0 or 1, three sums give the four cells."""
