@@ -13,8 +13,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from .._kernels.blocks import BLOCK_ROWS, key_range
 from .._kernels.hashing import HashedClasses, Tuples
 from .._kernels.window import Classes, Matrix, Window
@@ -27,6 +25,8 @@ MOST_MATRIX_BITS = 11
 # A window this small is used however few of its keys occur; a larger one needs one class in SPARSEST keys.
 FREE_WINDOW_BITS = 15
 SPARSEST = 16
+# Where the rows outnumber the window, more classes are likely to come, so it may start emptier.
+SPARSEST_SO_FAR = 128
 MOST_WINDOW_BITS = 30
 # Lanes keep a repeating class from stalling the loop, while they fit in the cache.
 MOST_COUNTERS_IN_LANES = 1 << 16
@@ -101,7 +101,7 @@ class PairCounter:
         mine, theirs = self.kernel, other.kernel
         if translations[0] is None is translations[1] and _layout(mine) and _layout(mine) == _layout(theirs):
             assert isinstance(mine, Window) and isinstance(theirs, Window)
-            np.add(mine.counters.storage, theirs.counters.storage, out=mine.counters.storage)
+            mine.counters.absorb(theirs.counters)
         elif self.pairs:
             true, pred, counts = other.cells()
             true, pred = _translated(true, translations[0]), _translated(pred, translations[1])
@@ -150,7 +150,9 @@ class PairCounter:
             return
 
         free = min(1 << FREE_WINDOW_BITS, max(1024, SPARSEST * self.rows))
-        if bits <= MOST_WINDOW_BITS and 1 << bits <= max(free, SPARSEST * max(len(keys), known)):
+        found = max(len(keys), known)
+        affordable = max(free, SPARSEST * found, min(SPARSEST_SO_FAR * found, self.rows // 2))
+        if bits <= MOST_WINDOW_BITS and 1 << bits <= affordable:
             self.kernel = Classes(low, bits, self._lanes(3 << bits), self.weighted)
         elif isinstance(old, HashedClasses):
             del keys, counts  # views of the arrays that are about to be replaced
@@ -165,7 +167,7 @@ class PairCounter:
 def _layout(kernel: object) -> tuple[object, ...]:
     if not isinstance(kernel, Window):
         return ()
-    return type(kernel), kernel.low, kernel.bits, kernel.counters.storage.size
+    return type(kernel), kernel.low, kernel.bits, kernel.counters.lanes
 
 
 def _unordered_classes(kernel: Matrix | Classes | HashedClasses | TupleCounter) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from .encoding import encode
 from .pairs import check_sums
 from .scan import weights_between
 from .tally import merge_classes, sum_duplicates
-from .threads import check_stop, in_threads, split_rows
+from .threads import check_stop, in_threads, share_rows
 
 DENSE_BLOCK_BYTES = 1 << 20
 DENSE_THREAD_BYTES = 1 << 23
@@ -127,11 +127,12 @@ def count_indicators(
     weights: Array | None,
     by_sample: bool,
     each_sample: Array | None = None,
+    only_named: bool = False,
 ) -> MultilabelTally:
     """The tally of two matrices of one shape, whose labels are column numbers.
 
-    Sparse matrices leave out the columns that no row names. `each_sample`, of shape (3, rows), receives
-    the tp, fp and fn of every sample.
+    Sparse matrices leave out the columns that no row names, if they are very wide or with `only_named`.
+    `each_sample`, of shape (3, rows), receives the tp, fp and fn of every sample.
     """
     (n_samples, width), weighted = true.shape, weights is not None
     if weights is not None:
@@ -150,12 +151,11 @@ def count_indicators(
         step = min(max(64, DENSE_BLOCK_BYTES * (4 if row_bytes == width else 1) // row_bytes), 1 << 16)
         thread_rows = max(step, DENSE_THREAD_BYTES // row_bytes)
 
-    def count(part: tuple[int, int]) -> tuple[_DenseCounter | _SparseCounter, TupleCounter]:
+    def count(parts: Iterable[tuple[int, int]]) -> tuple[_DenseCounter | _SparseCounter, TupleCounter]:
         new_counter = _SparseCounter if isinstance(true, Sets) else _DenseCounter
         counter, kinds = new_counter(true, pred, weighted), TupleCounter(3, weighted)  # type: ignore[arg-type]
-        for start in range(*part, step):
+        for start, stop in ((row, min(row + step, end)) for at, end in parts for row in range(at, end, step)):
             check_stop()
-            stop = min(start + step, part[1])
             weight = weights_between(weights, start, stop)
             samples = counter.add(start, stop, weight, by_sample or each_sample is not None)
             if each_sample is not None:
@@ -164,7 +164,7 @@ def count_indicators(
                 kinds.add(list(samples), weight)
         return counter, kinds
 
-    results = in_threads(count, split_rows(0, n_samples, thread_rows, weighted))
+    results = in_threads(count, share_rows(0, n_samples, thread_rows, weighted))
     total, all_kinds = next(results)
     for counter, kinds in results:
         total.absorb(counter)  # type: ignore[arg-type]
@@ -173,7 +173,8 @@ def count_indicators(
     if isinstance(total, _DenseCounter):
         labels, counts = np.arange(width), total.sums
     else:
-        named, counts = np.flatnonzero(total.counters.named()), total.counters.counts()
+        counts = total.counters.counts()
+        named = np.flatnonzero(total.counters.named()) if only_named else np.arange(counts.shape[1])
         counts = counts if len(named) == counts.shape[1] else counts.take(named, axis=1)
         labels = named if labels is None else labels[named]
     if weights is not None:
@@ -212,7 +213,7 @@ def count_label_lists(
         for side, name in zip(sides, ("y_true", "y_pred"), strict=True):
             side.check(name)
         sides = [side.keeping(wanted[side.indices]) for side in sides]
-    tally = count_indicators(sides[0], sides[1], weights, by_sample=True)
+    tally = count_indicators(sides[0], sides[1], weights, by_sample=True, only_named=True)
     return tally if labels is None else tally._replace(labels=labels[tally.labels])
 
 

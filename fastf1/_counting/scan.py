@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
@@ -11,7 +11,7 @@ import numpy as np
 from .._inputs.codebooks import ArrowText, Codebook, Text, is_packed
 from .._inputs.column import CONVERTED_ROWS, PACKED_ROWS, Column, aligned_slices, flat_slice
 from .._types import Array
-from .threads import check_stop, in_threads, split_rows
+from .threads import check_stop, in_threads, share_rows
 
 # Counters are 32 bits wide, so longer columns are counted in several stretches.
 MOST_STRETCH_ROWS = 1 << 31
@@ -57,19 +57,20 @@ def scan(
     codebooks = [column.codebook_at(rows[0]) for column in columns]
     convert_weights = weights is not None and not (is_packed(weights) and weights.dtype == np.float64)
     most = CONVERTED_ROWS if convert_weights else 4 * PACKED_ROWS
+    shares = share_rows(*rows, _thread_rows(columns), weights is not None)
 
-    def count(part: tuple[int, int]) -> tuple[_Counter, list[Codebook]]:
+    def count(parts: Iterable[tuple[int, int]]) -> tuple[_Counter, list[Codebook]]:
         own = [codebook.for_thread() for codebook in codebooks]
         if shared and isinstance(own[0], Text):
             own = [own[0]] * len(own)
-        counter = new_counter(part[1] - part[0])
-        for start, stop in aligned_slices(columns, *part, most):
+        counter = new_counter((rows[1] - rows[0]) // len(shares))
+        for start, stop in (piece for part in parts for piece in aligned_slices(columns, *part, most)):
             check_stop()
             keys = [book.keys(column.values(start, stop)) for book, column in zip(own, columns, strict=True)]
             counter.add(keys, weights_between(weights, start, stop))
         return counter, own
 
-    results = in_threads(count, split_rows(*rows, _thread_rows(columns), weights is not None))
+    results = in_threads(count, shares)
     total, books = next(results)
     for counter, own in results:
         total.absorb(counter, [book.adopt(other) for book, other in zip(books, own, strict=True)])

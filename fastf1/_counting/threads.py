@@ -1,9 +1,10 @@
 """Threads that last for one call. A pool that outlived it would hang a forked child."""
 
+import _thread
 import numbers
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ _Result = TypeVar("_Result")
 MOST_DEFAULT_THREADS = 8
 # Sums of floats are cut by the number of rows alone, into at most this many parts.
 MOST_WEIGHTED_PARTS = 8
+PARTS_A_THREAD = 12
 
 _chosen: int | None = None
 _team = threading.local()  # `.stop` is an Event while this thread works beside others
@@ -70,12 +72,21 @@ def check_stop() -> None:
         raise _Stopped
 
 
-def split_rows(start: int, stop: int, least: int, weighted: bool) -> list[tuple[int, int]]:
-    """Cuts rows into parts of at least `least`, which is about a millisecond of work."""
+def share_rows(start: int, stop: int, least: int, weighted: bool) -> Sequence[Iterable[tuple[int, int]]]:
+    """The ranges of rows for each of several counters, which get `least` rows or more: about a millisecond.
+
+    Whole counts add up in any order, so their threads draw from one queue, and a slow core takes less.
+    """
     most = (stop - start) // least
-    if most < 2:
-        return [(start, stop)]
-    parts = min(1 << most.bit_length() - 1, MOST_WEIGHTED_PARTS) if weighted else min(most, usable_threads())
+    if weighted and most > 1:
+        return [[part] for part in _cut(start, stop, min(1 << most.bit_length() - 1, MOST_WEIGHTED_PARTS))]
+    threads = 1 if most < 2 else min(most, usable_threads())
+    if threads == 1:
+        return [[(start, stop)]]
+    return [iter(_cut(start, stop, min(2 * most, PARTS_A_THREAD * threads, stop - start)))] * threads
+
+
+def _cut(start: int, stop: int, parts: int) -> list[tuple[int, int]]:
     return list(pairwise(start + (stop - start) * part // parts for part in range(parts + 1)))
 
 
@@ -94,32 +105,35 @@ def _together(work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> list[
     results: list[Any] = [None] * len(tasks)
     errors: dict[int, BaseException] = {}
 
-    def run(index: int) -> None:
+    def run(index: int, done: threading.Event) -> None:
         _team.stop = stop
         try:
             results[index] = work(tasks[index])
         except BaseException as error:
             errors[index] = error
+        finally:
+            done.set()
 
     started, own = [], [0]
     try:
         _team.stop = stop
         for index in range(1, len(tasks)):
-            thread = threading.Thread(target=run, args=(index,), name="fastf1", daemon=True)
+            done = threading.Event()
             try:
-                thread.start()
-                started.append(thread)
+                # Thread.start would wait for the thread to wake, which can take a tenth of the call.
+                _thread.start_new_thread(run, (index, done))
+                started.append(done)
             except RuntimeError:  # the system has no more threads to give
                 own.append(index)
         for index in own:
             results[index] = work(tasks[index])
-        for thread in started:
-            thread.join()
+        for done in started:
+            done.wait()
     finally:
         _team.stop = None
         stop.set()
-        for thread in started:
-            thread.join()
+        for done in started:
+            done.wait()
     if errors:
         raise errors[min(errors)]
     return results

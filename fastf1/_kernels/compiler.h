@@ -25,12 +25,6 @@ static inline uint64_t load64(const void *bytes) {
     return word;
 }
 
-static inline uint32_t load32(const void *bytes) {
-    uint32_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 /* Another thread may be writing to the input. A volatile read cannot be repeated by the optimiser,
    so the value that was checked is the value that is used. */
 static inline int64_t read_index(const void *indices, int wide, ptrdiff_t i) {

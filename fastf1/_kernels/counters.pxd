@@ -2,9 +2,11 @@ cimport numpy as cnp
 
 
 cdef class Counters:
-    cdef readonly cnp.ndarray storage
+    cdef cnp.ndarray storage, low_bytes
     cdef readonly bint weighted
-    cdef Py_ssize_t planes, items, lanes, lane
+    cdef readonly Py_ssize_t lanes
+    cdef Py_ssize_t planes, items, lane
     cdef void* data
 
+    cdef int settle(self) except -1
     cdef tuple occupied(self, long long first)

@@ -7,11 +7,11 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_Check, PyBytes_GET_SIZE
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree, PyMem_RawRealloc
 from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_Check, PyUnicode_DecodeUTF8
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memcmp, memcpy, memset
 
 from . cimport hashing
-from .compiler cimport load32, load64, prefetch, read_index
+from .compiler cimport load64, prefetch, read_index
 from .hashing cimport mix
 
 from .blocks import UnreadableLabel
@@ -33,13 +33,22 @@ cdef enum:
     NO_MEMORY = -1
     UNREADABLE = -2
     MOST_WORDS = 1 << 30
+    SHORT_WORD = 24
+    RECENT_WORDS = 1024
     RECENT_OBJECTS = 1024
+
+cdef const char* USED_BYTES = b"\xff\xff\xff\xff\xff\xff\xff\xff\0\0\0\0\0\0\0\0"
 
 
 cdef struct Word:
-    uint64_t head, tail  # with the length, these are the whole of a word of up to 16 bytes
     uint64_t hash
     Py_ssize_t start, length
+
+
+cdef struct Recent:
+    uint64_t head, middle, tail
+    int32_t size  # the length plus one, or 0
+    int32_t code
 
 
 cdef struct Words:
@@ -48,6 +57,7 @@ cdef struct Words:
     char* text
     Py_ssize_t size, capacity, text_size, text_capacity
     int bits
+    Recent recent[RECENT_WORDS]  # short words are mostly found here, by a cheaper hash
 
 
 cdef bint grow(Words* words) noexcept nogil:
@@ -82,11 +92,7 @@ cdef int32_t insert(Words* words, uint32_t slot, Word word, const char* data) no
         if text == NULL:
             return NO_MEMORY
         words.text, words.text_capacity = text, 2 * needed
-    if words.size == words.capacity:
-        return find_code(words, data, word.length) if grow(words) else NO_MEMORY
-    if word.length:
-        memcpy(words.text + words.text_size, data, word.length)
-    word.start = words.text_size
+    memcpy(words.text + word.start, data, word.length)
     words.text_size += word.length
     words.entries[words.size] = word
     words.size += 1
@@ -94,40 +100,59 @@ cdef int32_t insert(Words* words, uint32_t slot, Word word, const char* data) no
     return words.size - 1
 
 
-cdef inline bint same_middle(const char* a, const char* b, Py_ssize_t length) noexcept nogil:
-    cdef uint64_t differs = 0
+cdef int32_t look_up(Words* words, const char* data, Py_ssize_t length, uint64_t tail) noexcept nogil:
+    """The code of a word whose last bytes, up to 8, are `tail`."""
+    cdef uint64_t state = mix(hashing.seed + length, tail)
     cdef Py_ssize_t i
-    for i in range(8, length - 8, 8):
-        differs |= load64(a + i) ^ load64(b + i)
-    return differs == 0
-
-
-cdef inline int32_t find_code(Words* words, const char* data, Py_ssize_t length) noexcept nogil:
+    for i in range(0, length - 8, 8):
+        state = mix(state, load64(data + i))
     cdef Word word
-    cdef Py_ssize_t i
-    cdef uint64_t state = mix(hashing.seed, length)
-    # Two loads that may overlap cover a short word without reading past its end.
-    if length >= 8:
-        word.head, word.tail = load64(data), load64(data + length - 8)
-        for i in range(8, length - 8, 8):
-            state = mix(state, load64(data + i))
-    elif length >= 4:
-        word.head, word.tail = load32(data), load32(data + length - 4)
-    elif length:
-        word.head, word.tail = <uint8_t>data[0] << 8 | <uint8_t>data[length >> 1], <uint8_t>data[length - 1]
-    else:
-        word.head = word.tail = 0
-    word.hash, word.length, word.start = mix(mix(mix(state, word.head), word.tail), 0), length, 0
-
+    word.hash, word.start, word.length = mix(state, 0), words.text_size, length
     cdef const Word* known
     cdef uint32_t slot = word.hash >> (64 - words.bits)
     while words.slots[slot]:
         known = words.entries + words.slots[slot] - 1
-        if (known.head == word.head and known.tail == word.tail and known.length == length
-                and same_middle(words.text + known.start, data, length)):
-            return words.slots[slot] - 1
+        if known.hash == word.hash and known.length == length:
+            if memcmp(words.text + known.start, data, length) == 0:
+                return words.slots[slot] - 1
         slot = (slot + 1) & ((<uint32_t>1 << words.bits) - 1)
+    if words.size == words.capacity:
+        return look_up(words, data, length, tail) if grow(words) else NO_MEMORY
     return insert(words, slot, word, data)
+
+
+cdef inline int32_t find_padded(Words* words, const char* data, Py_ssize_t length) noexcept nogil:
+    """The code of a word from whose start 8 bytes can be read, even if it is shorter.
+
+    Three loads that may overlap cover a short word, so labels of mixed lengths take no branch.
+    """
+    cdef Py_ssize_t last = length - min(length, 8)
+    cdef uint64_t used = load64(USED_BYTES + 8 - (length - last))
+    cdef uint64_t head = load64(data) & used, tail = load64(data + last) & used
+    if length > SHORT_WORD:
+        return look_up(words, data, length, tail)
+    cdef uint64_t middle = load64(data + min(last, 8)) & used
+    cdef Recent* recent = words.recent + (
+        head * 0x9E3779B97F4A7C15ULL + middle * 0xC2B2AE3D27D4EB4FULL + tail * 0x165667B19E3779F9ULL
+    ) // (UINT64_MAX // RECENT_WORDS + 1)
+    if recent.head != head or recent.middle != middle or recent.tail != tail or recent.size != length + 1:
+        recent.head, recent.middle, recent.tail = head, middle, tail
+        recent.code = look_up(words, data, length, tail)
+        recent.size = length + 1 if recent.code >= 0 else 0
+    return recent.code
+
+
+cdef inline int32_t find_code(Words* words, const char* data, Py_ssize_t length) noexcept nogil:
+    cdef char padded[8]
+    if length >= 8:
+        return find_padded(words, data, length)
+    memset(padded, 0, 8)
+    if length >= 4:  # copies of a constant size are not calls
+        memcpy(padded, data, 4)
+        memcpy(padded + length - 4, data + length - 4, 4)
+    elif length:
+        padded[0], padded[length >> 1], padded[length - 1] = data[0], data[length >> 1], data[length - 1]
+    return find_padded(words, padded, length)
 
 
 cdef class Codes:
@@ -248,10 +273,12 @@ cdef class Vocabulary:
         with nogil:
             for i in range(codes.size):
                 start, stop = read_index(bounds, wide, i), read_index(bounds, wide, i + 1)
-                if 0 <= start <= stop <= text.shape[0]:
-                    codes.data[i] = find_code(&self.words, data + start, stop - start)
-                else:
+                if not 0 <= start <= stop <= text.shape[0]:
                     codes.data[i] = UNREADABLE
+                elif start + 8 <= text.shape[0]:
+                    codes.data[i] = find_padded(&self.words, data + start, stop - start)
+                else:
+                    codes.data[i] = find_code(&self.words, data + start, stop - start)
                 if codes.data[i] < 0:
                     break
         return codes.finish(i)
@@ -261,19 +288,23 @@ cdef class Vocabulary:
         if views.shape[1] != 4:
             raise ValueError("A string view is four int32.")
         cdef Codes codes = Codes(views.shape[0])
-        cdef const char* data
-        cdef int64_t length, buffer, start
+        cdef const uintptr_t* addresses = &buffers.addresses[0]
+        cdef const int64_t* sizes = &buffers.sizes[0]
+        cdef uintptr_t data
+        cdef int64_t length, buffer, start, outside, count = len(buffers.arrays)
         cdef Py_ssize_t i = 0
         with nogil:
             for i in range(codes.size):
-                length, data = read_index(&views[i, 0], False, 0), <const char*>&views[i, 1]
-                if length > 12:
-                    buffer, start = read_index(&views[i, 0], False, 2), read_index(&views[i, 0], False, 3)
-                    if 0 <= buffer < buffers.sizes.shape[0] and 0 <= start <= buffers.sizes[buffer] - length:
-                        data = <const char*>buffers.addresses[buffer] + start
-                    else:
-                        length = -1
-                codes.data[i] = find_code(&self.words, data, length) if length >= 0 else UNREADABLE
+                # Short and long strings come mixed, so masks choose between them, not branches.
+                length = read_index(&views[i, 0], False, 0)
+                outside = -<int64_t>(length > 12)
+                buffer = min(read_index(&views[i, 0], False, 2) & 0xFFFFFFFFLL, count)
+                start = read_index(&views[i, 0], False, 3) & 0xFFFFFFFFLL
+                data = (addresses[buffer] + start) & outside | <uintptr_t>&views[i, 1] & ~outside
+                if length < 0 or (start + length) & outside > sizes[buffer]:
+                    codes.data[i] = UNREADABLE
+                else:
+                    codes.data[i] = find_padded(&self.words, <const char*>data, length)
                 if codes.data[i] < 0:
                     break
         return codes.finish(i)
@@ -311,7 +342,7 @@ cdef class Vocabulary:
 
 
 cdef class Buffers:
-    """The byte arrays that string views point into."""
+    """The byte arrays that string views point into, and an empty one for any index past them."""
 
     cdef tuple arrays
     cdef const uintptr_t[::1] addresses
@@ -319,8 +350,9 @@ cdef class Buffers:
 
     def __cinit__(self, arrays):
         self.arrays = tuple([np.frombuffer(array, np.uint8) for array in arrays])
-        self.addresses = np.array([<uintptr_t>cnp.PyArray_DATA(array) for array in self.arrays], np.uintp)
-        self.sizes = np.array([array.size for array in self.arrays], np.int64)
+        addresses = [<uintptr_t>cnp.PyArray_DATA(array) for array in self.arrays]
+        self.addresses = np.array([*addresses, 0], np.uintp)
+        self.sizes = np.array([*[array.size for array in self.arrays], 0], np.int64)
 
 
 cdef Py_ssize_t len_1d(cnp.ndarray array) except -1:

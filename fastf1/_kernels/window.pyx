@@ -4,11 +4,13 @@
 outside the window or a value that is no key. It returns the row where it stopped.
 """
 
+import numpy as np
+
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 
 from . cimport simd
-from .blocks cimport Rows, add_missed_weights, add_ones, add_weights, read_offsets, view_rows
+from .blocks cimport Rows, add_missed_weights, add_ones, add_weights, prefetch_rows, read_offsets, view_rows
 from .counters cimport Counters
 
 cnp.import_array()
@@ -21,6 +23,8 @@ cdef enum:
     BINARY_BLOCK = 31 * 1024
     # After a block without runs, this many are counted before runs are looked for again.
     RUN_PATIENCE = 31
+    # From this window up, 32-bit counters would leave the second-level cache.
+    BYTE_COUNTER_BITS = 16
 
 
 cdef class Window:
@@ -161,6 +165,20 @@ cdef void add_margins(const counter_t* matrix, Py_ssize_t side, counter_t* margi
                 margins[2 * side + true] += matrix[true * side + pred]
 
 
+cdef inline void add_with_carry(uint8_t* low_bytes, uint32_t* counters, const uint32_t* slots, Py_ssize_t n,
+                                const Rows* rows, Py_ssize_t ahead) noexcept nogil:
+    """Counts in bytes, a quarter of the memory, and reaches for a wide counter once in 256 times."""
+    cdef Py_ssize_t i
+    cdef uint32_t slot
+    for i in range(n):
+        if i & 7 == 0 and i < BLOCK:
+            prefetch_rows(rows, ahead + i)
+        slot = slots[i]
+        low_bytes[slot] += 1
+        if low_bytes[slot] == 0:
+            counters[slot] += 256
+
+
 cdef class Classes(Window):
     """Three counters for each class: one increment for a hit, and two for a miss."""
 
@@ -176,22 +194,33 @@ cdef class Classes(Window):
         cdef uint32_t p[BLOCK]
         cdef uint32_t slots[2 * BLOCK + 8]
         cdef Py_ssize_t i, n, end
+        cdef uint8_t* low_bytes = self.low_bytes()
         with nogil:
             while row < rows.true.size:
                 n = min(<Py_ssize_t>BLOCK, rows.true.size - row)
                 if not self.read(&rows, row, n, t, p):
                     break
                 end = simd.loops.class_slots(t, p, n, self.bits, slots)
-                self.add(&rows, row, slots, n)
-                if rows.weight == NULL:
+                if low_bytes != NULL:
+                    add_with_carry(low_bytes, <uint32_t*>self.counters.data, slots, end, &rows, row + AHEAD)
+                elif rows.weight == NULL:
+                    self.add(&rows, row, slots, n)
                     add_ones(<uint32_t*>self.counters.data, self.counters.lane, slots + n, end - n, NULL, 0)
                 else:
+                    self.add(&rows, row, slots, n)
                     for i in range(n):
                         p[i] ^= t[i]
                     add_missed_weights(<double*>self.counters.data, self.counters.lane, slots + n, p,
                                        rows.weight + row, n)
                 row += n
         return row
+
+    cdef uint8_t* low_bytes(self) except? NULL:
+        if self.counters.weighted or self.counters.lanes > 1 or self.bits < BYTE_COUNTER_BITS:
+            return NULL
+        if self.counters.low_bytes is None:
+            self.counters.low_bytes = np.zeros(self.counters.storage.size, np.uint8)
+        return <uint8_t*>cnp.PyArray_DATA(self.counters.low_bytes)
 
     def classes(self):
         """The keys that occur, in order, and their rows of tp, fp and fn."""
