@@ -22,8 +22,6 @@ class UndefinedMetricWarning(UserWarning):
     0.0
     """
 
-    __module__ = "fastf1"
-
 
 class InvalidParameterError(ValueError, TypeError):
     """An argument has a value or a type that the function does not take."""
@@ -31,6 +29,8 @@ class InvalidParameterError(ValueError, TypeError):
 
 class LabelError(ValueError, TypeError):
     """A value cannot be a label. scikit-learn raises either base, depending on the container."""
+
+    culprit: tuple[str, Any, Any] | None = None  # the argument, the position and the value
 
 
 class TooLargeError(MemoryError, ValueError):

@@ -5,7 +5,7 @@ import numbers
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, TypeVar
 
 from .._errors import invalid_parameter
@@ -90,11 +90,11 @@ def _cut(start: int, stop: int, parts: int) -> list[tuple[int, int]]:
     return list(pairwise(start + (stop - start) * part // parts for part in range(parts + 1)))
 
 
-def in_threads(work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> Iterator[_Result]:
+def in_threads(work: Callable[[_Task], _Result], tasks: Iterable[_Task]) -> Iterator[_Result]:
     """Yields the result of each task in the order of the tasks, running as many at once as allowed."""
-    threads = usable_threads() if len(tasks) > 1 else 1
-    for first in range(0, len(tasks), threads):
-        wave = tasks[first : first + threads]
+    waiting = iter(tasks)
+    threads = 1 if isinstance(tasks, list) and len(tasks) == 1 else usable_threads()
+    while wave := list(islice(waiting, threads)):
         results = _together(work, wave) if len(wave) > 1 else [work(wave[0])]
         while results:
             yield results.pop(0)  # holding on to it would keep its counters alive

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._inputs.column import Column, explain_unreadable
-from .._inputs.labels import check_same_kind, unite
+from .._inputs.labels import check_same_kind, locate, unite
 from .._kernels.blocks import UnreadableLabel
 from .._types import Array
 from .counter import TupleCounter
@@ -42,11 +42,34 @@ class TupleTally(NamedTuple):
         united, places = unite(labels)
         return united, [place[column] for place, column in zip(places, codes, strict=True)]
 
+    def rebuilt(self, labels: Sequence[Array], codes: Sequence[Array]) -> TupleTally:
+        """The same rows under other columns, whose labels may be out of order or repeat."""
+        return _in_order([[own] for own in labels], [[own] for own in codes], self.rows, self.weights)
+
+    def keeping(self, keep: Array) -> TupleTally:
+        """Some of the tuples, over the labels that those name."""
+        used = [np.unique(column[keep], return_inverse=True) for column in self.codes]
+        labels = [own[present] for own, (present, _) in zip(self.labels, used, strict=True)]
+        weights = None if self.weights is None else self.weights[keep]
+        return TupleTally(labels, [codes for _, codes in used], self.rows[keep], weights)
+
+    def without_true_labels(self, ignore: Array | None) -> TupleTally:
+        if ignore is None:
+            return self
+        check_same_kind(ignore, self.labels[-2], ("ignore", "the data"))
+        return self.keeping(~np.isin(self.codes[-2], locate(self.labels[-2], ignore)))
+
     def pairs(self) -> Tally:
         """The tally of the last two columns, which are the true and the predicted labels."""
         labels, (true, pred) = self.classes(["y_true", "y_pred"])
         cells = Cells(true, pred, self.amounts)
         return tally_of_cells(labels, cells, int(self.rows.sum()), self.weights is not None)
+
+
+def group_of_tuples(codes: Sequence[Array]) -> Array:
+    """Numbers the runs of equal keys in columns that are in order."""
+    starts = np.any([np.diff(column, prepend=-1) != 0 for column in codes], axis=0)
+    return np.cumsum(starts) - 1
 
 
 def _in_order(
@@ -103,11 +126,7 @@ def count_tuples(columns: Sequence[Column], weights: Array | None) -> TupleTally
 
 def tuples_of_totals(columns: Sequence[Column], rows: Array, weights: Array | None) -> TupleTally:
     """The tally of tuples that were counted elsewhere. One that stands for no rows is left out."""
-    used = rows > 0
-    labels, codes = [], []
-    for column in columns:
-        distinct, (column_codes,) = encode([column])
-        present, inverse = np.unique(column_codes[used], return_inverse=True)
-        labels.append([distinct[present]])
-        codes.append([inverse])
-    return _in_order(labels, codes, rows[used], None if weights is None else weights[used].astype(np.float64))
+    encoded = [encode([column]) for column in columns]
+    labels, codes = [[own] for own, _ in encoded], [own for _, own in encoded]
+    tuples = _in_order(labels, codes, rows, None if weights is None else weights.astype(np.float64))
+    return tuples if tuples.rows.all() else tuples.keeping(tuples.rows > 0)

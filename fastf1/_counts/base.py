@@ -113,7 +113,7 @@ class BaseCounts(Saveable, Generic[_Tally]):
     def __radd__(self: _Self, other: int) -> _Self:
         return self.__copy__() if type(other) is int and other == 0 else NotImplemented  # for sum()
 
-    def __iadd__(self: _Self, other: _Self) -> _Self:
+    def __iadd__(self: _Self, other: _Self) -> _Self:  # type: ignore[misc]
         if not isinstance(other, BaseCounts) or other._saved_as != self._saved_as:
             return NotImplemented
         check_same_setting("labels", self._chosen, other._chosen)
@@ -185,7 +185,7 @@ class BaseCounts(Saveable, Generic[_Tally]):
         check_choice("labels", labels, ("true", "predicted"))
         tp, fp, fn = self._counts(tally, self._chosen)
         among = tally.labels if self._chosen is None else self._chosen
-        return among[tp + (fn if labels == "true" else fp) != 0]  # type: ignore[no-any-return]
+        return among[tp + (fn if labels == "true" else fp) != 0]
 
     def _bind(self, metric: Metric, tally: _Tally, labels: Data) -> Metric:
         if labels is not None and (metric.ratio is None or metric.average in ("binary", "samples")):

@@ -13,14 +13,14 @@ MOST_DENSE_CLASSES = 1 << 15  # 8 GiB
 def check_dense_size(n_classes: int) -> None:
     if n_classes > MOST_DENSE_CLASSES:
         raise TooLargeError(
-            f"A dense confusion matrix of {n_classes:,} classes would take {8 * n_classes**2 / 2**30:,.0f} GiB; "
+            f"A dense confusion matrix of {n_classes:,} classes takes {8 * n_classes**2 / 2**30:,.0f} GiB; "
             f"the limit is {MOST_DENSE_CLASSES:,} classes. Use Counts().update(y_true, y_pred) with "
             ".confusion_matrix(sparse=True) or .top_confusions(), or pass fewer labels."
         )
 
 
 def cells_among(tally: Tally, chosen: Array | None) -> Cells:
-    """The cells with both sides among the chosen labels, indexed as those. A repeated label's last copy wins."""
+    """The cells with both sides among the chosen labels, indexed as those. Of repeats, the last wins."""
     assert tally.cells
     if chosen is None:
         return tally.cells

@@ -9,8 +9,9 @@ import numpy as np
 
 from .._counting.pairs import count_pairs
 from .._counting.tally import Cells, Tally, keep_cells, margins, merge
-from .._counting.tuples import tuples_of_totals
+from .._counting.tuples import TupleTally, tuples_of_totals
 from .._errors import require
+from .._inputs.column import Column
 from .._inputs.containers import as_columns, as_numbers, check_finite, check_same_shape
 from .._inputs.labels import check_same_kind, locate
 from .._types import Array, Data
@@ -18,7 +19,7 @@ from . import formulas
 from .base import BaseCounts, check_same_setting, distinct_labels
 from .confusion import cells_among, dense_matrix
 from .fileformat import Fields, ensure, labels_field, numbers_field
-from .metric import Metric
+from .metric import Metric, refuse_samples_average
 from .options import check_count, check_flag
 from .resampling import Bootstrap, Interval, Scores, warn_of_rare_classes
 
@@ -55,14 +56,14 @@ class Counts(BaseCounts[Tally], saved_as="single-label"):
         >>> fastf1.Counts(ignore=255).update(*masks).jaccard(average=None)
         array([0.5, 0.5])
         """
-        true, pred, weights = as_columns(y_true, y_pred, sample_weight)
-        tally = self._without_ignored(
-            count_pairs(true, pred, weights, self._pairs or self._ignore is not None)
-        )
+        return self._update(*as_columns(y_true, y_pred, sample_weight))
+
+    def _update(self, true: Column, pred: Column, weights: Array | None) -> Counts:
+        tally = count_pairs(true, pred, weights, self._pairs or self._ignore is not None)
+        tally = self._without_ignored(tally)
         if weights is not None and self._ignore is not None:  # weights do not tell how many rows are left
-            tally = tally._replace(
-                n_samples=self._without_ignored(count_pairs(true, true, None, True)).n_samples
-            )
+            kept = self._without_ignored(count_pairs(true, true, None, True))
+            tally = tally._replace(n_samples=kept.n_samples)
         self._add(tally)
         return self
 
@@ -85,21 +86,20 @@ class Counts(BaseCounts[Tally], saved_as="single-label"):
         >>> fastf1.Counts.from_pairs(["a", "a", "b"], ["a", "b", "b"], [70, 10, 20]).score("accuracy")
         0.9
         """
-        counts = cls(labels, ignore, pairs)
         true, pred, weights = as_columns(y_true, y_pred, weight)
         rows = _numbers_of_rows(n)
         check_same_shape("y_true", true.shape, "n", rows.shape)
         if weights is not None:
             check_finite(weights, "weight")
-        tally = counts._without_ignored(tuples_of_totals([true, pred], rows, weights).pairs())
-        if weights is not None and ignore is not None:
-            tally = tally._replace(n_samples=cls.from_pairs(y_true, y_pred, n, ignore=ignore).n_samples)
-        counts._add(tally)
-        return counts
+        return cls(labels, ignore, pairs)._add_tuples(tuples_of_totals([true, pred], rows, weights))
+
+    def _add_tuples(self, tuples: TupleTally) -> Counts:
+        self._add(tuples.without_true_labels(self._ignore).pairs())
+        return self
 
     @classmethod
-    def _of(cls, tally: Tally) -> Counts:
-        counts = cls(pairs=tally.cells is not None)
+    def _of(cls, tally: Tally, ignore: Array | None) -> Counts:
+        counts = cls(ignore=ignore)
         counts._add(tally)
         return counts
 
@@ -209,11 +209,6 @@ class Counts(BaseCounts[Tally], saved_as="single-label"):
         total = formulas.support(counts).sum(dtype=np.float64)
         ensure(weighted or abs(int(total) - n_samples) <= n_samples >> 40, "n_samples is off")
         self._add(Tally(labels, counts, cells, n_samples, weighted))
-
-
-def refuse_samples_average(metric: Metric) -> None:
-    if metric.average == "samples":
-        raise ValueError("The samples average is for several labels a sample. Use micro, macro or weighted.")
 
 
 def _numbers_of_rows(n: Data) -> Array:

@@ -38,7 +38,7 @@ def encode(fields: Fields) -> Iterator[bytes | memoryview]:
     import json
     import zlib
 
-    values, arrays, buffers = {}, {}, []
+    values, arrays, buffers = {}, {}, list[memoryview]()
     for name, value in fields.items():
         if isinstance(value, np.ndarray) and value.dtype.kind == "O" and len(value):
             kind = kind_of(value)
@@ -52,7 +52,7 @@ def encode(fields: Fields) -> Iterator[bytes | memoryview]:
             values[name] = value
     header = b"%s%d\n%s\n" % (MAGIC, VERSION, json.dumps({"values": values, "arrays": arrays}).encode())
     checksum = 0
-    for part in (header, *buffers):
+    for part in (memoryview(header), *buffers):
         checksum = zlib.crc32(part, checksum)
         yield part
     yield checksum.to_bytes(4, "little")

@@ -61,7 +61,7 @@ def pooled(counts: Array) -> Array:
 
 
 def support(counts: Array) -> Array:
-    return counts[0] + counts[2]  # type: ignore[no-any-return]
+    return counts[0] + counts[2]
 
 
 def true_negatives(counts: Array, total: Any) -> Array:
@@ -86,7 +86,7 @@ def mean(scores: Array, weights: Array | None = None, otherwise: Array | float =
 
 
 def _divide(numerator: Any, denominator: Any, fill: float = math.nan) -> Any:
-    quotient = np.full(np.broadcast(numerator, denominator).shape, fill)
+    quotient = np.full(np.broadcast(numerator, denominator).shape, fill, np.float64)
     return np.divide(numerator, denominator, out=quotient, where=denominator != 0)[()]
 
 
@@ -108,7 +108,7 @@ def balanced_accuracy(counts: Array) -> Any:
 def _scaled(counts: Array) -> Array:
     """Counts near 1, so that their products stay in range. A power of two rounds nothing."""
     _, exponent = np.frexp(np.abs(counts).max(axis=(0, -1), keepdims=True, initial=0))
-    return np.ldexp(counts, -exponent, dtype=np.float64)  # type: ignore[no-any-return]
+    return np.ldexp(counts, -exponent, dtype=np.float64)
 
 
 def _others(sizes: Array) -> Array:
@@ -177,7 +177,7 @@ def subset_accuracy(kinds: Array, amounts: Array) -> Any:
 
 
 def is_exact(kinds: Array) -> Array:
-    return (kinds[1] == 0) & (kinds[2] == 0)  # type: ignore[no-any-return]
+    return (kinds[1] == 0) & (kinds[2] == 0)
 
 
 def wrong_labels(kinds: Array, amounts: Array) -> Any:

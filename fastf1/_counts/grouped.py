@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._counting.tally import Cells, margins, sum_by, tally_of_cells
-from .._counting.tuples import TupleTally, merge
+from .._counting.tuples import TupleTally, group_of_tuples, merge
 from .._errors import UndefinedMetricWarning, warn
 from .._types import Array
-from .counts import Counts, refuse_samples_average
+from .base import check_same_setting
+from .counts import Counts
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
-from .metric import Average, Metric, parse_metric
+from .metric import Average, parse_metric, refuse_samples_average, single_score
 from .resampling import BATCH_VALUES, Bootstrap, Interval, Scores, warn_of_few_clusters, warn_of_rare_classes
 from .saving import Saveable
 
@@ -24,12 +25,6 @@ class _Layout(NamedTuple):
     cells: Cells
     group: Array  # of each cell
     bounds: Array  # group g owns the cells bounds[g]:bounds[g + 1]
-
-
-def group_of_tuples(codes: Sequence[Array]) -> Array:
-    """Numbers the runs of equal keys in columns that are in order."""
-    starts = np.any([np.diff(column, prepend=-1) != 0 for column in codes], axis=0)
-    return np.cumsum(starts) - 1
 
 
 class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
@@ -43,20 +38,17 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
     (['north', 'south'], 1.0)
     """
 
-    _tuples: TupleTally
-    _by: str | list[str]
-
     def __init__(self) -> None:
         raise TypeError("GroupedCounts come from fastf1.count(table, by=...) and fastf1.load.")
 
     @classmethod
-    def _of(cls, tuples: TupleTally, by: str | list[str]) -> GroupedCounts:
+    def _of(cls, tuples: TupleTally, by: str | list[str], ignore: Array | None) -> GroupedCounts:
         groups = cls.__new__(cls)
-        groups._set(tuples, by)
+        groups._set(tuples, by, ignore)
         return groups
 
-    def _set(self, tuples: TupleTally, by: str | list[str]) -> None:
-        self._tuples, self._by = tuples, by
+    def _set(self, tuples: TupleTally, by: str | list[str], ignore: Array | None) -> None:
+        self._tuples, self._by, self._ignore = tuples, by, ignore
         labels, (true, pred) = tuples.classes(["y_true", "y_pred"])
         group = group_of_tuples(tuples.codes[:-2])
         bounds = np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))
@@ -88,14 +80,17 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         classes, codes = np.unique(np.concatenate([true, pred]), return_inverse=True)
         cells = Cells(codes[: len(true)], codes[len(true) :], counts)
         n_samples, weighted = int(self._tuples.rows[own].sum()), self._tuples.weights is not None
-        return Counts._of(tally_of_cells(self._layout.labels[classes], cells, n_samples, weighted))
+        return Counts._of(
+            tally_of_cells(self._layout.labels[classes], cells, n_samples, weighted), self._ignore
+        )
 
     def __add__(self, other: GroupedCounts) -> GroupedCounts:
         if not isinstance(other, GroupedCounts):
             return NotImplemented
         if self._by != other._by:
             raise ValueError(f"Counts by {self._by!r} and counts by {other._by!r} do not belong together.")
-        return self._of(merge([self._tuples, other._tuples]), self._by)
+        check_same_setting("ignore", self._ignore, other._ignore)
+        return self._of(merge([self._tuples, other._tuples]), self._by, self._ignore)
 
     def __radd__(self, other: int) -> GroupedCounts:
         return self if type(other) is int and other == 0 else NotImplemented  # for sum()
@@ -109,7 +104,7 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         >>> fastf1.count({"y_true": [1, 0], "y_pred": [1, 1], "day": [1, 2]}, by="day").total().n_samples
         2
         """
-        return Counts._of(self._tuples.pairs())
+        return Counts._of(self._tuples.pairs(), self._ignore)
 
     def scores(
         self, metrics: str | Sequence[str] = ("f1_macro",), *, pos_label: Any = 1, zero_division: Any = "warn"
@@ -199,8 +194,8 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         where they have weights. The options are those of Counts.interval, but for per-class results.
 
         >>> import numpy as np
-        >>> user = np.arange(1000) // 10
-        >>> table = {"y_true": np.arange(1000) % 2, "y_pred": (np.arange(1000) + (user < 20)) % 2, "user": user}
+        >>> row = np.arange(1000)
+        >>> table = {"y_true": row % 2, "y_pred": (row + (row < 200)) % 2, "user": row // 10}
         >>> interval = fastf1.count(table, by="user").interval("accuracy")
         >>> interval.estimate, round(interval.high - interval.low, 2)
         (0.8, 0.16)
@@ -221,7 +216,7 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         labels, codes, rows, weights = self._tuples
         columns = {f"labels_{i}": array for i, array in enumerate(labels)}
         columns |= {f"codes_{i}": array for i, array in enumerate(codes)}
-        return {"by": self._by, **columns, "rows": rows, "weights": weights}
+        return {"by": self._by, "ignore": self._ignore, **columns, "rows": rows, "weights": weights}
 
     def _restore(self, fields: Fields) -> None:
         by = fields["by"] if type(fields.get("by")) is str else value_field(fields, "by", list)
@@ -237,21 +232,13 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         codes = [
             numbers_field(fields, f"codes_{i}", rows.shape, True, len(own)) for i, own in enumerate(labels)
         ]
-        tuples = TupleTally(labels, codes, rows, weights)
-        nothing = TupleTally([own[:0] for own in labels], [own[:0] for own in codes], rows[:0], None)
-        self._set(merge([tuples, nothing]), by)  # which puts them in order, whatever the file's was
-
-
-def single_score(metric: Metric) -> Metric:
-    refuse_samples_average(metric)
-    if metric.is_per_class:
-        raise ValueError("This needs one score, not one for each class. For one class, weigh the others 0.")
-    return metric
+        ignore = labels_field(fields, "ignore", ordered=False) if "ignore" in fields else None
+        self._set(TupleTally(labels, codes, rows, weights).rebuilt(labels, codes), by, ignore)
 
 
 def _plain_values(column: Array) -> list[Any]:
     """Python values. NumPy would turn nanosecond times into bare integers."""
     if column.dtype.kind in "mM" and np.datetime_data(column.dtype)[0] == "ns":
         coarse = column.astype(f"{column.dtype.kind}8[us]")
-        return coarse.tolist() if np.array_equal(coarse, column) else list(column)  # type: ignore[no-any-return]
-    return column.tolist()  # type: ignore[no-any-return]
+        return coarse.tolist() if np.array_equal(coarse, column) else list(column)
+    return column.tolist()

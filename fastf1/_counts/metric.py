@@ -87,6 +87,10 @@ class Metric(NamedTuple):
         return _RANGES.get(self.name, (0.0, 1.0))
 
     @property
+    def is_loss(self) -> bool:
+        return self.name.endswith("_loss")
+
+    @property
     def is_per_class(self) -> bool:
         return self.ratio is not None and self.average is None
 
@@ -141,19 +145,39 @@ def ratio_metric(name: str, ratio: Ratio, average: Average, pos_label: Any, zero
     return Metric(name, ratio, average, pos_label, fill_value(zero_division))
 
 
+def split_ratio_name(name: Any) -> tuple[str, float | None, str | None] | None:
+    """The score, beta and average of a name such as "f2_macro", or None if it is no such name."""
+    match = re.fullmatch(_RATIO_NAME, name) if isinstance(name, str) else None
+    return (match[1], float(match[2]) if match[2] else None, match[3]) if match else None
+
+
 def parse_metric(
     name: Any, average: Average = "binary", pos_label: Any = 1, zero_division: Any = 0
 ) -> Metric:
     """A metric named as scikit-learn names its scorers. `average` serves a name that does not give one."""
-    match = re.fullmatch(_RATIO_NAME, name) if isinstance(name, str) else None
-    if not match and not (isinstance(name, str) and name in _OVERALL):
-        expected = "precision, recall, jaccard, f1 or another F-beta such as f2, alone or with _micro, "
-        raise invalid_parameter(
-            "metric", name, f"{expected}_macro, _weighted or _samples; or " + ", ".join(_OVERALL)
+    parts = split_ratio_name(name)
+    if not parts and not (isinstance(name, str) and name in _OVERALL):
+        expected = (
+            "precision, recall, jaccard, f1 or another F-beta such as f2, alone or with _micro, _macro, "
+            f"_weighted or _samples; or {', '.join(_OVERALL)}"
         )
-    if average != "binary" and (not match or match[3]):
+        raise invalid_parameter("metric", name, expected)
+    if average != "binary" and (not parts or parts[2]):
         raise ValueError(f"{name} takes no average. To give one, name a bare score such as 'f1'.")
-    if not match:
+    if not parts:
         return Metric(name, None, fill=fill_value(zero_division))
-    ratio = formulas.f_beta(float(match[2])) if match[2] else _RATIOS[match[1]]
-    return ratio_metric(name, ratio, match[3] or average, pos_label, zero_division)
+    score, beta, named_average = parts
+    ratio = _RATIOS[score] if beta is None else formulas.f_beta(beta)
+    return ratio_metric(name, ratio, named_average or average, pos_label, zero_division)
+
+
+def refuse_samples_average(metric: Metric) -> None:
+    if metric.average == "samples":
+        raise ValueError("The samples average is for several labels a sample. Use micro, macro or weighted.")
+
+
+def single_score(metric: Metric) -> Metric:
+    refuse_samples_average(metric)
+    if metric.is_per_class:
+        raise ValueError("This needs one score, not one for each class. For one class, weigh the others 0.")
+    return metric

@@ -60,6 +60,12 @@ def find_classes(labels: Array, wanted: Array, name: str) -> Array:
     return locate(labels, wanted)
 
 
+def column_of_label(labels: Array, wanted: Any) -> int:
+    """The column of the label that equals a value of any type, or -1."""
+    values = labels if labels.dtype.kind in "mM" else labels.tolist()
+    return next((column for column, label in enumerate(values) if label == wanted), -1)
+
+
 def positive_class(labels: Array, pos_label: Any) -> Array:
     """The one column that average="binary" scores."""
     if len(labels) > 2:
@@ -67,14 +73,12 @@ def positive_class(labels: Array, pos_label: Any) -> Array:
             f"average='binary' needs at most 2 classes, but there are {len(labels):,}: {listing(labels)}. "
             "Pass average='macro', 'weighted', 'micro' or None."
         )
-    for column, label in enumerate(labels if labels.dtype.kind in "mM" else labels.tolist()):
-        if label == pos_label:
-            return np.array([column])
-    if len(labels) == 2:
+    column = column_of_label(labels, pos_label)
+    if column < 0 and len(labels) == 2:
         raise ValueError(f"pos_label={brief(pos_label)} is not a class. Pass one of {listing(labels)}.")
     if pos_label is None:
         raise invalid_parameter("pos_label", None, "the positive class when average='binary'")
-    return np.array([-1])
+    return np.array([column])
 
 
 def take_classes(counts: Array, columns: Array | None) -> Array:

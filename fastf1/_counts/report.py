@@ -73,8 +73,9 @@ class Report(NamedTuple):
         from html import escape
 
         def table_rows(rows: Iterable[Row]) -> str:
+            # A notebook would typeset $x$.
             return "".join(
-                f"<tr><th>{escape(name).replace('$', '<span>$</span>')}</th>"  # a notebook would typeset $x$
+                f"<tr><th>{escape(name).replace('$', '<span>$</span>')}</th>"
                 + "".join(f"<td>{score:.{digits}f}</td>" for score in scores)
                 + f"<td>{support:,.12g}</td></tr>"
                 for name, *scores, support in rows

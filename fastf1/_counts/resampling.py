@@ -31,7 +31,12 @@ LEAST_CLUSTERS = 30
 
 @dataclass(frozen=True)
 class Interval:
-    """A score and its confidence limits: floats, or arrays with one value a class."""
+    """A score and its confidence limits: floats, or arrays with one value a class.
+
+    >>> interval = fastf1.Counts.from_pairs([0, 0], [0, 1], [900, 100]).interval("accuracy")
+    >>> interval.estimate, round(interval.low, 2), round(interval.high, 2)
+    (0.9, 0.88, 0.92)
+    """
 
     estimate: Any
     low: Any
@@ -123,7 +128,7 @@ def unbiased(estimate: Any, values: Array) -> Array:
     that is more than the score's standard error, and plain percentiles would miss the truth.
     """
     bias = np.nan_to_num(formulas.mean(values) - estimate)
-    return values - 2 * np.expand_dims(bias, -1)  # type: ignore[no-any-return]
+    return values - 2 * np.expand_dims(bias, -1)
 
 
 def check_resamples(values: Array, metric: Metric) -> None:
@@ -156,15 +161,15 @@ class Scores:
         self.cost = max(len(slots), 4 * n_classes)
 
     def __call__(self, drawn: Array) -> Array:
-        planes = np.zeros((len(drawn), 4 * self.n_classes))
+        planes: Any = np.zeros((len(drawn), 4 * self.n_classes))
         planes[:, self.slots] = np.add.reduceat(
             drawn.take(self.owners, 1) * self.amounts, self.starts, axis=1
         )
         planes = planes.reshape(len(drawn), 4, -1).swapaxes(0, 1)
-        return self.metric.evaluate(planes[:3], planes.any(axis=0))[0]  # type: ignore[no-any-return]
+        return self.metric.evaluate(planes[:3], planes.any(axis=0))[0]
 
 
-def warn_of_rare_classes(metric: Metric, labels: Array, rows: Array) -> None:
+def warn_of_rare_classes(metric: Metric, labels: Array, rows: Array, outcomes: bool = True) -> None:
     """`rows` is tp, fp and fn in rows. The bootstrap cannot draw what the sample hardly shows."""
     support = formulas.support(rows)
     counted = np.arange(len(labels)) if metric.columns is None else metric.columns[metric.columns >= 0]
@@ -179,7 +184,7 @@ def warn_of_rare_classes(metric: Metric, labels: Array, rows: Array) -> None:
             f"Some classes are too rare for this interval to be trusted, with under {LEAST_CLASS_ROWS} true "
             f"samples each: {listing(labels[rare])}. Get more samples of them, merge them or leave them out."
         )
-    else:
+    elif outcomes:
         warn_of_rare_outcomes(int(scored[0].sum()), int(max(scored[1].sum(), scored[2].sum())))
 
 

@@ -19,7 +19,6 @@ class Saveable(ABC):
         super().__init_subclass__()
         if saved_as:
             cls._saved_as = saved_as
-            cls.__module__ = "fastf1"  # pickles name the class, and must outlive a move of its file
             Saveable._types[saved_as] = cls
 
     @abstractmethod

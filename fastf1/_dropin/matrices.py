@@ -55,7 +55,7 @@ def confusion_matrix(
     chosen = None if labels is None else as_labels(labels, "labels")
     check_dense_size(0 if chosen is None else len(chosen))
     targets = read_labels("confusion_matrix", y_true, y_pred, sample_weight)
-    matrix = dense_matrix(*chosen_cells(targets.count(pairs=True), chosen))
+    matrix = dense_matrix(*chosen_cells(targets.tally(pairs=True), chosen))
     if normalize is None:
         return matrix
     with np.errstate(all="ignore"):
@@ -85,7 +85,7 @@ def multilabel_confusion_matrix(
         table = _by_sample(targets.only(labels))
     else:
         total = targets.true.shape[0] if targets.weights is None else targets.weights.sum(dtype=np.float64)
-        table = _with_negatives(chosen_columns(targets, targets.count(), labels), total)
+        table = _with_negatives(chosen_columns(targets, targets.tally(), labels), total)
     return table.T.reshape(-1, 2, 2)
 
 
@@ -97,7 +97,7 @@ def _with_negatives(counts: Array, total: object) -> Array:
 def _by_sample(targets: Matrices) -> Array:
     (n_samples, width), weights = targets.true.shape, targets.weights
     counts = np.empty((3, n_samples), np.int64)
-    targets.count(each_sample=counts)
+    targets.tally(each_sample=counts)
     table = _with_negatives(counts, width)
     if weights is None:
         return table

@@ -20,8 +20,8 @@ from .targets import Labels, Matrices, check_total, read_labels, read_targets, w
 def _hits_and_misses(targets: Labels | Matrices) -> Array:
     """The samples that are wholly right and the others, as the tp and fn of one class."""
     if isinstance(targets, Labels):
-        return formulas.pooled(targets.count().counts)
-    samples = targets.count(by_sample=True).samples
+        return formulas.pooled(targets.tally().counts)
+    samples = targets.tally(by_sample=True).samples
     assert samples
     right = formulas.is_exact(samples.counts)
     return np.array([[samples.amounts[right].sum()], [0], [samples.amounts[~right].sum()]])
@@ -68,7 +68,7 @@ def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> f
         check_total(formulas.support(counts).sum())
         return float(formulas.error_rate(counts))
     (n_samples, width), weights = targets.true.shape, targets.weights
-    wrong = float(targets.count().counts[1:].sum())
+    wrong = float(targets.tally().counts[1:].sum())
     return wrong / (width * (n_samples if weights is None else weights.sum(dtype=np.float64)))
 
 
@@ -81,7 +81,7 @@ def balanced_accuracy_score(
     0.75
     """
     check_flag("adjusted", adjusted)
-    counts = read_labels("balanced_accuracy_score", y_true, y_pred, sample_weight).count().counts
+    counts = read_labels("balanced_accuracy_score", y_true, y_pred, sample_weight).tally().counts
     warn_of_single_label(counts.shape[1])
     n_true = int(np.count_nonzero(formulas.support(counts)))
     if n_true < counts.shape[1]:
@@ -96,7 +96,7 @@ def matthews_corrcoef(y_true: Data, y_pred: Data, *, sample_weight: Data = None)
     >>> fastf1.matthews_corrcoef([0, 0, 1], [0, 1, 1])
     0.5
     """
-    counts = read_labels("matthews_corrcoef", y_true, y_pred, sample_weight).count().counts
+    counts = read_labels("matthews_corrcoef", y_true, y_pred, sample_weight).tally().counts
     warn_of_single_label(counts.shape[1])
     return float(formulas.matthews_corrcoef(counts))
 
@@ -123,11 +123,11 @@ def cohen_kappa_score(
         raise invalid_parameter("replace_undefined_by", replace_undefined_by, "nan or a number from -1 to 1")
     targets = read_labels("cohen_kappa_score", y1, y2, sample_weight, ("y1", "y2"))
     if labels is None and weights is None:
-        counts = targets.count().counts
+        counts = targets.tally().counts
         warn_of_single_label(counts.shape[1])
     else:
         chosen = None if labels is None else as_labels(labels, "labels")
-        cells, size = chosen_cells(targets.count(pairs=True), chosen, "y1")
+        cells, size = chosen_cells(targets.tally(pairs=True), chosen, "y1")
         counts = margins(*cells, size)
     if weights is None:
         kappa = formulas.cohen_kappa(counts)
@@ -176,7 +176,7 @@ def class_likelihood_ratios(
     (1.5, 0.5)
     """
     replacements = _replacements(replace_undefined_by)
-    tally = read_labels("class_likelihood_ratios", y_true, y_pred, sample_weight).count(pairs=True)
+    tally = read_labels("class_likelihood_ratios", y_true, y_pred, sample_weight).tally(pairs=True)
     chosen = tally.labels if labels is None or len(tally.labels) > 2 else as_labels(labels, "labels")
     if len(chosen) != 2:
         raise ValueError(

@@ -57,9 +57,9 @@ def classification_report(
         )
         shown = _as_sklearn_holds(classes, all_counts, targets, y_true, y_pred)
     else:
-        tally = targets.count(by_sample=labels is None)
+        tally = targets.tally(by_sample=labels is None)
         counts, covers_all = chosen_columns(targets, tally, labels), False
-        samples = tally.samples or targets.only(labels).count(by_sample=True).samples
+        samples = tally.samples or targets.only(labels).tally(by_sample=True).samples
         shown = np.arange(targets.true.shape[1])
 
     def score(ratio: Ratio, average: str | None) -> Any:
@@ -137,6 +137,6 @@ def _support_in_row_order(targets: Labels | Matrices, counts: Array, labels: Dat
     else:
         hits, support = (
             counts[0],
-            chosen_columns(targets, targets._replace(pred=targets.true).count(), labels)[0],
+            chosen_columns(targets, targets._replace(pred=targets.true).tally(), labels)[0],
         )
-    return hits + (support - hits)  # type: ignore[no-any-return]
+    return hits + (support - hits)

@@ -1,4 +1,4 @@
-"""Reads y_true and y_pred as scikit-learn does: their shapes decide between one label a sample and several."""
+"""Reads y_true and y_pred as scikit-learn does: their shapes tell one label a sample from several."""
 
 from __future__ import annotations
 
@@ -49,14 +49,14 @@ class Labels(NamedTuple):
     pred: Column
     weights: Array | None
 
-    def count(self, pairs: bool = False) -> Tally:
+    def tally(self, pairs: bool = False) -> Tally:
         tally = count_pairs(self.true, self.pred, self.weights, pairs)
         _check_not_all_zero(tally.counts, self.weights)
         return tally
 
     def class_counts(self) -> tuple[Array, Array]:
         """The labels and their counts, which are floats under weights or where no prediction is right."""
-        labels, counts, *_ = self.count()
+        labels, counts, *_ = self.tally()
         if self.weights is not None or not np.count_nonzero(counts[0]):
             counts = counts.astype(np.float64, copy=False)
         return labels, counts
@@ -69,7 +69,7 @@ class Matrices(NamedTuple):
     pred: Indicators
     weights: Array | None
 
-    def count(self, by_sample: bool = False, each_sample: Array | None = None) -> MultilabelTally:
+    def tally(self, by_sample: bool = False, each_sample: Array | None = None) -> MultilabelTally:
         tally = count_indicators(self.true, self.pred, self.weights, by_sample, each_sample)
         _check_not_all_zero(tally.counts, self.weights)
         return tally
@@ -80,7 +80,7 @@ class Matrices(NamedTuple):
         columns, width = as_labels(labels, "labels"), self.true.shape[1]
         if columns.dtype.kind != "i" or np.any((columns < 0) | (columns >= width)):
             raise ValueError(
-                f"labels holds {listing(columns)}. For multilabel input it lists columns, from 0 to {width - 1}."
+                f"labels holds {listing(columns)}. For multilabel input it lists columns: 0 to {width - 1}."
             )
         return columns
 
@@ -90,7 +90,7 @@ class Matrices(NamedTuple):
             return self
         if len(columns) == 0:
             raise ValueError("labels is empty, so the samples have nothing to be scored on.")
-        self.count()  # the columns that are left out must be valid too
+        self.tally()  # the columns that are left out must be valid too
         true, pred = (
             select_columns(self.true, columns, "y_true"),
             select_columns(self.pred, columns, "y_pred"),
@@ -155,7 +155,7 @@ def read_targets(
         raise ValueError(f"{names[0]} and {names[1]} are empty. Pass at least one sample.")
     weights = None if sample_weight is None else as_weights(sample_weight, (n_samples,))
     kind: Any = Labels if isinstance(true, Column) else Matrices
-    return kind(true, pred, weights)  # type: ignore[no-any-return]
+    return kind(true, pred, weights)
 
 
 def read_labels(

@@ -142,7 +142,8 @@ def numbers_of_arrow(chunks: Chunks, name: str) -> Array:
     for chunk in chunks:
         form = chunk.array.format
         if chunk.array.dictionary is not None or form not in (*_NUMBERS, "b"):
-            raise ValueError(f"{name} must hold numbers, not the Arrow type {form!r}. Cast it to float64.")
+            kind = "decimals" if form.startswith("d:") else f"the Arrow type {form!r}"
+            raise ValueError(f"{name} must hold integers or floats, not {kind}. Cast it to float64.")
         values, nulls = chunk.bits(1) if form == "b" else chunk.numbers(_NUMBERS[form]), chunk.nulls()
         arrays.append(values if nulls is None or not nulls.any() else np.where(nulls, np.nan, values))
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays or [np.empty(0)])

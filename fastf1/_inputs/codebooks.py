@@ -92,6 +92,26 @@ def codebook_of_numbers(dtype: np.dtype[Any]) -> Codebook:
     return {"b": BOOLEANS, "u": _UNSIGNED}.get(dtype.kind) or Codebook(dtype.newbyteorder("="))
 
 
+class Floats(Codebook):
+    """Group keys that need not be whole, such as 0.5. Their bits are their keys."""
+
+    def matches(self, other: Codebook) -> bool:
+        return False  # 0.0 and -0.0 differ in their bits
+
+    def keys(self, values: Any) -> Array:
+        return np.require(values, np.float64, ["C", "A"]).view(np.int64)
+
+    def check(self, keys: Array) -> None:
+        _raise_at_first(~np.isfinite(keys.view(np.float64)))
+
+    def labels(self, keys: Array) -> Array:
+        self.check(keys)
+        return keys.view(np.float64)
+
+
+FLOATS = Floats(np.dtype(np.float64))
+
+
 class Dictionary(Codebook):
     """Categorical columns, whose codes are counted as they lie. Only the counts are translated.
 
@@ -185,5 +205,5 @@ class Text(Codebook):
 class Piece(NamedTuple):
     """Stored values, and the codebook that reads them."""
 
-    values: Array | ArrowText
+    values: Any  # an array, or ArrowText
     codebook: Codebook

@@ -1,5 +1,6 @@
 """Recognises each container, without importing its library, and gives its labels or numbers."""
 
+import datetime
 import sys
 from collections.abc import Mapping, Set
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from .._kernels.blocks import UnreadableLabel
 from .._types import Array, Data
 from .arrays import array_of_sequence, dictionary_of, labels_of_piece, piece_of_array
 from .arrow import Chunks, column_of_arrow, is_arrow, numbers_of_arrow
-from .codebooks import Piece
+from .codebooks import FLOATS, Piece
 from .column import Column, explain_unreadable
 from .labels import NO_LABELS, bad_label
 
@@ -112,6 +113,23 @@ def _column_of_categorical(data: Any, name: str) -> Column:
     return Column(name, [Piece(data.codes, dictionary)])
 
 
+def as_keys(data: Data, name: str) -> Column:
+    """What rows are grouped by: labels, or fractions, or dates in any form."""
+    values = pandas_values(data)
+    if is_instance(values, "pandas.arrays", "DatetimeArray"):  # with a time zone, which becomes UTC
+        values = values.to_numpy(f"M8[{values.unit}]")
+    elif isinstance(values, list | tuple) or (type(values) is np.ndarray and values.dtype.kind == "O"):
+        kinds = set(map(type, values))
+        if kinds in ({datetime.date}, {datetime.datetime}, {float}):
+            values = np.array(values, {datetime.date: "M8[D]", float: "f8"}.get(kinds.pop(), "M8[us]"))
+    column = as_column(values, name)
+    pieces = [
+        Piece(stored, FLOATS if isinstance(stored, np.ndarray) and stored.dtype.kind == "f" else codebook)
+        for stored, codebook in column.pieces
+    ]
+    return Column(name, pieces, column.shape)
+
+
 def as_labels(data: Data, name: str) -> Array:
     """A list of labels that an option gives, in its own order."""
     column = as_column(data, name)
@@ -136,12 +154,13 @@ def as_numbers(data: Data, name: str) -> Array:
     raise ValueError(f"{name} must hold numbers, not values such as {brief(array.reshape(-1)[:1].tolist())}.")
 
 
-def check_finite(numbers: Array, name: str) -> None:
+def check_finite(numbers: Array, name: str, first_row: int = 0) -> None:
     finite = np.isfinite(numbers)
     if not finite.all():
         place = tuple(np.argwhere(~finite)[0].tolist())
+        position = first_row + place[0] if len(place) == 1 else place
         raise ValueError(
-            f"{name} holds {brief(numbers[place])} at position {place[0] if len(place) == 1 else place}. "
+            f"{name} holds {brief(numbers[place])} at position {position}. "
             "Every value must be a finite number: mend or drop that row."
         )
 

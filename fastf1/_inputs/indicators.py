@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
@@ -60,7 +60,7 @@ def as_indicators(data: Data, name: str) -> Indicators:
 def ones_of(values: Array, name: str, first_row: int | None = None) -> Array:
     """Where values are 1, after a check that the others are 0. `first_row` places a block of a matrix."""
     if values.dtype.kind == "b":
-        return np.not_equal(values.view(np.uint8), 0)  # type: ignore[no-any-return]
+        return np.not_equal(values.view(np.uint8), 0)
     if values.dtype.kind in "iuf":
         ones: Array = values == 1
         if ones.all() or np.count_nonzero(values != 0) == np.count_nonzero(ones):
@@ -131,6 +131,20 @@ def sets_of_dense(matrix: Array, name: str) -> Sets:
         sizes.append(np.count_nonzero(ones, axis=1))
         indices.append(np.flatnonzero(ones) % matrix.shape[1])
     return Sets(np.cumsum(np.concatenate(sizes)), np.concatenate(indices), matrix.shape[1])
+
+
+def columns_of_ones(matrix: Indicators, name: str) -> Iterator[Array]:
+    """Each column in turn, as a bool array."""
+    if not isinstance(matrix, Sets):
+        yield from ones_of(matrix, name, 0).T
+        return
+    matrix.check(name)
+    order = np.argsort(matrix.indices)
+    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.bounds))[order]
+    for own in np.split(rows, matrix.indices[order].searchsorted(np.arange(1, matrix.width))):
+        column = np.zeros(matrix.shape[0], bool)
+        column[own] = True
+        yield column
 
 
 def select_columns(matrix: Indicators, columns: Array, name: str) -> Indicators:

@@ -5,7 +5,8 @@ if some are negative too. Text is an object array of str or of bytes. Times keep
 """
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -87,18 +88,29 @@ def is_missing(value: Any) -> bool:
 
 def bad_label(name: str, position: object, value: Any) -> LabelError:
     """The error for a value that cannot be a label."""
+    error = LabelError(_describe(name, position, value))
+    error.culprit = name, position, value
+    return error
+
+
+@contextmanager
+def rows_from(first: int) -> Iterator[None]:
+    """Makes the position of a bad label in a batch its position in the whole."""
+    try:
+        yield
+    except LabelError as error:
+        if not error.culprit or not isinstance(error.culprit[1], int):
+            raise
+        name, position, value = error.culprit
+        raise bad_label(name, first + position, value) from None
+
+
+def _describe(name: str, position: object, value: Any) -> str:
     if is_missing(value):
         shown = "" if value is None else f" ({brief(value)})"
-        return LabelError(
-            f"{name} has a missing label{shown} at position {position}. Fill it in, or drop that row."
-        )
-    size = (
-        abs(float(value))
-        if isinstance(value, np.floating)
-        else abs(value)
-        if isinstance(value, int | float)
-        else 0
-    )
+        return f"{name} has a missing label{shown} at position {position}. Fill it in, or drop that row."
+    number = float(value) if isinstance(value, np.floating) else value
+    size = abs(number) if isinstance(number, int | float) else 0
     if 0 < size < 2**63 and value % 1:
         problem = (
             "which is not a whole number. If these are probabilities or scores, turn them into labels first, "
@@ -113,4 +125,4 @@ def bad_label(name: str, position: object, value: Any) -> LabelError:
             "but a label is a whole number, a bool, a string or a datetime64. For lists of labels, use "
             "MultilabelCounts.update_sets."
         )
-    return LabelError(f"{name} holds {brief(value)} at position {position}, {problem}")
+    return f"{name} holds {brief(value)} at position {position}, {problem}"

@@ -98,6 +98,7 @@ cdef class Counters:
             2, shape, cnp.NPY_FLOAT64 if self.weighted else cnp.NPY_INT64, 0
         )
         cdef int64_t* items = <int64_t*>cnp.PyArray_DATA(item_array)
+        cdef void* out
         cdef Py_ssize_t found = 0
         i = 0
         while found < n:
@@ -107,10 +108,11 @@ cdef class Counters:
         for lane in range(self.lanes):
             for plane in range(self.planes):
                 start = lane * self.lane + plane * self.items
+                out = cnp.PyArray_GETPTR2(counts, plane, 0)
                 if self.weighted:
-                    gather(<double*>self.data + start, items, n, lane, cnp.PyArray_GETPTR2(counts, plane, 0))
+                    gather(<double*>self.data + start, items, n, lane, out)
                 else:
-                    gather(<uint32_t*>self.data + start, items, n, lane, cnp.PyArray_GETPTR2(counts, plane, 0))
+                    gather(<uint32_t*>self.data + start, items, n, lane, out)
         if first:
             for i in range(n):
                 items[i] += first

@@ -22,7 +22,7 @@ def selected():
 def select(name):
     global loops
     if name not in available():
-        raise ValueError(f"FASTF1_SIMD={name!r} is not available here. Unset it, or use one of {available()}.")
+        raise ValueError(f"FASTF1_SIMD={name!r} is not available. Unset it, or use one of {available()}.")
     loops = avx2 if name == "avx2" else &loops_baseline
 
 

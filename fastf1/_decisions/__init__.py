@@ -1,0 +1,1 @@
+"""From a score to a decision: which model, which threshold, which offsets."""

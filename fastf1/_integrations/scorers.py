@@ -1,0 +1,61 @@
+"""Scorers for scikit-learn's model selection. scikit-learn calls them, and our functions do the scoring."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .._counts.metric import parse_metric, split_ratio_name
+from .._dropin import fscores, overall
+from .._errors import require
+from .._types import Data
+
+
+def positive_likelihood_ratio(y_true: Data, y_pred: Data) -> float:
+    return overall.class_likelihood_ratios(y_true, y_pred, replace_undefined_by=1.0)[0]
+
+
+def negative_likelihood_ratio(y_true: Data, y_pred: Data) -> float:
+    return overall.class_likelihood_ratios(y_true, y_pred, replace_undefined_by=1.0)[1]
+
+
+def cohen_kappa(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
+    # Metadata routing would take arguments named y1 and y2 for metadata.
+    return overall.cohen_kappa_score(y_true, y_pred, sample_weight=sample_weight)
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "precision": fscores.precision_score,
+    "recall": fscores.recall_score,
+    "jaccard": fscores.jaccard_score,
+    "f1": fscores.f1_score,
+    "accuracy": overall.accuracy_score,
+    "balanced_accuracy": overall.balanced_accuracy_score,
+    "matthews_corrcoef": overall.matthews_corrcoef,
+    "cohen_kappa": cohen_kappa,
+    "positive_likelihood_ratio": positive_likelihood_ratio,
+    "neg_negative_likelihood_ratio": negative_likelihood_ratio,
+}
+
+
+def get_scorer(scoring: Any) -> Any:
+    """A scorer for `scoring=` in scikit-learn, by name: "f1_macro", "f2", "accuracy" and so on.
+
+    As in scikit-learn, a callable or None is returned as it is.
+
+    >>> from sklearn.dummy import DummyClassifier
+    >>> model = DummyClassifier().fit([[0], [0], [0]], [0, 1, 1])
+    >>> fastf1.get_scorer("f1")(model, [[0], [0], [0]], [0, 1, 1])
+    0.8
+    """
+    if scoring is None or callable(scoring):
+        return scoring
+    if parse_metric(scoring).is_loss:
+        raise ValueError(f"{scoring} is a loss, but a scorer is maximised. Use 'accuracy'.")
+    make_scorer = require("sklearn.metrics", "sklearn").make_scorer
+    if not (parts := split_ratio_name(scoring)):
+        return make_scorer(_FUNCTIONS[scoring], greater_is_better=not scoring.startswith("neg_"))
+    name, beta, average = parts
+    # With the default pos_label, a scorer would reject two classes named by text.
+    options: dict[str, Any] = {"average": average, "pos_label": None} if average else {"average": "binary"}
+    if name in _FUNCTIONS:
+        return make_scorer(_FUNCTIONS[name], **options)
+    return make_scorer(fscores.fbeta_score, beta=beta, **options)

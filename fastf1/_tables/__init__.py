@@ -1,0 +1,1 @@
+"""Tables as input: in memory, in files, and on Dask and Spark."""

@@ -1,0 +1,70 @@
+"""Counts the rows of sheets and queries, as tuples of text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._counting.tally import pile_up
+from .._counting.tuples import TupleTally, count_tuples, merge, tuples_of_totals
+from .._errors import require
+from .._inputs.containers import as_column, as_numbers
+from .progress import Progress
+from .request import Request, plain_name
+from .sheets import Sheet
+from .sql import as_number, reading
+
+BATCH_ROWS = 1 << 18
+
+
+def batches_of(connection: Any, query: str, rows: int = BATCH_ROWS) -> Iterator[Any]:
+    require("pyarrow", "cli")
+    with connection.sql(query).to_arrow_reader(rows) as reader:
+        yield from reader
+
+
+def tuples_of_query(connection: Any, texts: Sequence[str], weight: str | None, source: str) -> TupleTally:
+    """The tally of SQL expressions over a source. NULL becomes empty text.
+
+    Weights are added here and not by DuckDB, whose sums depend on how its threads happen to run.
+    """
+    names = [f"t{index}" for index in range(len(texts))]
+    columns = ", ".join(f"{text} AS {name}" for text, name in zip(texts, names, strict=True))
+    rows = f"SELECT {columns}, {weight or 'count(*)'} AS amount FROM {source}" + (
+        "" if weight else " GROUP BY ALL"
+    )
+    filled = ", ".join(f"coalesce({name}, '')" for name in names)
+    pile = [count_tuples([as_column([], name) for name in names], None)]
+    for batch in batches_of(connection, f"SELECT {filled}, amount FROM ({rows})"):
+        labels = [as_column(batch.column(index), name) for index, name in enumerate(names)]
+        amounts = as_numbers(batch.column(len(names)), "The weights")
+        tuples = count_tuples(labels, amounts) if weight else tuples_of_totals(labels, amounts, None)
+        pile = pile_up(pile, tuples, merge)
+    return merge(pile)
+
+
+def tuples_of_sheets(
+    connection: Any, sheets: Iterable[Sheet], request: Request, progress: Progress
+) -> TupleTally:
+    pile: list[TupleTally] = []
+    for sheet in sheets:
+        with progress.query(connection, sheet.file.size):
+            pile = pile_up(pile, _tuples_of_sheet(connection, sheet, request), merge)
+    return merge(pile)
+
+
+def _tuples_of_sheet(connection: Any, sheet: Sheet, request: Request) -> TupleTally:
+    """Faults show in the counts, so only a file that may have one is read again to find its row."""
+    texts, weight = sheet.select(request.tuple_columns), None
+    for text in sheet.select(request.weights):
+        weight = f"coalesce({as_number(text)}, 0)"
+        texts.insert(0, f"CASE WHEN {as_number(text)} IS NOT NULL THEN 'has a weight' END")
+    with reading(str(sheet.file)):
+        tuples = tuples_of_query(connection, texts, weight, sheet.source)
+    empty = np.zeros(tuples.size, bool)
+    for labels, codes in zip(tuples.labels, tuples.codes, strict=True):
+        empty |= np.array([not label.strip() for label in labels], bool)[codes]
+    if empty.any() or plain_name(request.pred) in map(plain_name, tuples.labels[-1]):
+        sheet.check(connection, request.tuple_columns, request.weights)
+        tuples = tuples.keeping(~empty)
+    return tuples.rebuilt(tuples.labels[1:], tuples.codes[1:]) if weight else tuples
