@@ -87,8 +87,8 @@ class Report(NamedTuple):
         if len(self.names) > MOST_HTML_CLASSES:
             body += f'<tr><td colspan="5">and {len(self.names) - MOST_HTML_CLASSES:,} more classes</td></tr>'
         return (
-            f'<table class="tex2jax_ignore mathjax_ignore"><thead><tr>{head}</tr></thead><tbody>{body}</tbody>'
-            f"<tfoot>{table_rows(self.summaries)}</tfoot></table>"
+            f'<table class="tex2jax_ignore mathjax_ignore"><thead><tr>{head}</tr></thead>'
+            f"<tbody>{body}</tbody><tfoot>{table_rows(self.summaries)}</tfoot></table>"
         )
 
 

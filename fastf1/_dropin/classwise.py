@@ -76,9 +76,7 @@ def count_for_average(
             "Pass average='micro', 'macro', 'weighted', 'samples' or None."
         )
     if average == "samples":
-        samples = targets.only(labels).tally(by_sample=True).samples
-        assert samples
-        return samples
+        return targets.only(labels).samples()
     tally = targets.tally()
     return tally.counts if average == "micro" and labels is None else chosen_columns(targets, tally, labels)
 

@@ -21,8 +21,7 @@ def _hits_and_misses(targets: Labels | Matrices) -> Array:
     """The samples that are wholly right and the others, as the tp and fn of one class."""
     if isinstance(targets, Labels):
         return formulas.pooled(targets.tally().counts)
-    samples = targets.tally(by_sample=True).samples
-    assert samples
+    samples = targets.samples()
     right = formulas.is_exact(samples.counts)
     return np.array([[samples.amounts[right].sum()], [0], [samples.amounts[~right].sum()]])
 

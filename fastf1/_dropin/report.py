@@ -59,7 +59,7 @@ def classification_report(
     else:
         tally = targets.tally(by_sample=labels is None)
         counts, covers_all = chosen_columns(targets, tally, labels), False
-        samples = tally.samples or targets.only(labels).tally(by_sample=True).samples
+        samples = targets.only(labels).samples(tally)
         shown = np.arange(targets.true.shape[1])
 
     def score(ratio: Ratio, average: str | None) -> Any:

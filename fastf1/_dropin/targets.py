@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._counting.multilabel import MultilabelTally, count_indicators
+from .._counting.multilabel import MultilabelTally, Samples, count_indicators
 from .._counting.pairs import count_pairs
 from .._counting.tally import Tally
 from .._errors import listing, warn
@@ -74,6 +74,14 @@ class Matrices(NamedTuple):
         _check_not_all_zero(tally.counts, self.weights)
         return tally
 
+    def samples(self, tally: MultilabelTally | None = None) -> Samples:
+        """The kinds of sample. To scikit-learn, one of weight 0 has no labels, so its scores are undefined."""
+        samples = (tally and tally.samples) or self.tally(by_sample=True).samples
+        assert samples
+        if self.weights is None or self.weights.all():
+            return samples
+        return Samples(*(np.insert(array, 0, 0, axis=-1) for array in samples))
+
     def columns(self, labels: Data) -> Array | None:
         if labels is None:
             return None
@@ -111,7 +119,7 @@ def read_target(data: Data, name: str) -> Column | Indicators:
         raise TypeError(f"{name} is an np.matrix. Pass np.asarray({name}).")
     if isinstance(data, list | tuple):
         data = _numbers_as_text(as_array(data, name))
-    shape = getattr(data, "shape", None)
+    shape: Any = getattr(data, "shape", None)
     if shape is None or len(shape) < 2 or shape[1:] == (1,):
         column = as_column(data, name)
         if column.shape == ():

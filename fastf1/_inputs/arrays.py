@@ -43,7 +43,7 @@ def piece_of_array(array: Array, name: str) -> Piece:
 
 def _is_whole(item: Any) -> bool:
     if isinstance(item, float | np.floating):
-        return float(item).is_integer()
+        return float(item).is_integer() and -(2**63) <= float(item) < 2**63
     return isinstance(item, numbers.Integral | np.bool_) and not isinstance(item, np.timedelta64)
 
 

@@ -29,7 +29,7 @@ def is_sparse(data: Any) -> bool:
 
 def check_is_container(data: Any, name: str) -> None:
     if isinstance(data, Set | Mapping):
-        raise ValueError(f"{name} is a {type(data).__name__}, which has no rows in order. Pass a list.")
+        raise LabelError(f"{name} is a {type(data).__name__}, which has no rows in order. Pass a list.")
     is_sized = hasattr(data, "__len__") or hasattr(data, "__array__") or is_arrow(data)
     if not is_sized or isinstance(data, str | bytes | np.generic) or is_sparse(data):
         raise invalid_parameter(name, data, "a dense array, a list or a column, with one value a sample")

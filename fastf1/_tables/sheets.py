@@ -74,14 +74,15 @@ class Sheet(NamedTuple):
 def open_sheet(connection: Any, file: File, wanted: Sequence[str]) -> Sheet:
     """In CSV, the header is the first line that has the wanted columns."""
     if file.format == "npy":
-        raise ValueError(f"{file} holds one array, not a table. Give its labels' other half with --truth.")
+        raise ValueError(f"{file} holds one array, not a table. Pair it with another through --truth.")
     with reading(str(file)):
+        if file.compression == "zstd":
+            _check_is_whole(file)
         if file.format == "csv":
             names, source = _open_csv(connection, file, wanted)
             values = [f"c{index}" for index in range(len(names))]
         else:
-            names, source = _open_typed(connection, file, wanted)
-            values = [f"CAST({identifier(name)} AS VARCHAR)" for name in names]
+            names, values, source = (_open_json if file.format == "json" else _open_parquet)(connection, file)
     partitions = {name: value for name, value in file.partitions.items() if not matching_columns(names, name)}
     return Sheet(
         file, [*names, *partitions], [*values, *map(literal, partitions.values())], source, len(names)
@@ -145,17 +146,37 @@ def lines_sheet(file: File, name: str) -> Sheet:
     return Sheet(file, [name], ["c0"], source, 1)
 
 
-def _open_typed(connection: Any, file: File, wanted: Sequence[str]) -> tuple[list[str], str]:
-    is_json = file.format == "json"
-    reader = f"read_json({_options(file)}" if is_json else f"read_parquet({_path(file)}"
-    reader += ", hive_partitioning = false"
-    types = dict(row[:2] for row in connection.sql(f"DESCRIBE FROM {reader})").fetchall())
-    names = list(types)
-    for name in (names[index] for column in wanted for index in matching_columns(names, column)):
-        if types[name].endswith("]") or types[name].startswith(("STRUCT", "MAP")):
-            raise ValueError(f"Column {name!r} of {file} holds lists or objects. Give one value a row.")
-    if is_json:  # read as text, or DuckDB would rewrite what looks like a date
-        reader += (
-            ", records = true, columns = {" + ", ".join(f"{identifier(n)}: 'VARCHAR'" for n in names) + "}"
-        )
-    return names, reader + ")"
+def _open_json(connection: Any, file: File) -> tuple[list[str], list[str], str]:
+    """Values are read as JSON and not as the types that DuckDB would guess, which rewrite dates."""
+    reader = f"read_json({_options(file)}, hive_partitioning = false"
+    names = connection.sql(f"FROM {reader})").columns
+    types = ", ".join(f"{identifier(name)}: 'JSON'" for name in names)
+    values = [
+        f"CASE WHEN CAST({identifier(name)} AS VARCHAR)[1] IN ('[', '{{') THEN error({literal(_nested(name))}) "
+        f"ELSE {identifier(name)} ->> '$' END"
+        for name in names
+    ]
+    return names, values, f"{reader}, records = true, columns = {{{types}}})"
+
+
+def _open_parquet(connection: Any, file: File) -> tuple[list[str], list[str], str]:
+    source = f"read_parquet({_path(file)}, hive_partitioning = false)"
+    table = connection.sql(f"FROM {source}")
+    values = [
+        f"CAST(error({literal(_nested(name))}) AS VARCHAR)"
+        if kind.id in ("list", "array", "struct", "map")
+        else f"CAST({identifier(name)} AS VARCHAR)"
+        for name, kind in zip(table.columns, table.types, strict=True)
+    ]
+    return table.columns, values, source
+
+
+def _nested(name: str) -> str:
+    return f"column {name!r} holds lists or objects. Give one value a row."
+
+
+def _check_is_whole(file: File) -> None:
+    """DuckDB takes a zstd file that is cut short for one that ends there. PyArrow does not."""
+    with require("pyarrow", "cli").input_stream(file.path, compression=file.compression) as stream:
+        while stream.read(HEAD_BYTES):
+            pass

@@ -1,0 +1,75 @@
+"""Strings in each NumPy layout against the plain twin."""
+
+import numpy as np
+import pytest
+from plain import assert_counts, cells, noisy_labels
+
+from fastf1._kernels.blocks import UnreadableLabel
+from fastf1._kernels.text import Buffers, Vocabulary
+
+pytestmark = pytest.mark.usefixtures("each_thread_count")
+
+# Every length around the loads of 8 bytes, and words that differ in one byte at each place.
+WORDS = ["a" * n for n in range(42)] + [
+    "a" * i + "b" + "a" * (n - i) for n in (2, 6, 11, 23, 24, 40) for i in range(n)
+]
+WORDS += ["é", "猫", "🐈", " a", "A"]
+FORMS = {
+    "list": list,
+    "U": np.array,
+    "big-endian U": lambda words: np.array(words).astype(">U50"),
+    "object": lambda words: np.array(words, object),
+    "StringDType": lambda words: np.array(words, np.dtypes.StringDType()),
+    "strided": lambda words: np.repeat(np.array(words), 2)[::2],
+}
+
+
+@pytest.mark.parametrize("first", FORMS)
+@pytest.mark.parametrize("second", FORMS)
+def test_every_pair_of_layouts(first, second):
+    true, pred = ([WORDS[code] for code in side] for side in noisy_labels(3000, len(WORDS)))
+    assert_counts(FORMS[first](true), FORMS[second](pred), expected=cells(true, pred))
+
+
+def test_bytes():
+    true, pred = ([WORDS[code].encode() for code in side] for side in noisy_labels(3000, len(WORDS)))
+    assert_counts(np.array(true), pred, expected=cells(true, pred))
+
+
+def test_more_words_than_the_caches_hold():
+    true, pred = ([f"id-{code}" for code in side] for side in noisy_labels(20_000, 9000))
+    assert_counts(true, pred)
+    assert_counts(np.array(true), np.array(pred), np.arange(20_000) % 5)
+
+
+def test_nul_and_lone_surrogates_stay_apart():
+    assert_counts(["a", "a\0", "\0", "", "\udc80"], ["a\0", "a", "", "\0", "\udc81"])
+
+
+def test_random_offsets_and_views_stay_in_bounds():
+    rng, text = np.random.default_rng(0), np.frombuffer(b"abcdefghijklmnopqrstuvwxyz", np.uint8).copy()
+    choices, read = [-(2**31), -1, 0, 1, 5, 13, 20, 25, 26, 27, 2**31 - 1], 0
+    for _ in range(1500):
+        start, stop, buffer = rng.choice(choices, 3).tolist()
+        view = np.array([[stop, 0, buffer, start]], np.int32)
+        attempts = {
+            "encode_offsets": ((np.array([start, stop]), text), 0 <= start <= stop <= 26, slice(start, stop)),
+            "encode_views": (
+                (view, Buffers([text])),
+                buffer == 0 and 0 <= start <= 26 - stop,
+                slice(start, start + stop),
+            ),
+        }
+        if stop <= 12:
+            del attempts["encode_views"]
+        for method, (arguments, valid, place) in attempts.items():
+            words = Vocabulary()
+            if valid:
+                read += 1
+                assert words.decode(getattr(words, method)(*arguments).astype(np.int64), True) == [
+                    text[place].tobytes()
+                ]
+            else:
+                with pytest.raises(UnreadableLabel):
+                    getattr(words, method)(*arguments)
+    assert read > 100
