@@ -5,11 +5,16 @@ import json
 import sys
 from pathlib import Path
 
-from . import arrays
+from . import arrays, decisions, tables
 from .data import DISTRIBUTIONS, Workload
 from .harness import run_case
 
-ROWS = arrays.ROWS
+ROWS = {
+    name[-1].upper(): function
+    for module in (arrays, tables, decisions)
+    for name, function in vars(module).items()
+    if name.startswith("row_")
+}
 
 
 def main():
@@ -39,4 +44,5 @@ def main():
     return bool(missed)
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())

@@ -10,10 +10,8 @@ from sklearn import metrics
 import fastf1
 
 from . import peers
-from .data import class_names
+from .data import M, class_names
 from .harness import Case, Target, faster
-
-M = 1_000_000
 
 
 def macro_f1(true, pred, **options):
@@ -202,6 +200,3 @@ def row_n(workload):
         {"our CSR time": ours},
         {"SciPy": lambda: scipy() * k / len(np.union1d(true.indices, pred.indices))},
     )
-
-
-ROWS = {name[-1].upper(): function for name, function in list(globals().items()) if name.startswith("row_")}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+M = 1_000_000
 DISTRIBUTIONS = ("uniform", "skewed", "long-tailed", "sorted", "30%", "99%")
 
 

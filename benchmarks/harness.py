@@ -32,7 +32,7 @@ def faster(reference, times, threads=2):
 
 @dataclass
 class Case:
-    """`peers` return what `ours` does. `yardsticks` return something else, and are only timed."""
+    """`peers` return what `ours` does. `yardsticks` are only timed, and `checks` only compared."""
 
     title: str
     ours: Callable
@@ -40,6 +40,7 @@ class Case:
     targets: list[Target]
     yardsticks: dict[str, Callable] = field(default_factory=dict)
     slow_peers: dict[str, Callable] = field(default_factory=dict)
+    checks: dict[str, Callable] = field(default_factory=dict)
     most_bytes: float | None = None
     tolerance: float = 1e-9
 
@@ -97,7 +98,9 @@ def run_case(case, seconds, slow):
     """Prints the case, and returns its times and whether it met every target."""
     ours = {f"fastf1 ({n} thread{'s' * (n > 1)})": on_threads(n, case.ours) for n in (1, 2)}
     expected, times = case.ours(), {}
-    for name, function in (ours | case.peers | (installed(case.slow_peers) if slow else {})).items():
+    for name, function in (
+        ours | case.peers | case.checks | (installed(case.slow_peers) if slow else {})
+    ).items():
         start = time.perf_counter()
         check(case, name, function(), expected)
         if name in case.slow_peers:

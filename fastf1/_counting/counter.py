@@ -19,6 +19,8 @@ from .._kernels.window import Classes, Matrix, Window
 from .._types import Array
 
 FIRST_BITS = 4
+# With this many rows, a larger first matrix costs less than a move to it would.
+MANY_ROWS = 1 << 18
 # Past this side a matrix leaves the cache, and is used only where its cells are wanted.
 FAST_MATRIX_BITS = 6
 MOST_MATRIX_BITS = 11
@@ -69,7 +71,8 @@ class PairCounter:
     def __init__(self, rows: int, pairs: bool, weighted: bool) -> None:
         self.rows, self.pairs, self.weighted = rows, pairs, weighted
         self.kernel: Matrix | Classes | HashedClasses | TupleCounter
-        self.kernel = Matrix(0, FIRST_BITS, self._lanes(1 << 2 * FIRST_BITS), weighted)
+        bits = FAST_MATRIX_BITS if rows >= MANY_ROWS else FIRST_BITS
+        self.kernel = Matrix(0, bits, self._lanes(1 << 2 * bits), weighted)
 
     def add(self, columns: Sequence[Array], weight: Array | None) -> None:
         true, pred = columns

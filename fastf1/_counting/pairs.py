@@ -84,6 +84,10 @@ def _count_stretch(
         return Tally(labels, counts, None, n_samples, weighted)
 
     true_keys, pred_keys, counts = counter.cells()
+    if isinstance(counter.kernel, Matrix) and books[0] is books[1] is INTEGERS:  # all is in order already
+        labels, sums = counter.classes()
+        cells = Cells(labels.searchsorted(true_keys), labels.searchsorted(pred_keys), counts)
+        return Tally(labels, sums, cells, n_samples, weighted)
     true_labels, true_codes = factorise(true_keys, books[0])
     pred_labels, pred_codes = factorise(pred_keys, books[1])
     check_same_kind(true_labels, pred_labels, (true.name, pred.name))

@@ -5,6 +5,7 @@ import numbers
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, pairwise
 from typing import Any, TypeVar
 
@@ -90,47 +91,44 @@ def _cut(start: int, stop: int, parts: int) -> list[tuple[int, int]]:
     return list(pairwise(start + (stop - start) * part // parts for part in range(parts + 1)))
 
 
-def in_threads(work: Callable[[_Task], _Result], tasks: Iterable[_Task]) -> Iterator[_Result]:
-    """Yields the result of each task in the order of the tasks, running as many at once as allowed."""
+def in_threads(work: Callable[[_Task], _Result], tasks: Iterable[_Task], ahead: int = 1) -> Iterator[_Result]:
+    """Yields the result of each task in the order of the tasks, holding at most `ahead` results a thread."""
     waiting = iter(tasks)
     threads = 1 if isinstance(tasks, list) and len(tasks) == 1 else usable_threads()
-    while wave := list(islice(waiting, threads)):
-        results = _together(work, wave) if len(wave) > 1 else [work(wave[0])]
+    while wave := list(islice(waiting, threads * ahead if threads > 1 else 1)):
+        results = _together(work, wave, min(threads, len(wave))) if len(wave) > 1 else [work(wave[0])]
         while results:
             yield results.pop(0)  # holding on to it would keep its counters alive
 
 
-def _together(work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> list[_Result]:
-    stop = threading.Event()
+def _together(work: Callable[[_Task], _Result], tasks: Sequence[_Task], threads: int) -> list[_Result]:
+    stop, queue = threading.Event(), iter(range(len(tasks)))
     results: list[Any] = [None] * len(tasks)
-    errors: dict[int, BaseException] = {}
+    errors: dict[int, Exception] = {}
 
-    def run(index: int, done: threading.Event) -> None:
-        _team.stop = stop
+    def run(done: threading.Event) -> None:
         try:
-            results[index] = work(tasks[index])
-        except BaseException as error:
-            errors[index] = error
+            _team.stop = stop
+            while not errors and (index := next(queue, None)) is not None:
+                try:
+                    results[index] = work(tasks[index])
+                except Exception as error:
+                    errors[index] = error
         finally:
+            _team.stop = None
             done.set()
 
-    started, own = [], [0]
+    started = []
     try:
-        _team.stop = stop
-        for index in range(1, len(tasks)):
-            done = threading.Event()
-            try:
+        with suppress(RuntimeError):  # the system has no more threads to give
+            for done in (threading.Event() for _ in range(threads - 1)):
                 # Thread.start would wait for the thread to wake, which can take a tenth of the call.
-                _thread.start_new_thread(run, (index, done))
+                _thread.start_new_thread(run, (done,))
                 started.append(done)
-            except RuntimeError:  # the system has no more threads to give
-                own.append(index)
-        for index in own:
-            results[index] = work(tasks[index])
+        run(threading.Event())
         for done in started:
             done.wait()
     finally:
-        _team.stop = None
         stop.set()
         for done in started:
             done.wait()

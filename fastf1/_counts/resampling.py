@@ -74,7 +74,9 @@ class Bootstrap:
         starts = range(0, items, step)
         size = -(-len(starts) // 32)
         tasks = [starts[first : first + size] for first in range(0, len(starts), size)]
-        return np.concatenate([batch for results in in_threads(run, tasks) for batch in results], axis=-1)
+        return np.concatenate(
+            [batch for results in in_threads(run, tasks, ahead=len(tasks)) for batch in results], axis=-1
+        )
 
     def resample(self, rows: Array, statistic: Callable[[Array], Array], cost: int = 0) -> Array:
         """The statistic of each resample. `rows` is how many rows each unit has; so is what it receives."""

@@ -3,6 +3,7 @@
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint16_t, uint32_t, uintptr_t
 
+from . cimport simd
 from .compiler cimport prefetch
 from .simd cimport Kind
 
@@ -87,8 +88,8 @@ cdef inline void add_missed_weights(double* counters, Py_ssize_t lane, const uin
                                     Py_ssize_t n) noexcept nogil:
     """Adds the weights of the rows where `missed` is not 0 to slots, which has one for each such row."""
     cdef double packed[BLOCK]
-    cdef Py_ssize_t i, count = 0
-    for i in range(n):
-        packed[count] = weight[i]
-        count += missed[i] != 0
+    cdef uint32_t places[BLOCK + 8]
+    cdef Py_ssize_t i, count = simd.loops.where(missed, n, places)
+    for i in range(count):
+        packed[i] = weight[places[i]]
     add_weights(counters, lane, slots, packed, count, NULL, 0)

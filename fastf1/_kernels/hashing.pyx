@@ -11,6 +11,7 @@ import numpy as np
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint32_t, uintptr_t
 
+from . cimport simd
 from .blocks cimport (
     BLOCK,
     Labels,
@@ -35,6 +36,7 @@ cdef enum:
     MOST_ENTRIES = 1 << 30
     # A table of more entries than this misses the cache, and is worth fetching ahead.
     CACHED_ENTRIES = 1 << 15
+    TRIED_SLOTS = 3
 
 MAX_COLUMNS = MOST_COLUMNS
 
@@ -76,24 +78,55 @@ cdef inline uint32_t probe(Table* table, const int64_t** columns, Py_ssize_t wid
         slot = (slot + 1) & ((<uint32_t>1 << table.bits) - 1)
 
 
+cdef inline Py_ssize_t try_slots(const Table* table, const int64_t** columns, Py_ssize_t width,
+                                 const uint32_t* homes, uint32_t step, const uint32_t* rows, Py_ssize_t n,
+                                 uint32_t* codes, uint32_t* unfound) noexcept nogil:
+    """Looks `step` slots past the home of each of `rows`, or of every row. Returns how many are `unfound`.
+
+    It takes no branch: whether a key lies in its first slot cannot be predicted.
+    """
+    cdef uint32_t failed[BLOCK]
+    cdef uint32_t places[BLOCK + 8]
+    cdef Py_ssize_t i, row, column
+    cdef uint32_t code, mask = (<uint32_t>1 << table.bits) - 1
+    cdef int64_t differs
+    for i in range(n):
+        row = i if rows == NULL else rows[i]
+        code = table.slots[(homes[row] + step) & mask]
+        code -= code != 0  # an empty slot reads as code 0, whose keys then differ or are right anyway
+        differs = 0
+        for column in range(width):
+            differs |= table.keys[code * width + column] ^ columns[column][row]
+        codes[row], failed[i] = code, differs != 0
+    n = simd.loops.where(failed, n, places)
+    for i in range(n):
+        unfound[i] = places[i] if rows == NULL else rows[places[i]]
+    return n
+
+
 cdef inline void find_codes_of_width(Table* shared, const int64_t** columns, Py_ssize_t width, Py_ssize_t n,
                                      uint32_t* codes) noexcept nogil:
     cdef Table table = shared[0]  # a copy stays in registers
-    cdef Py_ssize_t i
+    cdef uint32_t homes[BLOCK]
+    cdef uint32_t rows[BLOCK]
+    cdef Py_ssize_t i, step
     for i in range(n):
-        codes[i] = home(&table, columns, width, i)
+        homes[i] = home(&table, columns, width, i)
     if table.size > CACHED_ENTRIES:
         for i in range(n):
-            prefetch(<uintptr_t>(table.slots + codes[i]))
-        for i in range(n):
-            prefetch(<uintptr_t>table.keys + (<uintptr_t>table.slots[codes[i]] - 1) * width * 8)
+            prefetch(<uintptr_t>(table.slots + homes[i]))
+    if n and table.size == 0:
+        probe(&table, columns, width, 0, homes[0])
+    n = try_slots(&table, columns, width, homes, 0, NULL, n, codes, rows)
+    for step in range(1, TRIED_SLOTS):
+        n = try_slots(&table, columns, width, homes, step, rows, n, codes, rows)
     for i in range(n):
-        codes[i] = probe(&table, columns, width, i, codes[i])
+        codes[rows[i]] = probe(&table, columns, width, rows[i], homes[rows[i]])
     shared.size = table.size
 
 
 cdef void find_codes(Table* table, const int64_t** columns, Py_ssize_t n, uint32_t* codes) noexcept nogil:
-    """The code of each of n rows, for which the table has room. A constant width unrolls the loops."""
+    """The code of each of up to BLOCK rows, for which the table has room. A constant width unrolls loops."""
     if table.width == 1:
         find_codes_of_width(table, columns, 1, n, codes)
     elif table.width == 2:
@@ -309,20 +342,18 @@ cdef bint count_hashed_block(Table* table, void* counters, const Rows* rows, Py_
     cdef int64_t pred_buffer[BLOCK]
     cdef uint32_t slots[2 * BLOCK]
     cdef uint32_t missed[BLOCK]
+    cdef uint32_t places[BLOCK + 8]
     cdef const int64_t* true = read_keys(&rows.true, row, n, true_buffer)
     cdef const int64_t* pred = read_keys(&rows.pred, row, n, pred_buffer)
     cdef const int64_t* wrong = pred_buffer
-    cdef Py_ssize_t i, misses = 0
-    cdef int64_t key
-    cdef uint32_t miss
+    cdef Py_ssize_t i, misses
     if true == NULL or pred == NULL or table.size + 2 * n > table.capacity:
         return False
     for i in range(n):
-        key = pred[i]
-        miss = true[i] != key
-        missed[i] = miss
-        pred_buffer[misses] = key
-        misses += miss
+        missed[i] = true[i] != pred[i]
+    misses = simd.loops.where(missed, n, places)
+    for i in range(misses):
+        pred_buffer[i] = pred[places[i]]
     find_codes(table, &true, n, slots)
     find_codes(table, &wrong, misses, slots + n)
     for i in range(n):

@@ -21,11 +21,15 @@ typedef struct {
     uint64_t (*int64_cells)(const int64_t *t, const int64_t *p, ptrdiff_t n, int64_t low, int bits,
                             uint32_t *out);
     uint8_t (*byte_cells)(const uint8_t *t, const uint8_t *p, ptrdiff_t n, int bits, uint16_t *out);
-    /* Counts the cells that repeat a neighbour, moves the others to the front, and returns how many. */
-    ptrdiff_t (*count_runs)(uint16_t *cells, ptrdiff_t n, uint32_t *counters);
+    /* Counts rows into four copies of a matrix, `lane` apart, for as long as they come in runs and no byte
+       has a bit of `too_high`. Returns how many rows it counted. */
+    ptrdiff_t (*count_runs)(const uint8_t *t, const uint8_t *p, ptrdiff_t n, int bits, uint8_t too_high,
+                            uint32_t *counters, ptrdiff_t lane);
     /* Slots in three planes of 2^bits counters: out[i] is row i's hit or false negative, and the false
        positives follow. Returns the number of slots. out holds 2n + 8. */
     ptrdiff_t (*class_slots)(const uint32_t *t, const uint32_t *p, ptrdiff_t n, int bits, uint32_t *out);
+    /* The places of the flags that are not 0. Returns how many. out holds n + 8. */
+    ptrdiff_t (*where)(const uint32_t *flags, ptrdiff_t n, uint32_t *out);
     /* Sums along a line of 0/1 bytes. Returns 0 unless some byte is above 1. */
     uint64_t (*sum_along)(const uint8_t *t, const uint8_t *p, ptrdiff_t n, Ones *ones);
     /* Adds a line of 0/1 bytes to three lines of running sums, which overflow after 255 calls. */

@@ -99,7 +99,7 @@ static const Loops NAME(loops) = {
      NAME(offsets_int16), NAME(offsets_uint32), NAME(offsets_int32), NAME(offsets_int64),
      NAME(offsets_float32), NAME(offsets_float64)},
     NAME(cells), NAME(int64_cells), NAME(byte_cells), NAME(count_runs), NAME(class_slots),
-    NAME(sum_along), NAME(sum_across),
+    NAME(where), NAME(sum_along), NAME(sum_across),
 };
 
 #undef NAME

@@ -16,8 +16,10 @@ cdef extern from "loops.h" nogil:
         uint64_t (*int64_cells)(const int64_t*, const int64_t*, Py_ssize_t, int64_t, int,
                                 uint32_t*) noexcept nogil
         uint8_t (*byte_cells)(const uint8_t*, const uint8_t*, Py_ssize_t, int, uint16_t*) noexcept nogil
-        Py_ssize_t (*count_runs)(uint16_t*, Py_ssize_t, uint32_t*) noexcept nogil
+        Py_ssize_t (*count_runs)(const uint8_t*, const uint8_t*, Py_ssize_t, int, uint8_t, uint32_t*,
+                                 Py_ssize_t) noexcept nogil
         Py_ssize_t (*class_slots)(const uint32_t*, const uint32_t*, Py_ssize_t, int, uint32_t*) noexcept nogil
+        Py_ssize_t (*where)(const uint32_t*, Py_ssize_t, uint32_t*) noexcept nogil
         uint64_t (*sum_along)(const uint8_t*, const uint8_t*, Py_ssize_t, Ones*) noexcept nogil
         uint8_t (*sum_across)(const uint8_t*, const uint8_t*, Py_ssize_t, uint8_t*, uint8_t*,
                               uint8_t*) noexcept nogil

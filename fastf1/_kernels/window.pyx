@@ -21,8 +21,8 @@ cdef enum:
     AHEAD = 512
     BYTE_BLOCK = 2048
     BINARY_BLOCK = 31 * 1024
-    # After a block without runs, this many are counted before runs are looked for again.
-    RUN_PATIENCE = 31
+    # Runs are looked for afresh after this many rows.
+    RUN_ROWS = 1 << 17
     # From this window up, 32-bit counters would leave the second-level cache.
     BYTE_COUNTER_BITS = 16
 
@@ -108,24 +108,26 @@ cdef class Matrix(Window):
         """Bytes make 16-bit cells, twice as many to a vector, and masks have runs to count in bulk."""
         cdef uint32_t* counters = <uint32_t*>self.counters.data
         cdef uint16_t cells[BYTE_BLOCK]
-        cdef Py_ssize_t n, left, patience = 0
+        cdef const uint8_t* true = <uint8_t*>rows.true.data
+        cdef const uint8_t* pred = <uint8_t*>rows.pred.data
+        cdef Py_ssize_t n, next_try = row, lane = self.counters.lane
         cdef int bits = self.bits
         if bits > 8 or rows.true.kind == simd.BOOL or rows.pred.kind == simd.BOOL:
             return row
+        cdef uint8_t too_high = <uint8_t>(0xFF << bits)
         if rows.true.kind == simd.INT8 or rows.pred.kind == simd.INT8:
-            bits = min(bits, 7)  # the top bit is a sign
+            too_high |= 0x80  # the sign
         while row < rows.true.size:
-            n = left = min(<Py_ssize_t>BYTE_BLOCK, rows.true.size - row)
-            if simd.loops.byte_cells(
-                <uint8_t*>rows.true.data + row, <uint8_t*>rows.pred.data + row, n, self.bits, cells
-            ) >> bits:
+            if row >= next_try:
+                n = min(<Py_ssize_t>RUN_ROWS, rows.true.size - row)
+                next_try = row + RUN_ROWS
+                row += simd.loops.count_runs(true + row, pred + row, n, bits, too_high, counters, lane)
+                if row == next_try:
+                    continue
+            n = min(<Py_ssize_t>BYTE_BLOCK, rows.true.size - row)
+            if simd.loops.byte_cells(true + row, pred + row, n, bits, cells) & too_high:
                 break
-            if patience:
-                patience -= 1
-            else:
-                left = simd.loops.count_runs(cells, n, counters)
-                patience = RUN_PATIENCE if 3 * left > 2 * n else 0
-            add_ones(counters, self.counters.lane, cells, left, NULL, 0)
+            add_ones(counters, lane, cells, n, NULL, 0)
             row += n
         return row
 

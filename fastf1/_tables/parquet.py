@@ -16,7 +16,7 @@ from .spelling import whole_numbers
 from .sql import reading
 
 # A task is whole row groups of about this many rows.
-TASK_ROWS = 1 << 21
+TASK_ROWS = 1 << 20
 READ_BYTES = 1 << 20
 
 
@@ -37,7 +37,7 @@ def count_parquet(files: Sequence[File], request: Request, progress: Progress) -
         progress.done += task.file.size * task.rows / max(task.metadata.num_rows, 1)
         return part
 
-    return request.add(in_threads(count, (task for file in files for task in _tasks(file))))
+    return request.add(in_threads(count, (task for file in files for task in _tasks(file)), ahead=8))
 
 
 def _typed_partitions(files: Sequence[File]) -> dict[File, dict[str, Any]]:

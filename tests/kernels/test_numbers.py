@@ -93,9 +93,9 @@ def test_byte_counters_carry():
 @pytest.mark.parametrize("flipped", [0, 0.02, 0.5])
 def test_masks_in_runs(flipped):
     rng = np.random.default_rng(0)
-    true, pred = (np.repeat(side, 77).astype(np.uint8) for side in noisy_labels(1200, 21))
+    true, pred = (np.repeat(side, 77).astype(np.uint8) for side in noisy_labels(3600, 21))
     pred[rng.random(len(pred)) < flipped] = 3
-    true[50_000:50_400] = 255
+    true[200_000:200_400] = 255
     assert_counts(true, pred)
 
 

@@ -146,7 +146,8 @@ def test_100_000_calls_leak_nothing():
         before, after = call(2000), call(100_000)
     finally:
         tracemalloc.stop()
-    assert after[0] - before[0] < 20_000 and after[1:] == before[1:]
+    # The rarest input comes 5,000 times, and no object is under 16 bytes. Caches take a little.
+    assert after[0] - before[0] < 5000 * 16 and after[1:] == before[1:]
 
 
 @pytest.mark.parametrize("step", [1, 300, 10**12])

@@ -1,0 +1,83 @@
+"""What only a fresh process shows: the time to import, and the command's memory on long files (Linux)."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from . import peers
+from .data import M, Workload, class_names
+from .tables import frame_of
+
+# The child reports its own peak, as what the parent is told includes the parent's at the fork.
+COMMAND = """
+import sys
+from fastf1._cli.commands import run
+status = run(sys.argv[1:])
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], file=sys.stderr)
+sys.exit(status)
+"""
+
+
+def import_time():
+    code = (
+        "import numpy, time; start = time.perf_counter(); import fastf1; print(time.perf_counter() - start)"
+    )
+    command = [
+        sys.executable,
+        "-X",
+        f"pycache_prefix={tempfile.gettempdir()}/fastf1-pycache",
+        "-E",
+        "-c",
+        code,
+    ]
+    best = min(float(subprocess.check_output(command)) for _ in range(15))
+    print(f"import: {1e3 * best:.1f} ms over NumPy (target 30)")
+    return best <= 0.03
+
+
+def score(title, expected, *arguments):
+    start = time.perf_counter()
+    command = [sys.executable, "-c", COMMAND, "score", "--format", "json", *arguments]
+    run = subprocess.run(command, capture_output=True, check=True, text=True)
+    seconds, megabytes = time.perf_counter() - start, int(run.stderr) * 1024 / 1e6
+    np.testing.assert_allclose(json.loads(run.stdout)["metrics"]["f1_macro"], expected, rtol=1e-12)
+    print(f"{title}: {seconds:.1f} s, {megabytes:.0f} MB (target 500)", flush=True)
+    return megabytes < 500
+
+
+def long_files(folder):
+    """Repeating a block of rows leaves its score as it is."""
+    block = frame_of(Workload(), 10 * M, 20, class_names(20))
+    expected, table = peers.macro_f1_of_cells(peers.polars_cells(block)), block.to_arrow()
+    for blocks in (10, 100):
+        with pq.ParquetWriter(folder / "rows.parquet", table.schema, store_schema=False) as writer:
+            for _ in range(blocks):
+                writer.write_table(table)
+        yield score(f"{10 * blocks:,}M rows of Parquet", expected, folder / "rows.parquet")
+    with (folder / "rows.csv").open("wb") as file:
+        for index in range(10):
+            block.write_csv(file, include_header=index == 0)
+    yield score("100M rows of CSV", expected, folder / "rows.csv")
+    rows = block.vstack(block).with_row_index("id")
+    rows.select("id", "y_true").write_csv(folder / "truth.csv")
+    rows.select("id", "y_pred").sample(fraction=1, shuffle=True, seed=0).write_csv(folder / "rows.csv")
+    yield score(
+        "20M rows of CSV joined on an id",
+        expected,
+        folder / "rows.csv",
+        "--truth",
+        folder / "truth.csv",
+        "--on",
+        "id",
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        sys.exit(not all([import_time(), *long_files(Path(name))]))

@@ -1,0 +1,65 @@
+"""Rows O to Q: files and groups. The files are read from the page cache."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pyarrow.parquet as pq
+
+import fastf1
+
+from . import peers
+from .data import M, class_names
+from .harness import Case, Target, faster
+
+
+def frame_of(workload, rows, k, names=None):
+    true, pred = (
+        pl.Series(side) if names is None else pl.Series(names).gather(side)
+        for side in workload.labels(rows, k)
+    )
+    return pl.DataFrame({"y_true": true, "y_pred": pred})
+
+
+def file_case(title, path, scan, targets):
+    def polars():
+        return peers.macro_f1_of_cells(peers.polars_cells(scan(path)).collect(engine="streaming"))
+
+    engines = {"DuckDB": lambda: peers.macro_f1_of_cells(peers.duckdb_cells(f"'{path}'")), "Polars": polars}
+    return Case(title, lambda: fastf1.count(path).f1(), engines, targets)
+
+
+def row_o(workload):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "labels.parquet")
+        for title, names in {"int": None, "string": class_names(20)}.items():
+            pq.write_table(frame_of(workload, 20 * M, 20, names).to_arrow(), path, store_schema=False)
+            yield file_case(
+                f"Parquet, {title}", path, pl.scan_parquet, [faster("DuckDB", 2), faster("Polars", 2)]
+            )
+
+
+def row_p(workload):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "labels.csv")
+        frame_of(workload, 20 * M, 20, class_names(20)).write_csv(path)
+        yield file_case("CSV", path, pl.scan_csv, [Target("DuckDB", 1.15)])
+
+
+def row_q(workload):
+    frame = frame_of(workload, 10 * M, 10)
+    frame = frame.with_columns(group=np.random.default_rng(6).integers(0, 500, len(frame)))
+
+    def polars():
+        cells = peers.polars_cells(frame, "group").sort("group")
+        return [peers.macro_f1_of_cells(own) for own in cells.partition_by("group")]
+
+    yield Case(
+        "500 groups of 10 classes",
+        lambda: fastf1.count(frame, by="group").scores("f1_macro")["f1_macro"],
+        {},
+        [faster("Polars group-by", 2)],
+        {"Polars group-by": lambda: peers.polars_cells(frame, "group")},
+        checks={"Polars": polars},
+    )
