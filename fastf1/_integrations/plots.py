@@ -28,10 +28,10 @@ def _axes(ax: Any, width: float, height: float) -> Any:
 
 
 def _names(labels: Array) -> list[str]:
-    """Long names lose their middle, as they tend to differ at the ends."""
-    half = LONGEST_LABEL // 2
-    names = map(printable, labels)
-    return [name if len(name) <= LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}" for name in names]
+    """Long names lose their middle, unless that makes two alike."""
+    names, half = list(map(printable, labels)), LONGEST_LABEL // 2
+    short = [name if len(name) <= LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}" for name in names]
+    return [brief if short.count(brief) == 1 else name for name, brief in zip(names, short, strict=True)]
 
 
 def _check_counts(counts: Any, *types: type) -> None:
@@ -128,7 +128,7 @@ def plot_f1_by_class(
         title="F1 by class" if len(shown) == len(scores) else f"The worst {top} of {len(scores):,} classes",
     )
     ax.grid(axis="x", alpha=0.3)
-    ax.legend(loc="best")
+    ax.legend(loc="lower left")
     return ax
 
 
@@ -163,5 +163,5 @@ def plot_thresholds(
     ax.plot(best.threshold, best.score, "ko", label=f"best: {best.score:.3f} at {best.threshold:.3g}")
     ax.set(xlabel="threshold", ylabel="score", ylim=(0, 1.02), title="Scores against the threshold")
     ax.grid(alpha=0.3)
-    ax.legend(loc="lower center", ncols=4)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=4, frameon=False)
     return ax

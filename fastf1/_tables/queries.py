@@ -12,7 +12,7 @@ from .._inputs.containers import as_column, as_numbers
 from .progress import Progress
 from .request import Request, plain_name
 from .sheets import Sheet
-from .sql import as_number, reading
+from .sql import SPACES, as_number, reading
 
 BATCH_ROWS = 1 << 18
 
@@ -63,7 +63,7 @@ def _tuples_of_sheet(connection: Any, sheet: Sheet, request: Request) -> TupleTa
         tuples = tuples_of_query(connection, texts, weight, sheet.source)
     empty = np.zeros(tuples.size, bool)
     for labels, codes in zip(tuples.labels, tuples.codes, strict=True):
-        empty |= np.array([not label.strip() for label in labels], bool)[codes]
+        empty |= np.array([not label.strip(SPACES) for label in labels], bool)[codes]
     if empty.any() or plain_name(request.pred) in map(plain_name, tuples.labels[-1]):
         sheet.check(connection, request.tuple_columns, request.weights)
         tuples = tuples.keeping(~empty)

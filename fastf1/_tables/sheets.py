@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 from .._errors import brief, require
 from .paths import File
 from .request import find_columns, matching_columns, plain_name
-from .sql import UNSPLIT, as_number, identifier, is_blank, literal, reading
+from .sql import SPACES, UNSPLIT, as_number, identifier, is_blank, literal, make_room, reading
 
+BOM = "\ufeff"
 MOST_TITLE_LINES = 100
 HEAD_BYTES = 1 << 21  # DuckDB's longest line
 # Left to guess, DuckDB could take the label #1 for a comment, and 'tis for a quote.
 _DIALECT = """quote = '"', escape = '"', comment = ''"""
 _AS_TOLD = "auto_detect = false, hive_partitioning = false"
+_listed = ", ".join
 
 
 class Sheet(NamedTuple):
@@ -36,27 +38,31 @@ class Sheet(NamedTuple):
     @property
     def is_empty_row(self) -> str:
         """A condition for rows such as ",,". In Parquet and JSON a row of nulls is still a row."""
+        if self.file.format != "csv":
+            return "false"
         return (
-            is_blank(f"concat({', '.join(self.values[: self.stored])})")
-            if self.file.format == "csv"
-            else "false"
+            f"({is_blank(self.values[0])} AND {is_blank(f'concat({_listed(self.values[: self.stored])})')})"
         )
 
     def check(self, connection: Any, labels: Sequence[str], numbers: Sequence[str]) -> None:
         """Raises an error for the first row that lacks a label or a number, or that repeats the header."""
         names, values = [*labels, *numbers], self.select([*labels, *numbers])
-        faults = [is_blank(v) for v in self.select(labels)] + [
-            f"{as_number(v)} IS NULL" for v in self.select(numbers)
+        faults = [
+            *map(is_blank, self.select(labels)),
+            *(f"{as_number(v)} IS NULL" for v in self.select(numbers)),
         ]
         is_header = " AND ".join(
-            f"lower(trim({value}, ' \ufeff')) = lower({literal(name.strip())})"
-            for name, value in zip(names, values, strict=True)
+            f"{self.values[index]} IN ({literal(self.names[index])}, {literal(BOM + self.names[index])})"
+            for index in find_columns(self.names, names[:2])
         )
+        wrong = f"WHERE ({' OR '.join(faults)} OR {is_header}) AND NOT {self.is_empty_row}"
         with reading(str(self.file)):
+            # Numbering the rows takes one thread, so it waits until there is a fault to find.
+            if not connection.sql(f"SELECT 1 FROM {self.source} {wrong} LIMIT 1").fetchall():
+                return
             found = connection.sql(
-                f"SELECT fastf1_row, {is_header}, [{', '.join(faults)}], [{', '.join(values)}] "
-                f"FROM (SELECT *, row_number() OVER () AS fastf1_row FROM {self.source}) "
-                f"WHERE ({' OR '.join(faults)} OR {is_header}) AND NOT {self.is_empty_row} "
+                f"SELECT fastf1_row, {is_header}, [{_listed(faults)}], [{_listed(values)}] "
+                f"FROM (SELECT *, row_number() OVER () AS fastf1_row FROM {self.source}) {wrong} "
                 "ORDER BY fastf1_row LIMIT 1"
             ).fetchall()
         for row, repeats_header, faulty, texts in found:
@@ -66,7 +72,7 @@ class Sheet(NamedTuple):
             if repeats_header:
                 raise ValueError(f"{place} repeats the header. Remove it, or pass the files one by one.")
             name, text = names[faulty.index(True)], texts[faulty.index(True)]
-            if not (text or "").strip():
+            if not (text or "").strip(SPACES):
                 raise ValueError(f"{place} is empty in column {name!r}. Fill it in, or drop that row.")
             raise ValueError(f"{place} has {brief(text)} in column {name!r}. Write a number such as 1500.25.")
 
@@ -110,6 +116,7 @@ def _open_csv(connection: Any, file: File, wanted: Sequence[str]) -> tuple[list[
     filled = [skip for skip, line in enumerate(lines) if line.strip('",;|\t ')]
     if not filled:
         raise ValueError(f"{file} is empty: it has no header and no rows.")
+    make_room(connection, max(sum(map(line.count, ",;|\t")) for line in lines))
     # A title may mention the columns too, so each line that does is tried, the fullest first.
     mentions = {skip: sum(plain_name(name) in lines[skip] for name in wanted) for skip in filled}
     tried = []
@@ -150,6 +157,7 @@ def _open_json(connection: Any, file: File) -> tuple[list[str], list[str], str]:
     """Values are read as JSON and not as the types that DuckDB would guess, which rewrite dates."""
     reader = f"read_json({_options(file)}, hive_partitioning = false"
     names = connection.sql(f"FROM {reader})").columns
+    make_room(connection, len(names))
     types = ", ".join(f"{identifier(name)}: 'JSON'" for name in names)
     values = [
         f"CASE WHEN CAST({identifier(name)} AS VARCHAR)[1] IN ('[', '{{') THEN error({literal(_nested(name))}) "
@@ -162,6 +170,7 @@ def _open_json(connection: Any, file: File) -> tuple[list[str], list[str], str]:
 def _open_parquet(connection: Any, file: File) -> tuple[list[str], list[str], str]:
     source = f"read_parquet({_path(file)}, hive_partitioning = false)"
     table = connection.sql(f"FROM {source}")
+    make_room(connection, len(table.columns))
     values = [
         f"CAST(error({literal(_nested(name))}) AS VARCHAR)"
         if kind.id in ("list", "array", "struct", "map")

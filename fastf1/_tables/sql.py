@@ -11,7 +11,8 @@ from .._errors import require
 from .._inputs.containers import is_instance
 
 # DuckDB spills to disk past this, which keeps the whole process under 500 MB on two threads.
-MEGABYTES, MEGABYTES_A_THREAD = 96, 64
+MEGABYTES, MEGABYTES_A_THREAD, MEGABYTES_A_COLUMN = 96, 64, 1
+SPACES = " \t\r\n\u00a0\u3000"
 UNSPLIT = (
     "its rows do not split into columns at commas, semicolons, tabs or bars. Look for another separator, "
     "an unclosed quote, or mixed line ends."
@@ -27,7 +28,8 @@ def literal(text: str) -> str:
 
 
 def is_blank(text: str) -> str:
-    return rf"({text} IS NULL OR regexp_full_match({text}, '[\s\pZ]*'))"
+    may_be = f"({text} < '!' OR {text} >= '\u00a0')"  # which is far quicker than trimming
+    return f"({text} IS NULL OR ({may_be} AND trim({text}, {literal(SPACES)}) = ''))"
 
 
 def as_number(text: str) -> str:
@@ -38,14 +40,25 @@ def as_number(text: str) -> str:
     return f"CASE WHEN isfinite({number}) THEN {number} END"
 
 
+def _memory_limit(columns: int) -> str:
+    a_thread = max(MEGABYTES_A_THREAD, MEGABYTES_A_COLUMN * columns)
+    return f"{MEGABYTES + a_thread * max(get_num_threads(), 2)}MB"
+
+
+def make_room(connection: Any, columns: int) -> None:
+    """DuckDB holds vectors for every column that a query names, and cannot spill those."""
+    if MEGABYTES_A_COLUMN * columns > MEGABYTES_A_THREAD:
+        connection.execute(f"SET memory_limit = '{_memory_limit(columns)}'")
+
+
 @contextmanager
 def connect() -> Iterator[Any]:
     """A database of its own, which fetches no extensions and leaves no files."""
-    duckdb, threads = require("duckdb", "cli"), get_num_threads()
+    duckdb = require("duckdb", "cli")
     with tempfile.TemporaryDirectory(prefix="fastf1-") as folder:
         settings = {
-            "threads": threads,
-            "memory_limit": f"{MEGABYTES + MEGABYTES_A_THREAD * max(threads, 2)}MB",
+            "threads": get_num_threads(),
+            "memory_limit": _memory_limit(0),
             "temp_directory": folder,
             "autoinstall_known_extensions": False,
         }

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import pandas as pd
 import pytest
-from plain import noisy_labels
+from plain import noisy_indicators, noisy_labels
 
 import fastf1
 
@@ -137,6 +137,13 @@ def test_multilabel(fastf1_in):
     command("score logits.csv --truth t.csv --on id --multilabel").assert_refused("pass --threshold")
     command("score fewer.csv --truth t.csv --on id --multilabel").assert_refused("'hen' are in 't.csv'")
     command("score t.csv --truth t.csv --multilabel").assert_refused("Is that column an id?")
+
+
+def test_a_thousand_label_columns(fastf1_in):
+    true, pred = noisy_indicators(40, 1000)
+    t_csv, p_csv = (pd.DataFrame(side.astype(int)).to_csv(index_label="id") for side in (true, pred))
+    result = fastf1_in(t_csv=t_csv, p_csv=p_csv)(JOIN + "--multilabel").json
+    assert result["metrics"]["hamming_loss"] == pytest.approx(np.mean(true != pred))
 
 
 @pytest.mark.parametrize("flags", ["", "--weight-col w", "--cluster-col user"])

@@ -1,0 +1,77 @@
+"""Uses an installed fastf1 as one extra allows, or "alone". scripts/check-install runs it."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import fastf1
+
+TRUE, PRED = [0, 0, 0, 1], [0, 1, 1, 1]
+COUNTS = fastf1.Counts().update(TRUE, PRED)
+DIGITS = Path(__file__).parents[1] / "examples" / "digits.csv"
+
+
+def command():
+    return subprocess.run(
+        [Path(sys.executable).with_name("fastf1"), "score", DIGITS], capture_output=True, text=True
+    )
+
+
+def alone():
+    assert Path(fastf1.__file__).with_name("py.typed").is_relative_to(sys.prefix)
+    assert fastf1.f1_score(TRUE, PRED, average="macro") == COUNTS.f1() == 0.5
+    assert 'pip install ".[cli]"' in command().stderr
+    needs = {
+        "cli": lambda: fastf1.count(DIGITS),
+        "plot": lambda: fastf1.plot_confusion_matrix(COUNTS),
+        "sklearn": lambda: fastf1.get_scorer("f1"),
+        "sparse": lambda: COUNTS.confusion_matrix(sparse=True),
+    }
+    for extra, call in needs.items():
+        try:
+            call()
+        except ModuleNotFoundError as error:
+            assert f'pip install ".[{extra}]"' in str(error)
+        else:
+            raise AssertionError(f"{extra} worked without its extra")
+
+
+def cli():
+    assert "0.8081" in command().stdout
+
+
+def dask():
+    import dask.array
+
+    assert fastf1.count({"y_true": dask.array.from_array(TRUE, 2), "y_pred": PRED}).f1() == 0.5
+
+
+def plot():
+    assert len(fastf1.plot_confusion_matrix(COUNTS).images) == 1
+
+
+def sklearn():
+    from sklearn.dummy import DummyClassifier
+
+    rows = [[0]] * 4
+    assert fastf1.get_scorer("recall_macro")(DummyClassifier().fit(rows, TRUE), rows, TRUE) == 0.5
+
+
+def spark():
+    from pyspark.sql import SparkSession
+
+    local = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+    }
+    with SparkSession.builder.master("local[1]").config(map=local).getOrCreate() as session:
+        assert fastf1.count(session.read.csv(str(DIGITS), header=True)).n_samples == 1797
+
+
+def sparse():
+    assert COUNTS.confusion_matrix(sparse=True).nnz == 3
+
+
+globals()[sys.argv[1]]()
+print(f"fastf1 works on Python {sys.version.split()[0]}: {sys.argv[1]}")
