@@ -134,38 +134,66 @@ class BaseCounts(Saveable, Generic[_Tally]):
 
     @property
     def labels(self) -> Array:
-        """The classes, in the order of every per-class result: those given, or those seen, sorted."""
+        """The classes, in the order of every per-class result: those given, or those seen, sorted.
+
+        >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).labels
+        array(['a', 'b'], dtype=object)
+        """
         return _read_only(self._tally().labels if self._chosen is None else self._chosen)
 
     @property
     def tp(self) -> Array:
-        """For each class, the samples that have it and were given it."""
+        """For each class, the samples that have it and were given it.
+
+        >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).tp
+        array([1, 1])
+        """
         return _read_only(self._counts(self._tally(), self._chosen)[0])
 
     @property
     def fp(self) -> Array:
-        """For each class, the samples that were given it wrongly."""
+        """For each class, the samples that were given it wrongly.
+
+        >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).fp
+        array([0, 1])
+        """
         return _read_only(self._counts(self._tally(), self._chosen)[1])
 
     @property
     def fn(self) -> Array:
-        """For each class, the samples that have it and were not given it."""
+        """For each class, the samples that have it and were not given it.
+
+        >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).fn
+        array([1, 0])
+        """
         return _read_only(self._counts(self._tally(), self._chosen)[2])
 
     @property
     def tn(self) -> Array:
-        """For each class, the samples that neither have it nor were given it."""
+        """For each class, the samples that neither have it nor were given it.
+
+        >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).tn
+        array([1, 1])
+        """
         tally: _Tally = self._tally()
         return formulas.true_negatives(self._counts(tally, self._chosen), self._total(tally))
 
     @property
     def support(self) -> Array:
-        """For each class, the samples that have it."""
+        """For each class, the samples that have it.
+
+        >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).support
+        array([2, 1])
+        """
         return formulas.support(self._counts(self._tally(), self._chosen))
 
     @property
     def n_samples(self) -> int:
-        """The number of samples counted, whatever their weights."""
+        """The number of samples counted, whatever their weights.
+
+        >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).n_samples
+        3
+        """
         return sum(part.n_samples for part in self._pile)
 
     def _scorable(self) -> _Tally:

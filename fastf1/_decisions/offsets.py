@@ -49,7 +49,11 @@ class Offsets:
 
     @property
     def held_out_gain(self) -> float:
-        """held_out_score - baseline."""
+        """held_out_score - baseline.
+
+        >>> fastf1.tune_offsets([0, 1] * 10, [[0.9, 0.1], [0.4, 0.6]] * 10).held_out_gain
+        0.0
+        """
         return self.held_out_score - self.baseline
 
     def predict(self, y_proba: Data) -> Array:

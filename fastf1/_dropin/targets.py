@@ -75,7 +75,7 @@ class Matrices(NamedTuple):
         return tally
 
     def samples(self, tally: MultilabelTally | None = None) -> Samples:
-        """The kinds of sample. To scikit-learn, one of weight 0 has no labels, so its scores are undefined."""
+        """The kinds of sample. To scikit-learn, one of weight 0 has no labels, and so no defined score."""
         samples = (tally and tally.samples) or self.tally(by_sample=True).samples
         assert samples
         if self.weights is None or self.weights.all():

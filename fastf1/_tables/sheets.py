@@ -160,8 +160,8 @@ def _open_json(connection: Any, file: File) -> tuple[list[str], list[str], str]:
     make_room(connection, len(names))
     types = ", ".join(f"{identifier(name)}: 'JSON'" for name in names)
     values = [
-        f"CASE WHEN CAST({identifier(name)} AS VARCHAR)[1] IN ('[', '{{') THEN error({literal(_nested(name))}) "
-        f"ELSE {identifier(name)} ->> '$' END"
+        f"CASE WHEN CAST({identifier(name)} AS VARCHAR)[1] IN ('[', '{{') "
+        f"THEN error({literal(_nested(name))}) ELSE {identifier(name)} ->> '$' END"
         for name in names
     ]
     return names, values, f"{reader}, records = true, columns = {{{types}}})"

@@ -58,11 +58,32 @@ def test_containers(container):
 
 
 BAD_LABELS = [
-    [0.5, 1], [np.nan, 1], [np.inf, 1], [1e19, 1], [1j, 1], [0, None], [2**70, 1], [[0], [0, 1]], [0], [0, 1, 1],
-    np.zeros((2, 2, 2)), [[0, 1], [2, 3]], [[0, 1], [1, 0]], np.array(["a", "b"]), np.array(1), 1, "01", None, {0, 1},
-    np.array(["a", None], object), np.array(["a", 1], object), pd.Series([0, None], dtype="Int64"), pl.Series([0, None]),
-    pl.Series(["a", None]), sparse.csr_array([[0], [1]]),
-]  # fmt: skip
+    [0.5, 1],
+    [np.nan, 1],
+    [np.inf, 1],
+    [1e19, 1],
+    [1j, 1],
+    [0, None],
+    [2**70, 1],
+    [[0], [0, 1]],
+    [0],
+    [0, 1, 1],
+    np.zeros((2, 2, 2)),
+    [[0, 1], [2, 3]],
+    [[0, 1], [1, 0]],
+    np.array(["a", "b"]),
+    np.array(1),
+    1,
+    "01",
+    None,
+    {0, 1},
+    np.array(["a", None], object),
+    np.array(["a", 1], object),
+    pd.Series([0, None], dtype="Int64"),
+    pl.Series([0, None]),
+    pl.Series(["a", None]),
+    sparse.csr_array([[0], [1]]),
+]
 
 
 @pytest.mark.parametrize("bad", BAD_LABELS, ids=lambda bad: " ".join(repr(bad).split())[:40])

@@ -136,7 +136,7 @@ def test_bad_text_names_its_cause(write, content, message):
 def test_weights_as_typed(write):
     assert fastf1.count(write("y_true;y_pred;w\na;a;0,5\na;b;1.5e0\n"), weight="w").score("accuracy") == 0.25
     for weight in ("1,500", "nan", "heavy", ""):
-        with pytest.raises(ValueError, match="Row 2 .* column 'w'"):
+        with pytest.raises(ValueError, match=r"Row 2 .* column 'w'"):
             fastf1.count(write(f"y_true;y_pred;w\na;a;1\na;b;{weight}\n"), weight="w")
 
 

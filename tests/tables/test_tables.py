@@ -63,7 +63,7 @@ def test_faults_are_placed_in_the_whole_table(kind):
         fastf1.count(TABLES[kind](holed))
     with pytest.raises(ValueError, match="Column 'w' holds nan at position 1700"):
         fastf1.count(TABLES[kind](holed | {"y_pred": holed["y_true"]}), weight="w")
-    with pytest.raises(ValueError, match="no column 'guess'. Its columns are: 'y_true', 'y_pred', 'w'"):
+    with pytest.raises(ValueError, match=r"no column 'guess'\. Its columns are: 'y_true', 'y_pred', 'w'"):
         fastf1.count(TABLES[kind](holed), pred="guess")
 
 

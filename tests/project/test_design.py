@@ -1,0 +1,69 @@
+"""The public surface, which can never shrink, and the direction of imports."""
+
+import ast
+import dataclasses
+import inspect
+import re
+from pathlib import Path
+
+import fastf1
+from fastf1._cli.commands import fastf1 as command
+
+PACKAGE = Path(fastf1.__file__).parent
+# A part imports only from itself and from the lines above its own.
+LAYERS = [
+    {"_errors", "_types", "_version"},
+    {"_kernels"},
+    {"_inputs"},
+    {"_counting"},
+    {"_counts"},
+    {"_dropin", "_decisions"},
+    {"_tables", "_integrations", "_config"},
+    {"_cli"},
+    {"__init__", "__main__"},
+]
+
+
+def signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    return str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters if p.name != "self"]))
+
+
+def surface():
+    for name in fastf1.__all__:
+        thing = getattr(fastf1, name)
+        if not inspect.isclass(thing):
+            yield name + signature(thing)
+        elif issubclass(thing, Warning):
+            yield name
+        else:
+            is_record = dataclasses.is_dataclass(thing)
+            yield from (
+                (f"{name}.{f.name}" for f in dataclasses.fields(thing))
+                if is_record
+                else [name + signature(thing)]
+            )
+            for member, value in inspect.getmembers(thing):
+                if not member.startswith("_"):
+                    yield f"{name}.{member}" + (signature(value) if callable(value) else "")
+    for name, subcommand in command.commands.items():
+        yield from (f"fastf1 {name} {parameter.opts[0]}" for parameter in subcommand.params)
+
+
+def test_the_public_surface_is_the_recorded_one():
+    """A line may be added to surface.txt, and a keyword to a line. Nothing may go."""
+    assert list(surface()) == Path(__file__).with_name("surface.txt").read_text().splitlines()
+    assert [name for name in dir(fastf1) if not name.startswith("_")] == sorted(fastf1.__all__)
+
+
+def test_imports_point_down():
+    height = {part: level for level, parts in enumerate(LAYERS) for part in parts}
+    for path in PACKAGE.rglob("*.py"):
+        own, *rest = path.relative_to(PACKAGE).with_suffix("").parts
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level == len(rest) + 1:
+                assert height[node.module.partition(".")[0]] < height[own], f"{path} imports {node.module}"
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert not re.match(r"(from|import) (fastf1|sklearn)", ast.unparse(node)), path
+    for path in PACKAGE.glob("_kernels/*.p[xy][dx]"):
+        assert "from .." not in path.read_text(encoding="utf-8")

@@ -1,0 +1,75 @@
+"""Runs the examples in the docstrings, the README, the docs and examples/."""
+
+import doctest
+import inspect
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+import fastf1
+from fastf1._cli.commands import run
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+DOCSTRINGS = {name: getattr(fastf1, name).__doc__ for name in fastf1.__all__}
+DOCSTRINGS |= {
+    f"{name}.{member}": value.__doc__
+    for name in fastf1.__all__
+    for member, value in inspect.getmembers(getattr(fastf1, name))
+    if not member.startswith("_")
+    and getattr(getattr(value, "fget", value), "__module__", "").startswith("fastf1")
+}
+
+
+@pytest.fixture(autouse=True)
+def _scratch_folder(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    matplotlib.use("agg")
+
+
+def run_examples(text, name):
+    examples = doctest.DocTestParser().get_doctest(text, {"fastf1": fastf1}, name, None, 0)
+    results = doctest.DocTestRunner().run(examples)
+    assert results.failed == 0
+    return results.attempted
+
+
+@pytest.mark.parametrize("name", DOCSTRINGS)
+def test_every_public_name_has_an_example_that_runs(name):
+    assert run_examples(DOCSTRINGS[name], name) > 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_pages(page, capsys):
+    text = page.read_text(encoding="utf-8")
+    for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
+        assert (page.parent / target).exists()
+    run_examples(text.replace("```", "\n"), page.name)
+    for block in re.findall(r"```console\n(.*?)```", text, re.DOTALL):
+        for words, shown in re.findall(
+            r"^\$ (?:scripts/)?fastf1 (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE
+        ):
+            capsys.readouterr()
+            assert run(shlex.split(words)) == 0
+            assert doctest.OutputChecker().check_output(
+                shown or "...", capsys.readouterr().out, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+            )
+
+
+def test_the_baseball_example_tells_its_story():
+    out = subprocess.run(
+        [sys.executable, "examples/baseball.py", "."], capture_output=True, text=True, check=True
+    ).stdout
+    accuracy, macro = (
+        list(map(float, re.findall(rf"{name} (0\.\d+),", out))) for name in ("accuracy", "macro F1")
+    )
+    assert accuracy[0] > accuracy[1] and macro[0] < macro[1]
+    assert re.search(r"interval \+.*\n.*more than chance", out)
+    assert len(list(Path().glob("*.png"))) == 3
