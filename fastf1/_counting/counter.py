@@ -81,7 +81,7 @@ class PairCounter:
             row = self.kernel.count(true, pred, weight, row)
             if row == len(true):
                 return
-            self._make_room(_check_block(columns, row), 2 * BLOCK_ROWS)
+            self._make_room(_check_block(columns, row))
         self.kernel.add(columns, weight, row)
 
     def classes(self) -> tuple[Array, Array]:
@@ -102,20 +102,21 @@ class PairCounter:
     def absorb(self, other: PairCounter, translations: Sequence[Array | None]) -> None:
         """Adds another thread's counts. A translation gives the key here of each key there."""
         mine, theirs = self.kernel, other.kernel
-        if translations[0] is None is translations[1] and _layout(mine) and _layout(mine) == _layout(theirs):
+        same_keys = all(translation is None for translation in translations)
+        if same_keys and _layout(mine) and _layout(mine) == _layout(theirs):
             assert isinstance(mine, Window) and isinstance(theirs, Window)
             mine.counters.absorb(theirs.counters)
         elif self.pairs:
             true, pred, counts = other.cells()
             true, pred = _translated(true, translations[0]), _translated(pred, translations[1])
             if not self._holds(_extremes(true, pred)):
-                self._make_room(_extremes(true, pred), 0)
+                self._make_room(_extremes(true, pred))
             self._add_cells(true, pred, counts)
         else:
             keys, counts = _unordered_classes(theirs)
             keys = _translated(keys, translations[0])
             if isinstance(mine, Matrix) or not self._holds(_extremes(keys)):
-                self._make_room(_extremes(keys), 0, known=len(keys), matrix=False)
+                self._move_to_classes(_extremes(keys), 0, known=len(keys))
             assert isinstance(self.kernel, Classes | HashedClasses)
             self.kernel.add_classes(keys, counts)
 
@@ -133,25 +134,31 @@ class PairCounter:
     def _lanes(self, counters: int) -> int:
         return 4 if counters <= MOST_COUNTERS_IN_LANES and 16 * counters <= self.rows else 1
 
-    def _make_room(self, new_keys: list[int], spare: int, known: int = 0, matrix: bool = True) -> None:
-        """Moves to a kernel that holds what is counted, the new keys, and `spare` more if it hashes."""
+    def _wider_window(self, counted: Array, new_keys: list[int]) -> tuple[int, int]:
+        # Each move at least doubles it, or labels that drift would move it again and again.
+        least_bits = self.kernel.bits + 1 if isinstance(self.kernel, Window) and len(counted) else 1
+        low, bits = _window(new_keys + _extremes(counted))
+        return (low, bits) if bits >= least_bits else _window(new_keys + _extremes(counted), least_bits)
+
+    def _make_room(self, new_keys: list[int]) -> None:
+        """Moves to a kernel that holds what is counted and the new keys."""
+        old = self.kernel
+        if isinstance(old, Matrix):
+            low, bits = self._wider_window(old.classes()[0], new_keys)
+            if self.pairs or bits <= FAST_MATRIX_BITS:
+                if bits <= MOST_MATRIX_BITS and 1 << 2 * bits <= max(4096, 4 * self.rows):
+                    self.kernel = Matrix(low, bits, self._lanes(1 << 2 * bits), self.weighted)
+                else:
+                    self.kernel = TupleCounter(2, self.weighted)
+                self._add_cells(*old.cells())
+                return
+        self._move_to_classes(new_keys, spare=2 * BLOCK_ROWS)
+
+    def _move_to_classes(self, new_keys: list[int], spare: int, known: int = 0) -> None:
+        """A window if the classes, of which `known` are to come, fill it well; else a table with room."""
         old = self.kernel
         keys, counts = _unordered_classes(old)
-        low, bits = _window(new_keys + _extremes(keys))
-        if isinstance(old, Window) and len(keys) and bits <= old.bits:
-            # Labels that drift would otherwise move the window again and again.
-            low, bits = _window(new_keys + _extremes(keys), old.bits + 1)
-
-        most_bits = MOST_MATRIX_BITS if self.pairs else FAST_MATRIX_BITS
-        if matrix and isinstance(old, Matrix) and (self.pairs or bits <= most_bits):
-            cells = old.cells()
-            if bits <= most_bits and 1 << 2 * bits <= max(4096, 4 * self.rows):
-                self.kernel = Matrix(low, bits, self._lanes(1 << 2 * bits), self.weighted)
-            else:
-                self.kernel = TupleCounter(2, self.weighted)
-            self._add_cells(*cells)
-            return
-
+        low, bits = self._wider_window(keys, new_keys)
         free = min(1 << FREE_WINDOW_BITS, max(1024, SPARSEST * self.rows))
         found = max(len(keys), known)
         affordable = max(free, SPARSEST * found, min(SPARSEST_SO_FAR * found, self.rows // 2))
@@ -180,7 +187,7 @@ def _unordered_classes(kernel: Matrix | Classes | HashedClasses | TupleCounter) 
 
 def _window(keys: list[int], least_bits: int = 1) -> tuple[int, int]:
     """The low end and the bits of a window around the keys. It starts at 0 if that is nearly free."""
-    low, high = min(keys), max(keys)
+    low, high = min(keys, default=0), max(keys, default=0)
     bits = max((high - low).bit_length(), least_bits)
     if low >= 0 and high.bit_length() <= max(bits, FAST_MATRIX_BITS):
         return 0, max(bits, high.bit_length())

@@ -1,27 +1,39 @@
 """Counts two columns of labels into a tally."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from .._inputs.codebooks import BOOLEANS, INTEGERS, Codebook, is_packed
 from .._inputs.column import Column, explain_unreadable
 from .._inputs.containers import check_finite
-from .._inputs.labels import check_same_kind, unite
+from .._inputs.labels import check_same_kind, locate, unite
 from .._kernels.blocks import UnreadableLabel
 from .._kernels.window import Matrix
 from .._types import Array, Data
 from .counter import FIRST_BITS, PairCounter
 from .encoding import factorise
 from .scan import scan, stretches
-from .tally import MOST_WHOLE, Cells, Tally, magnitude, merge, pile_up, tally_of_cells
+from .tally import MOST_WHOLE, Cells, Tally, keep_cells, magnitude, merge, pile_up, tally_of_cells
 
 SHORT_ROWS = 1 << 14
+# For cells that are only a step on the way to the classes' counts.
+FIRST_ROWS_BY_CELLS = 1 << 20
+PASSING_CELLS = 1 << 18
 
 
-def count_pairs(true: Column, pred: Column, weights: Array | None, pairs: bool) -> Tally:
-    """The tally of two columns of one size, with its cells if `pairs`. Whole weights give whole counts."""
-    tally = _count_in_floats(true, pred, weights, pairs)
+def count_pairs(
+    true: Column, pred: Column, weights: Array | None, pairs: bool, ignore: Array | None = None
+) -> Tally:
+    """The tally of two columns of one size, with its cells if `pairs`. Whole weights give whole counts.
+
+    Rows whose true label is in `ignore` are left out.
+    """
+    tally = _count_in_floats(true, pred, weights, pairs, ignore)
     if weights is None:
         return tally
+    if ignore is not None:  # weights do not tell how many rows are left
+        tally = tally._replace(n_samples=count_pairs(true, true, None, False, ignore).n_samples)
     check_sums(tally.counts, weights)
     if weights.dtype.kind == "f" or weights.size == 0 or magnitude(tally.counts) >= MOST_WHOLE:
         return tally
@@ -29,10 +41,10 @@ def count_pairs(true: Column, pred: Column, weights: Array | None, pairs: bool) 
         return tally.astype(np.int64)
     # float64 would round these sums, but not those of the weights' low and high bits apart.
     low, high = (
-        _count_in_floats(true, pred, bits, pairs).astype(np.int64)
+        _count_in_floats(true, pred, bits, pairs, ignore).astype(np.int64)
         for bits in (weights & 0xFFFF, weights >> 16 << 16)
     )
-    return merge([low, high])._replace(n_samples=true.size)
+    return merge([low, high])._replace(n_samples=tally.n_samples)
 
 
 def count_short(y_true: Data, y_pred: Data) -> tuple[Array, Array] | None:
@@ -61,28 +73,65 @@ def check_sums(sums: Array, weights: Array) -> None:
     raise ValueError("sample_weight adds up to more than float64 holds. Scale the weights down.")
 
 
-def _count_in_floats(true: Column, pred: Column, weights: Array | None, pairs: bool) -> Tally:
+def _count_in_floats(
+    true: Column, pred: Column, weights: Array | None, pairs: bool, ignore: Array | None
+) -> Tally:
     pile: list[Tally] = []
     try:
         for rows in stretches([true, pred]):
-            pile = pile_up(pile, _count_stretch(true, pred, weights, pairs, rows), merge)
+            # Where equal keys need not be equal labels, only the cells can tell a hit from a miss.
+            shared = true.codebook_at(rows[0]).matches(pred.codebook_at(rows[0]))
+            if pairs:
+                parts: Iterable[Tally] = [_without(_count_cells(true, pred, weights, rows, shared), ignore)]
+            elif shared and ignore is None:
+                parts = [_count_classes(true, pred, weights, rows)]
+            else:
+                parts = _classes_through_cells(true, pred, weights, rows, shared, ignore)
+            for part in parts:
+                pile = pile_up(pile, part, merge)
     except UnreadableLabel:
         explain_unreadable([true, pred])
     return merge(pile)
 
 
-def _count_stretch(
-    true: Column, pred: Column, weights: Array | None, pairs: bool, rows: tuple[int, int]
+def _without(tally: Tally, ignore: Array | None) -> Tally:
+    if ignore is None:
+        return tally
+    assert tally.cells
+    check_same_kind(ignore, tally.labels, ("ignore", "the data"))
+    return keep_cells(tally, ~np.isin(tally.cells.true, locate(tally.labels, ignore)))
+
+
+def _classes_through_cells(
+    true: Column,
+    pred: Column,
+    weights: Array | None,
+    rows: tuple[int, int],
+    shared: bool,
+    ignore: Array | None,
+) -> Iterator[Tally]:
+    """Takes only so many rows at a time that the memory of their cells follows the classes."""
+    (start, end), step = rows, FIRST_ROWS_BY_CELLS
+    while start < end:
+        stop = min(start + step, end)
+        tally = _count_cells(true, pred, weights, (start, stop), shared)
+        yield _without(tally, ignore)._replace(cells=None)
+        affordable = max(PASSING_CELLS, 4 * len(tally.labels))
+        start, step = stop, min(16 * step, step * affordable // tally.size)
+
+
+def _count_classes(true: Column, pred: Column, weights: Array | None, rows: tuple[int, int]) -> Tally:
+    weighted = weights is not None
+    counter, books = scan([true, pred], weights, rows, lambda n: PairCounter(n, False, weighted), shared=True)
+    codebook = books[1] if books[0] is BOOLEANS else books[0]  # beside integers, bools are integers
+    return Tally(*_labelled(codebook, *counter.classes()), None, rows[1] - rows[0], weighted)
+
+
+def _count_cells(
+    true: Column, pred: Column, weights: Array | None, rows: tuple[int, int], shared: bool
 ) -> Tally:
     n_samples, weighted = rows[1] - rows[0], weights is not None
-    # Where equal keys need not be equal labels, only the cells can tell a hit from a miss.
-    shared = true.codebook_at(rows[0]).matches(pred.codebook_at(rows[0]))
-    by_cells = pairs or not shared
-    counter, books = scan([true, pred], weights, rows, lambda n: PairCounter(n, by_cells, weighted), shared)
-    if not by_cells:
-        labels, counts = _labelled(books[books[0] is BOOLEANS], *counter.classes())
-        return Tally(labels, counts, None, n_samples, weighted)
-
+    counter, books = scan([true, pred], weights, rows, lambda n: PairCounter(n, True, weighted), shared)
     true_keys, pred_keys, counts = counter.cells()
     if isinstance(counter.kernel, Matrix) and books[0] is books[1] is INTEGERS:  # all is in order already
         labels, sums = counter.classes()
@@ -93,8 +142,7 @@ def _count_stretch(
     check_same_kind(true_labels, pred_labels, (true.name, pred.name))
     labels, (true_places, pred_places) = unite([true_labels, pred_labels])
     cells = Cells(true_places[true_codes], pred_places[pred_codes], counts.copy())
-    tally = tally_of_cells(labels, cells, n_samples, weighted)
-    return tally if pairs else tally._replace(cells=None)
+    return tally_of_cells(labels, cells, n_samples, weighted)
 
 
 def _labelled(codebook: Codebook, keys: Array, counts: Array) -> tuple[Array, Array]:

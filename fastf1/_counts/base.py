@@ -13,7 +13,7 @@ from .._counting.multilabel import MultilabelTally
 from .._counting.tally import Tally, pile_up
 from .._errors import UndefinedMetricWarning, listing, warn
 from .._inputs.containers import as_labels
-from .._inputs.labels import check_same_kind, locate, unite
+from .._inputs.labels import check_same_kind, is_among, unite
 from .._types import Array, Data
 from . import formulas
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
@@ -206,6 +206,8 @@ class BaseCounts(Saveable, Generic[_Tally]):
 
     def _choose(self, tally: _Tally, labels: Data) -> Array | None:
         """The classes that a `labels` option of a scoring method names."""
+        if labels is None and self._chosen is None and len(tally.labels) == 0:
+            raise ValueError("No sample has any label, so there are no classes to score. Pass labels.")
         if labels is None:
             return self._chosen
         if not isinstance(labels, str):
@@ -213,12 +215,17 @@ class BaseCounts(Saveable, Generic[_Tally]):
         check_choice("labels", labels, ("true", "predicted"))
         tp, fp, fn = self._counts(tally, self._chosen)
         among = tally.labels if self._chosen is None else self._chosen
-        return among[tp + (fn if labels == "true" else fp) != 0]
+        occurs = tp + (fn if labels == "true" else fp) != 0
+        if not occurs.any():
+            raise ValueError(f"labels={labels!r} leaves no classes to score, as no label is {labels}.")
+        return among[occurs]
 
     def _bind(self, metric: Metric, tally: _Tally, labels: Data) -> Metric:
-        if labels is not None and (metric.ratio is None or metric.average in ("binary", "samples")):
+        if metric.ratio is not None and metric.average not in ("binary", "samples"):
+            return metric.over(tally.labels, self._choose(tally, labels))
+        if labels is not None:
             raise ValueError(f"labels has no meaning for {metric.name} with average={metric.average!r}.")
-        return metric.over(tally.labels, self._choose(tally, labels))
+        return metric.over(tally.labels)
 
     def _value(self, metric: Metric, tally: _Tally, zero_division: Any) -> Any:
         score, undefined = self._evaluate(metric, tally)
@@ -230,7 +237,10 @@ class BaseCounts(Saveable, Generic[_Tally]):
         return score if metric.is_per_class else float(score)
 
     def _ratio(self, ratio: Ratio, average: Average, labels: Data, pos_label: Any, zero_division: Any) -> Any:
-        metric = ratio_metric(ratio.title.lower(), ratio, average, pos_label, zero_division)
+        positive = 1 if pos_label is None else pos_label
+        metric = ratio_metric(ratio.title.lower(), ratio, average, positive, zero_division)
+        if pos_label is not None and metric.average != "binary":
+            raise ValueError(f"pos_label has no meaning with average={average!r}. Pass average='binary'.")
         tally: _Tally = self._scorable()
         return self._value(self._bind(metric, tally, labels), tally, zero_division)
 
@@ -239,7 +249,7 @@ class BaseCounts(Saveable, Generic[_Tally]):
         average: Average = "macro",
         *,
         labels: Data = None,
-        pos_label: Any = 1,
+        pos_label: Any = None,
         zero_division: Any = "warn",
     ) -> Any:
         """tp / (tp + fp). The options are those of `f1`.
@@ -254,7 +264,7 @@ class BaseCounts(Saveable, Generic[_Tally]):
         average: Average = "macro",
         *,
         labels: Data = None,
-        pos_label: Any = 1,
+        pos_label: Any = None,
         zero_division: Any = "warn",
     ) -> Any:
         """tp / (tp + fn). The options are those of `f1`.
@@ -269,13 +279,13 @@ class BaseCounts(Saveable, Generic[_Tally]):
         average: Average = "macro",
         *,
         labels: Data = None,
-        pos_label: Any = 1,
+        pos_label: Any = None,
         zero_division: Any = "warn",
     ) -> Any:
         """2PR / (P + R) of each class, averaged.
 
-        `average` is "macro", "weighted", "micro", "binary" (the class `pos_label`), "samples" (multilabel
-        only), a mapping of each class to its importance, or None for an array with one score a class.
+        `average` is "macro", "weighted", "micro", "binary" (the class `pos_label`, by default 1), "samples"
+        (multilabel only), a mapping of each class to its importance, or None for one score a class.
         `labels` narrows the classes to a list, or to those that occur as "true" or as "predicted".
         An undefined score becomes `zero_division`: 0, 1, nan (left out of means), or 0 with a warning.
 
@@ -291,7 +301,7 @@ class BaseCounts(Saveable, Generic[_Tally]):
         average: Average = "macro",
         *,
         labels: Data = None,
-        pos_label: Any = 1,
+        pos_label: Any = None,
         zero_division: Any = "warn",
     ) -> Any:
         """The F-score in which recall matters `beta` times as much. The options are those of `f1`.
@@ -307,7 +317,7 @@ class BaseCounts(Saveable, Generic[_Tally]):
         average: Average = "macro",
         *,
         labels: Data = None,
-        pos_label: Any = 1,
+        pos_label: Any = None,
         zero_division: Any = "warn",
     ) -> Any:
         """tp / (tp + fp + fn), also called intersection over union. The options are those of `f1`.
@@ -374,8 +384,8 @@ class BaseCounts(Saveable, Generic[_Tally]):
     def _report(self, tally: _Tally, labels: Data, zero_division: Any) -> Report:
         chosen = self._choose(tally, labels)
         multilabel = isinstance(tally, MultilabelTally)
-        covers_all = chosen is None or bool(np.all(locate(np.sort(chosen), tally.labels) >= 0))
         columns = None if chosen is None else find_classes(tally.labels, chosen, "labels")
+        covers_all = chosen is None or bool(is_among(tally.labels, chosen).all())
 
         def score(ratio: Ratio, average: str | None) -> Any:
             metric = ratio_metric(ratio.title, ratio, average, 1, zero_division)._replace(columns=columns)
@@ -383,7 +393,8 @@ class BaseCounts(Saveable, Generic[_Tally]):
 
         names = list(map(str, tally.labels if chosen is None else chosen))
         support = formulas.support(take_classes(tally.counts, columns))
-        return make_report(names, support, score, multilabel, covers_all and not multilabel)
+        # The kinds of sample hold every label, so they cannot give a samples average of only some.
+        return make_report(names, support, score, covers_all and multilabel, covers_all and not multilabel)
 
     def report(
         self, *, labels: Data = None, digits: int = 2, output_dict: bool = False, zero_division: Any = "warn"

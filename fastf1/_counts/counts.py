@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from .._counting.pairs import count_pairs
-from .._counting.tally import Cells, Tally, keep_cells, margins, merge
+from .._counting.tally import Cells, Tally, margins, merge
 from .._counting.tuples import TupleTally, tuples_of_totals
 from .._errors import require
 from .._inputs.column import Column
 from .._inputs.containers import as_columns, as_numbers, check_finite, check_same_shape
-from .._inputs.labels import check_same_kind, locate
 from .._types import Array, Data
 from . import formulas
 from .base import BaseCounts, check_same_setting, distinct_labels
@@ -44,8 +43,7 @@ class Counts(BaseCounts[Tally], saved_as="single-label"):
         super().__init__(labels)
         check_flag("pairs", pairs)
         self._pairs = bool(pairs)
-        ignored = [ignore] if np.isscalar(ignore) else list(ignore) if isinstance(ignore, set) else ignore
-        self._ignore = None if ignored is None or len(ignored) == 0 else distinct_labels(ignored, "ignore")
+        self._ignore = _ignored_labels(ignore)
 
     def update(self, y_true: Data, y_pred: Data, sample_weight: Data = None) -> Counts:
         """Count more labels, from arrays of any one shape, and return self.
@@ -59,12 +57,7 @@ class Counts(BaseCounts[Tally], saved_as="single-label"):
         return self._update(*as_columns(y_true, y_pred, sample_weight))
 
     def _update(self, true: Column, pred: Column, weights: Array | None) -> Counts:
-        tally = count_pairs(true, pred, weights, self._pairs or self._ignore is not None)
-        tally = self._without_ignored(tally)
-        if weights is not None and self._ignore is not None:  # weights do not tell how many rows are left
-            kept = self._without_ignored(count_pairs(true, true, None, True))
-            tally = tally._replace(n_samples=kept.n_samples)
-        self._add(tally)
+        self._add(count_pairs(true, pred, weights, self._pairs, self._ignore))
         return self
 
     @classmethod
@@ -102,13 +95,6 @@ class Counts(BaseCounts[Tally], saved_as="single-label"):
         counts = cls(ignore=ignore)
         counts._add(tally)
         return counts
-
-    def _without_ignored(self, tally: Tally) -> Tally:
-        if self._ignore is None:
-            return tally
-        assert tally.cells
-        check_same_kind(self._ignore, tally.labels, ("ignore", "the data"))
-        return keep_cells(tally, ~np.isin(tally.cells.true, locate(tally.labels, self._ignore)))
 
     def _add(self, tally: Tally) -> None:
         super()._add(tally if self._pairs else tally._replace(cells=None))
@@ -209,6 +195,16 @@ class Counts(BaseCounts[Tally], saved_as="single-label"):
         total = formulas.support(counts).sum(dtype=np.float64)
         ensure(weighted or abs(int(total) - n_samples) <= n_samples >> 40, "n_samples is off")
         self._add(Tally(labels, counts, cells, n_samples, weighted))
+
+
+def _ignored_labels(ignore: Data) -> Array | None:
+    if np.isscalar(ignore):
+        ignore = [ignore]
+    elif isinstance(ignore, set | frozenset):
+        ignore = list(ignore)
+    elif getattr(ignore, "ndim", None) == 0:
+        ignore = ignore.reshape(1)
+    return None if ignore is None or len(ignore) == 0 else distinct_labels(ignore, "ignore")
 
 
 def _numbers_of_rows(n: Data) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 from .._counting.multilabel import Samples
 from .._errors import invalid_parameter, listing
 from .._inputs.containers import as_labels
-from .._inputs.labels import locate
+from .._inputs.labels import is_among
 from .._types import Array
 from . import formulas
 from .formulas import Ratio
@@ -101,8 +101,11 @@ class Metric(NamedTuple):
 
     def over(self, labels: Array, chosen: Array | None = None) -> Metric:
         """The metric for counts of the given sorted labels, averaged over `chosen` if not over all."""
-        if self.name.endswith("likelihood_ratio") and len(labels) != 2:
-            raise ValueError(f"{self.name} needs exactly 2 classes, but there are {len(labels):,}.")
+        if self.name.endswith("likelihood_ratio"):
+            if len(labels) != 2:
+                raise ValueError(f"{self.name} needs exactly 2 classes, but there are {len(labels):,}.")
+            (positive,) = positive_class(labels, self.pos_label)
+            return self._replace(columns=np.array([1 - positive, positive]))
         if self.ratio is None:
             return self
         if self.average == "binary":
@@ -112,17 +115,20 @@ class Metric(NamedTuple):
         weights, named = class_weights(self.average), as_labels(list(self.average), "average")
         columns = find_classes(labels, named, "average")
         needed = labels if chosen is None else chosen
-        if len(forgotten := needed[locate(np.sort(named), needed) < 0]):
+        if len(forgotten := needed[~is_among(needed, named)]):
             raise ValueError(f"average has no weight for {listing(forgotten)}. Give 0 to leave a class out.")
-        return self._replace(columns=columns[weights > 0], weights=weights[weights > 0])
+        counted = weights > 0 if chosen is None else (weights > 0) & is_among(named, chosen)
+        if not counted.any():
+            raise ValueError(f"average gives 0 to all of labels: {listing(needed)}. Give one more weight.")
+        return self._replace(columns=columns[counted], weights=weights[counted])
 
     def evaluate(self, counts: Array, present: Array | None = None) -> tuple[Any, bool]:
         """The score and whether any of it was undefined. Classes named by an option are always present."""
+        counts = take_classes(counts, self.columns)
         if self.ratio is None:
             score = _OVERALL[self.name](counts)
             return score, bool(np.isnan(score).any())
         present = present if self.columns is None else None
-        counts = take_classes(counts, self.columns)
         return averaged(self.ratio, counts, self.average, self.fill, self.weights, present)
 
     def evaluate_samples(self, samples: Samples, n_labels: int) -> tuple[Any, bool]:
@@ -165,7 +171,7 @@ def parse_metric(
     if average != "binary" and (not parts or parts[2]):
         raise ValueError(f"{name} takes no average. To give one, name a bare score such as 'f1'.")
     if not parts:
-        return Metric(name, None, fill=fill_value(zero_division))
+        return Metric(name, None, pos_label=pos_label, fill=fill_value(zero_division))
     score, beta, named_average = parts
     ratio = _RATIOS[score] if beta is None else formulas.f_beta(beta)
     return ratio_metric(name, ratio, named_average or average, pos_label, zero_division)

@@ -96,13 +96,13 @@ def make_report(
     names: Sequence[Any],
     support: Array,
     score: Callable[[Ratio, str | None], Any],
-    multilabel: bool,
+    by_sample: bool,
     micro_is_accuracy: bool,
 ) -> Report:
     """`score` gives a ratio under an average, and warns as its caller would."""
     columns = [*(score(ratio, None) for ratio in RATIOS), support]
     summaries: list[Row] = []
-    for average in ("micro", "macro", "weighted", "samples")[: 4 if multilabel else 3]:
+    for average in ("micro", "macro", "weighted", "samples")[: 4 if by_sample else 3]:
         name = "accuracy" if average == "micro" and micro_is_accuracy else f"{average} avg"
         precision, recall, f1 = (score(ratio, average) for ratio in RATIOS)
         summaries.append((name, precision, recall, f1, support.sum().item()))

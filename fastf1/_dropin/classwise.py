@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import numbers
 from typing import Any
-
-import numpy as np
 
 from .._counting.multilabel import MultilabelTally, Samples
 from .._counting.pairs import count_short
@@ -20,19 +17,17 @@ from .._counts.options import (
     take_classes,
     undefined_message,
 )
-from .._errors import UndefinedMetricWarning, brief, invalid_parameter
+from .._errors import UndefinedMetricWarning, brief
 from .._inputs.containers import as_labels
 from .._inputs.labels import locate
 from .._types import Array, Data
-from .targets import Labels, Matrices, read_targets, warn_like_sklearn
+from .targets import Labels, Matrices, check_pos_label, read_targets, warn_like_sklearn
 
 
 def chosen_classes(labels: Array, counts: Array, wanted: Data) -> Array:
-    return (
-        counts
-        if wanted is None
-        else take_classes(counts, find_classes(labels, as_labels(wanted, "labels"), "labels"))
-    )
+    if wanted is None:
+        return counts
+    return take_classes(counts, find_classes(labels, as_labels(wanted, "labels"), "labels"))
 
 
 def chosen_columns(targets: Matrices, tally: MultilabelTally, wanted: Data) -> Array:
@@ -47,12 +42,7 @@ def count_for_average(
 ) -> Array | Samples:
     """The counts that an average runs over: of classes, or of kinds of sample."""
     check_choice("average", average, AVERAGES)
-    if not (
-        type(pos_label) is int
-        or pos_label is None
-        or isinstance(pos_label, numbers.Real | str | bytes | np.generic)
-    ):
-        raise invalid_parameter("pos_label", pos_label, "a number, a bool, a string or None")
+    check_pos_label(pos_label)
     is_plain = labels is sample_weight is None and pos_label in (None, 1) and average not in (None, "samples")
     if is_plain and (short := count_short(y_true, y_pred)):
         classes, counts = short
@@ -90,12 +80,7 @@ def score_ratio(
     else:
         score, undefined = averaged(ratio, counts, average, fill)
     if undefined and warns and isinstance(zero_division, str):
-        size = (
-            int(counts.rows.sum())
-            if isinstance(counts, Samples)
-            else 1
-            if average == "micro"
-            else counts.shape[1]
-        )
-        warn_like_sklearn(undefined_message(ratio, size, average == "samples"), UndefinedMetricWarning)
+        size = int(counts.rows.sum()) if isinstance(counts, Samples) else counts.shape[1]
+        message = undefined_message(ratio, 1 if average == "micro" else size, average == "samples")
+        warn_like_sklearn(message, UndefinedMetricWarning)
     return score if average is None else float(score)

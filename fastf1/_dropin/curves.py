@@ -1,7 +1,6 @@
 """Counts and scores at every threshold."""
 
 import functools
-import numbers
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
@@ -15,7 +14,7 @@ from .._inputs.column import Column
 from .._inputs.containers import as_array, check_is_container
 from .._inputs.scores import as_finite_weights, as_scores
 from .._types import Array, Data
-from .targets import read_target
+from .targets import check_pos_label, read_target
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
@@ -32,8 +31,7 @@ def _read(y_true: Data, y_score: Data, sample_weight: Data) -> tuple[Column, Arr
 
 
 def _sweep(y_true: Data, y_score: Data, pos_label: Any, sample_weight: Data) -> Sweep:
-    if not (pos_label is None or isinstance(pos_label, numbers.Real | str | bytes | np.generic)):
-        raise invalid_parameter("pos_label", pos_label, "a number, a bool, a string or None")
+    check_pos_label(pos_label)
     true, scores, weights = _read(y_true, y_score, sample_weight)
     classes = classes_of(true)
     if pos_label is None and not any(set(classes.tolist()) <= {negative, 1} for negative in (0, -1)):

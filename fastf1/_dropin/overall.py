@@ -193,7 +193,6 @@ def class_likelihood_ratios(
             warn_like_sklearn(
                 f"{reason}. Pass replace_undefined_by to choose the value.", UndefinedMetricWarning
             )
-    positive, negative = map(float, formulas.likelihood_ratios(counts))
-    return replacements[0] if math.isnan(positive) else positive, replacements[1] if math.isnan(
-        negative
-    ) else negative
+    ratios = np.array(formulas.likelihood_ratios(counts))
+    positive, negative = np.where(np.isnan(ratios), replacements, ratios).tolist()
+    return positive, negative

@@ -10,10 +10,10 @@ from .._counts import formulas
 from .._counts.formulas import Ratio
 from .._counts.options import check_count, check_flag
 from .._counts.report import make_report
-from .._inputs.codebooks import BOOLEANS
+from .._inputs.codebooks import Dictionary
 from .._inputs.column import Column
 from .._inputs.containers import as_labels, check_is_container, is_instance, only_column
-from .._inputs.labels import kind_of, locate
+from .._inputs.labels import is_among, kind_of
 from .._types import Array, Data
 from .classwise import chosen_classes, chosen_columns, score_ratio
 from .targets import Labels, Matrices, read_targets, warn_like_sklearn
@@ -52,9 +52,7 @@ def classification_report(
     if isinstance(targets, Labels):
         classes, all_counts = targets.class_counts()
         counts = chosen_classes(classes, all_counts, labels)
-        covers_all = labels is None or bool(
-            np.all(locate(np.sort(as_labels(labels, "labels")), classes) >= 0)
-        )
+        covers_all = labels is None or bool(is_among(classes, as_labels(labels, "labels")).all())
         shown = _as_sklearn_holds(classes, all_counts, targets, y_true, y_pred)
     else:
         tally = targets.tally(by_sample=labels is None)
@@ -105,11 +103,8 @@ def _dtype_in_sklearn(data: Data, column: Column) -> np.dtype[Any]:
         return np.asarray(dtype.categories[:0]).dtype  # type: ignore[union-attr]
     if is_instance(dtype, "pandas.api.extensions", "ExtensionDtype") and hasattr(dtype, "numpy_dtype"):
         return np.dtype(np.float64)
-    return (
-        values.dtype
-        if isinstance(values, np.ndarray) and codebook.dtype != BOOLEANS.dtype
-        else codebook.dtype
-    )
+    holds_labels = isinstance(values, np.ndarray) and not isinstance(codebook, Dictionary)
+    return values.dtype if holds_labels else codebook.dtype
 
 
 def _as_sklearn_holds(classes: Array, counts: Array, targets: Labels, y_true: Data, y_pred: Data) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from .._counting.multilabel import MultilabelTally, Samples, count_indicators
 from .._counting.pairs import count_pairs
 from .._counting.tally import Tally
-from .._errors import listing, warn
+from .._errors import invalid_parameter, listing, warn
 from .._inputs.column import Column
 from .._inputs.containers import (
     as_array,
@@ -18,6 +19,7 @@ from .._inputs.containers import (
     as_weights,
     check_is_container,
     check_same_shape,
+    is_instance,
     is_sparse,
 )
 from .._inputs.indicators import Indicators, as_indicators, select_columns
@@ -28,6 +30,12 @@ from .._types import Array, Data
 def warn_like_sklearn(message: str, category: type[Warning] = UserWarning) -> None:
     """Filters such as module="sklearn" that silence scikit-learn's warning silence this one too."""
     warn(message, category, module="sklearn.metrics._classification")
+
+
+def check_pos_label(pos_label: Any) -> None:
+    # int comes first, as the test for an abstract class is slow beside a call on a few rows.
+    if not isinstance(pos_label, (int, str, bytes, np.generic, type(None), numbers.Real)):
+        raise invalid_parameter("pos_label", pos_label, "a number, a bool, a string or None")
 
 
 def _check_not_all_zero(counts: Array, weights: Array | None) -> None:
@@ -80,7 +88,10 @@ class Matrices(NamedTuple):
         assert samples
         if self.weights is None or self.weights.all():
             return samples
-        return Samples(*(np.insert(array, 0, 0, axis=-1) for array in samples))
+        weighed = self._replace(weights=self.weights != 0).tally(by_sample=True).samples
+        assert weighed
+        rows = np.append(weighed.amounts.astype(np.int64), np.count_nonzero(self.weights == 0))
+        return Samples(np.pad(samples.counts, [(0, 0), (0, 1)]), rows, np.append(samples.amounts, 0))
 
     def columns(self, labels: Data) -> Array | None:
         if labels is None:
@@ -119,6 +130,8 @@ def read_target(data: Data, name: str) -> Column | Indicators:
         raise TypeError(f"{name} is an np.matrix. Pass np.asarray({name}).")
     if isinstance(data, list | tuple):
         data = _numbers_as_text(as_array(data, name))
+    elif is_instance(data, "polars", "Series") and is_instance(data.dtype, "polars", "Array"):
+        data = data.to_numpy()
     shape: Any = getattr(data, "shape", None)
     if shape is None or len(shape) < 2 or shape[1:] == (1,):
         column = as_column(data, name)

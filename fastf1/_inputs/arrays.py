@@ -1,6 +1,7 @@
 """NumPy arrays and Python sequences as pieces of a column."""
 
 import numbers
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from .labels import bad_label, integers, objects
 
 def array_of_sequence(items: Any, name: str) -> Array:
     """A list or the like as an array, without the rounding and the text that NumPy makes of mixed items."""
-    if isinstance(items, list | tuple) and items and isinstance(items[0], str | bytes):
+    if isinstance(items, Sequence) and items and isinstance(items[0], str | bytes):
         return objects(items)
     try:
         array = np.asarray(items)
@@ -21,11 +22,14 @@ def array_of_sequence(items: Any, name: str) -> Array:
         raise LabelError(
             f"{name} has rows of different lengths. For lists of labels, use MultilabelCounts.update_sets."
         ) from error
-    if isinstance(items, list | tuple):
-        rounded = array.dtype.kind == "f" and np.any(np.abs(array) >= np.float64(2**53))
-        if rounded or array.dtype.kind in "US":
-            return np.array(items, object)
+    if isinstance(items, Sequence) and (array.dtype.kind in "US" or may_be_rounded(array)):
+        return np.array(items, object)
     return array
+
+
+def may_be_rounded(array: Array) -> bool:
+    """Whether it holds floats too large to tell every integer from the next."""
+    return array.dtype.kind == "f" and bool(np.any(np.abs(array) >= np.float64(2**53)))
 
 
 def piece_of_array(array: Array, name: str) -> Piece:

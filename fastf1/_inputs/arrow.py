@@ -104,7 +104,9 @@ def _plain_piece(chunk: Chunk, name: str) -> Piece:
     if form[:2] in ("td", "ts", "tD"):
         unit = f"{'m' if form[1] == 'D' else 'M'}8[{_TIME_UNITS[form[2]]}]"
         return Piece(chunk.numbers("i8"), Codebook(np.dtype(unit)))
-    hint = "Use MultilabelCounts.update_sets." if is_list(chunk) else "Cast it to integers or strings."
+    hint = "Cast it to integers or strings."
+    if is_list(chunk):
+        hint = "Pass lists of labels to MultilabelCounts.update_sets, or stack rows of 0 and 1 into a matrix."
     raise LabelError(f"{name} has the Arrow type {form!r}, which holds no single labels. {hint}")
 
 
@@ -115,17 +117,20 @@ def _memory_of(array: arrow.Array) -> tuple[Any, ...]:
 
 def column_of_arrow(data: Any, name: str) -> Column:
     pieces: list[Piece] = []
-    dictionaries: dict[tuple[Any, ...], Dictionary] = {}
+    dictionaries: dict[tuple[Any, ...], Codebook] = {}
+
+    def shared(codebook: Codebook) -> Codebook:
+        """Chunks that share a codebook are counted together."""
+        return pieces[-1].codebook if pieces and codebook.matches(pieces[-1].codebook) else codebook
+
     for chunk in _complete(data, name):
         values, codebook = _plain_piece(chunk, name)
-        if (entries := chunk.array.dictionary) is not None:
-            if _memory_of(entries) not in dictionaries:
-                dictionaries[_memory_of(entries)] = _dictionary(_whole(entries), name)
-            codebook = dictionaries[_memory_of(entries)]
-        # Chunks that share a codebook are counted together.
-        if pieces and (codebook is pieces[-1].codebook or codebook.matches(pieces[-1].codebook)):
-            codebook = pieces[-1].codebook
-        pieces.append(Piece(values, codebook))
+        if (entries := chunk.array.dictionary) is None:
+            pieces.append(Piece(values, shared(codebook)))
+            continue
+        if _memory_of(entries) not in dictionaries:
+            dictionaries[_memory_of(entries)] = shared(_dictionary(_whole(entries), name))
+        pieces.append(Piece(values, dictionaries[_memory_of(entries)]))
     return Column(name, pieces)
 
 

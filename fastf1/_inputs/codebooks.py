@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -123,17 +124,19 @@ class Dictionary(Codebook):
         self.entries = entries
         self.refused = refused
 
-    def equals(self, other: Codebook) -> bool:
+    @cached_property
+    def _is_distinct(self) -> bool:
+        """Arrow allows an entry to repeat, and then two codes stand for one label."""
+        return len(set(self.entries.tolist())) == len(self.entries)
+
+    def matches(self, other: Codebook) -> bool:
         return (
             isinstance(other, Dictionary)
             and self.dtype == other.dtype
             and self.refused.keys() == other.refused.keys()
             and np.array_equal(self.entries, other.entries)
+            and other._is_distinct
         )
-
-    def matches(self, other: Codebook) -> bool:
-        # Arrow allows an entry to repeat, and then two codes stand for one label.
-        return self.equals(other) and len(set(self.entries.tolist())) == len(self.entries)
 
     def check(self, keys: Array) -> None:
         _raise_at_first((keys < 0) | (keys >= len(self.entries)))

@@ -10,11 +10,11 @@ import numpy as np
 from .._errors import LabelError, brief, invalid_parameter
 from .._kernels.blocks import UnreadableLabel
 from .._types import Array, Data
-from .arrays import array_of_sequence, dictionary_of, labels_of_piece, piece_of_array
+from .arrays import array_of_sequence, dictionary_of, labels_of_piece, may_be_rounded, piece_of_array
 from .arrow import Chunks, column_of_arrow, is_arrow, numbers_of_arrow
 from .codebooks import FLOATS, Piece
 from .column import Column, explain_unreadable
-from .labels import NO_LABELS, bad_label
+from .labels import NO_LABELS, bad_label, concatenate
 
 
 def is_instance(data: Any, module: str, *names: str) -> bool:
@@ -90,7 +90,9 @@ def as_column(data: Data, name: str, order: Literal["C", "F"] = "C") -> Column:
             data = data.to_numpy(data.dtype.numpy_dtype)
         if is_arrow_column(data):
             return column_of_arrow(data, name)
-        data = as_array(data, name)
+        is_table, data = hasattr(data, "columns"), as_array(data, name)
+        if is_table and may_be_rounded(data):
+            raise LabelError(f"{name} has float columns, which round ids this large. Cast them to integers.")
     return Column(name, [piece_of_array(flatten(data, order), name)], data.shape, order)
 
 
@@ -136,7 +138,7 @@ def as_labels(data: Data, name: str) -> Array:
     if len(column.shape) != 1:
         raise ValueError(f"{name} has shape {column.shape}. Pass a flat list of labels.")
     try:
-        return np.concatenate([labels_of_piece(piece) for piece in column.pieces] or [NO_LABELS])
+        return concatenate([labels_of_piece(piece) for piece in column.pieces] or [NO_LABELS])
     except UnreadableLabel:
         explain_unreadable([column])
 

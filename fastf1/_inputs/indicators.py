@@ -13,7 +13,15 @@ from .._errors import LabelError, brief
 from .._types import Array, Data
 from .arrow import lists_of_arrow
 from .column import Column
-from .containers import as_array, as_column, check_is_container, is_arrow_column, is_sparse, pandas_values
+from .containers import (
+    as_array,
+    as_column,
+    check_is_container,
+    is_arrow_column,
+    is_sparse,
+    only_column,
+    pandas_values,
+)
 from .labels import is_missing
 
 
@@ -162,11 +170,12 @@ def select_columns(matrix: Indicators, columns: Array, name: str) -> Indicators:
 
 def as_label_lists(data: Data, name: str) -> tuple[Array, Column]:
     """Lists of labels as the bounds of the rows, and one column of all their labels."""
-    data = pandas_values(data)
+    data = pandas_values(only_column(data))
     if is_arrow_column(data):
         return lists_of_arrow(data, name)
     check_is_container(data, name)
-    rows = list(data)
+    is_table = len(getattr(data, "shape", ())) > 1  # which would iterate over its columns
+    rows = list(as_array(data, name) if is_table else data)
     for kind in set(map(type, rows)):
         if issubclass(kind, str | bytes | Mapping) or not hasattr(kind, "__len__"):
             position = list(map(type, rows)).index(kind)

@@ -48,7 +48,7 @@ def integers(values: Sequence[int]) -> Array:
     return np.array(values, np.uint64) if low >= 0 and high < 2**64 else objects(values)
 
 
-def _concatenate(arrays: Sequence[Array]) -> Array:
+def concatenate(arrays: Sequence[Array]) -> Array:
     kinds = {array.dtype.kind for array in arrays}
     if len(kinds) > 1 and kinds & {"u", "O"}:  # NumPy would round them to float64
         return integers([int(label) for array in arrays for label in array.tolist()])
@@ -57,7 +57,7 @@ def _concatenate(arrays: Sequence[Array]) -> Array:
 
 def unite(arrays: Sequence[Array]) -> tuple[Array, list[Array]]:
     """The sorted distinct labels of arrays of one kind, and where each array's labels are among them."""
-    merged = _concatenate([array for array in arrays if len(array)] or [NO_LABELS])
+    merged = concatenate([array for array in arrays if len(array)] or [NO_LABELS])
     if merged.dtype.kind == "O":
         items = merged.tolist()
         distinct = sorted(dict.fromkeys(items))
@@ -74,10 +74,15 @@ def locate(labels: Array, wanted: Array) -> Array:
     if len(labels) == 0 or len(wanted) == 0:
         return np.full(len(wanted), -1, np.intp)
     if labels.dtype != wanted.dtype:
-        merged = _concatenate([labels, wanted])
+        merged = concatenate([labels, wanted])
         labels, wanted = merged[: len(labels)], merged[len(labels) :]
     places = np.minimum(labels.searchsorted(wanted), len(labels) - 1)
     return np.where(labels[places] == wanted, places, -1)
+
+
+def is_among(labels: Array, others: Array) -> Array:
+    """Whether each label is one of the others, which are of the same kind and in any order."""
+    return locate(np.sort(others), labels) >= 0
 
 
 def is_missing(value: Any) -> bool:

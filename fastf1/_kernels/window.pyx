@@ -17,7 +17,7 @@ cnp.import_array()
 
 cdef enum:
     # Memory is only fetched while rows are added. Short blocks keep the pauses between that short too.
-    BLOCK = 128
+    BLOCK = 128  # at most the BLOCK of blocks.pxd, which sizes the buffers there
     AHEAD = 512
     BYTE_BLOCK = 2048
     BINARY_BLOCK = 31 * 1024

@@ -1,14 +1,18 @@
 import copy
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from plain import cells, cells_of, classes_of, noisy_labels
 from sklearn import metrics
 
 import fastf1
 from fastf1 import Counts
+from fastf1._counting import pairs as pair_counting
 
 TRUE, PRED = noisy_labels(900, 6)
 
@@ -182,3 +186,56 @@ def test_what_needs_cells_says_so():
 def test_empty_counts_have_no_score():
     with pytest.raises(ValueError, match="empty"):
         Counts().update([], []).f1()
+
+
+@pytest.mark.parametrize("ignore", [np.array(2), np.int8(2), {2}, range(2, 3)], ids=repr)
+def test_ignore_takes_one_label_in_any_form(ignore):
+    assert Counts(ignore=ignore).update(TRUE, PRED).n_samples == np.count_nonzero(TRUE != 2)
+
+
+def test_likelihood_ratios_follow_pos_label():
+    true, pred = (np.array(["ill", "well"])[labels] for labels in noisy_labels(200, 2))
+    counts = Counts().update(true, pred)
+    for labels in (["ill", "well"], ["well", "ill"]):
+        positive, negative = metrics.class_likelihood_ratios(true, pred, labels=labels)
+        assert counts.score("positive_likelihood_ratio", pos_label=labels[1]) == pytest.approx(positive)
+        assert counts.score("neg_negative_likelihood_ratio", pos_label=labels[1]) == pytest.approx(-negative)
+    with pytest.raises(ValueError, match="pos_label=1 is not a class"):
+        counts.score("positive_likelihood_ratio")
+
+
+@pytest.mark.parametrize("pos_label", [0, 1])
+def test_pos_label_is_never_passed_over(pos_label):
+    with pytest.raises(ValueError, match="Pass average='binary'"):
+        Counts().update([0, 1], [1, 1]).f1(pos_label=pos_label)
+
+
+def test_labels_narrow_an_average_by_importance():
+    counts, importance = Counts().update(TRUE, PRED), dict(enumerate([0, 2, 3, 4, 5, 6]))
+    each = counts.f1(None)
+    assert counts.f1(importance, labels=[4, 1]) == pytest.approx((5 * each[4] + 2 * each[1]) / 7)
+    with pytest.raises(ValueError, match="gives 0 to all of labels"):
+        counts.f1(importance, labels=[0])
+
+
+def test_large_labels_in_chunks_stay_exact():
+    labels = pa.chunked_array([[1], [2**63 + 1]], pa.uint64())
+    assert Counts(labels=labels).labels.tolist() == [1, 2**63 + 1]
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("ignore", [None, 7])
+def test_without_pairs_memory_does_not_follow_the_cells(ignore, weighted, monkeypatch):
+    monkeypatch.setattr(pair_counting, "FIRST_ROWS_BY_CELLS", 5000)
+    monkeypatch.setattr(pair_counting, "PASSING_CELLS", 5000)
+    true, pred = noisy_labels(500_000, 3000, accuracy=0)
+    weights = np.arange(len(true)) % 5 if weighted else None
+    other_codes = pd.Categorical(pred, np.arange(3000)[::-1])
+    tracemalloc.start()
+    counts = Counts(ignore=ignore, pairs=False).update(true, other_codes, weights)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    kept = true != ignore
+    expected = Counts(pairs=False).update(true[kept], pred[kept], weights[kept] if weighted else None)
+    assert (classes_of(counts), counts.n_samples) == (classes_of(expected), expected.n_samples)
+    assert peak < 16 * len(true)  # less than the cells' keys alone

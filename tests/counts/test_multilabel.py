@@ -94,3 +94,26 @@ def test_refusals_change_nothing(call, message):
     with pytest.raises(ValueError, match=message):
         call(counts)
     assert counts.n_samples == 400
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_table_gives_a_sample_for_each_row(frame):
+    top_two = frame({"first": ["a", "b", "c"], "second": ["b", "c", "a"]})
+    truth = frame({"labels": [["a"], ["a"], ["c", "a"]]})
+    counts = MultilabelCounts().update_sets(truth, top_two)
+    assert classes_of(counts) == {"a": [2, 0, 1], "b": [0, 2, 0], "c": [1, 1, 0]}
+
+
+def test_a_narrowed_report_has_no_samples_average_of_all_labels():
+    counts = MultilabelCounts().update(TRUE, PRED)
+    assert "samples avg" in counts.report(zero_division=0)
+    assert "samples avg" not in counts.report(labels=[0, 1], zero_division=0)
+
+
+@pytest.mark.parametrize(("true", "labels"), [([[]], None), ([["a"]], "predicted")])
+def test_no_classes_is_an_error_and_not_nan(true, labels):
+    counts = MultilabelCounts().update_sets(true, [[]])
+    for method in (counts.f1, counts.report):
+        with pytest.raises(ValueError, match="no classes to score"):
+            method(labels=labels)
+    assert counts.score("accuracy") == (true == [[]])

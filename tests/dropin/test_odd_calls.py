@@ -2,6 +2,7 @@
 
 import array
 import enum
+import itertools
 import subprocess
 import sys
 import warnings
@@ -185,3 +186,20 @@ def test_scoring_imports_only_numpy():
     ).stdout.split()
     assert "fastf1" in loaded
     assert not {"sklearn", "scipy", "pandas", "pyarrow", "duckdb", "click", "matplotlib"} & set(loaded)
+
+
+def test_rows_of_weight_zero_have_no_labels():
+    true, pred = np.array([[0, 0], [1, 0], [1, 1]]), np.array([[0, 0], [1, 0], [0, 1]])
+    for weights, fill in itertools.product(([1, 0, 0], [2, 0, 1], [1, -1, 0]), (0, 1, np.nan)):
+        assert assert_same(
+            "f1_score", true, pred, average="samples", sample_weight=weights, zero_division=fill
+        )
+
+
+def test_polars_arrays_are_matrices():
+    assert assert_same("f1_score", pl.Series(MATRIX), pl.Series(MATRIX[::-1]), average="macro")
+
+
+def test_a_report_names_dictionary_entries_whatever_their_index_type():
+    labels = pa.DictionaryArray.from_arrays(pa.array([0, 1], pa.int8()), [1000, 2000])
+    assert assert_same("classification_report", labels, labels)

@@ -1,6 +1,8 @@
 """pandas, Polars, Arrow and PyTorch columns against the plain twin."""
 
+import enum
 import tracemalloc
+from collections import deque
 
 import numpy as np
 import pandas as pd
@@ -131,3 +133,13 @@ def test_tensors():
 def test_messages_name_the_argument_and_the_fix(pred, message):
     with pytest.raises(ValueError, match=message):
         fastf1.f1_score([0, 1], pred)
+
+
+def test_numpy_does_not_get_to_change_a_label():
+    class Pet(str, enum.Enum):
+        cat, hen = "cat", "hen"
+
+    assert fastf1.accuracy_score(deque([Pet.cat, Pet.hen]), ["cat", "cat"]) == 0.5
+    assert fastf1.accuracy_score(deque([2**53 + 1, 1.0]), [2**53, 1]) == 0.5
+    with pytest.raises(ValueError, match="round ids this large"):
+        fastf1.Counts().update(pd.DataFrame({"a": [2**53 + 1], "b": [1.0]}), [[2**53, 1]])
