@@ -24,7 +24,8 @@ _PICTURES = (".png", ".svg", ".pdf")
 
 def print_result(text: str) -> None:
     with suppress(BrokenPipeError):  # as after `| head`
-        sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "backslashreplace"))
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.buffer.write(text.encode(encoding, "backslashreplace"))
         sys.stdout.buffer.flush()
 
 

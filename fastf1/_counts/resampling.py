@@ -192,10 +192,10 @@ def warn_of_rare_classes(metric: Metric, labels: Array, rows: Array, outcomes: b
 
 def warn_of_rare_outcomes(hits: int, misses: int) -> None:
     if min(hits, misses) < LEAST_OUTCOMES:
-        outcome = "right" if hits < misses else "wrong"
+        outcome = "Right" if hits < misses else "Wrong"
         warn(
-            f"With {min(hits, misses)} {outcome} predictions, they are too rare for this interval to be "
-            "trusted: it may be too narrow."
+            f"{outcome} predictions, of which there are {min(hits, misses)}, are too rare for this interval "
+            "to be trusted: it may be too narrow."
         )
 
 

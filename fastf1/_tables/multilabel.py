@@ -11,7 +11,7 @@ from .._types import Array
 from .paired import Truth
 from .paths import find_files
 from .progress import Progress
-from .queries import BATCH_ROWS, batches_of
+from .queries import BATCH_ROWS, batches_of, numbers_of
 from .request import Request, plain_name
 from .sheets import Sheet, open_sheet
 from .sql import as_number, connect, reading
@@ -101,20 +101,15 @@ def _count(
     query = f"SELECT list_transform(texts, lambda text: {number}), texts FROM ({rows})"
     with reading("The labels"):
         for batch in batches_of(connection, query, min(BATCH_ROWS, BATCH_VALUES // len(values) + 1)):
-            numbers = batch.column(0).flatten().to_numpy(zero_copy_only=False).reshape(-1, len(values))
+            numbers = numbers_of(batch.column(0).flatten()).reshape(-1, len(values))
             true, pred, weights = np.split(numbers, [width, 2 * width], axis=1)
             _check(
                 batch, labels, 0, (true == 0) | (true == 1), "The truth must be 0 or 1. Is that column an id?"
             )
+            _check(batch, labels, width, pred == pred, "A prediction must be a finite number.")
             if threshold is None:
-                _check(
-                    batch,
-                    labels,
-                    width,
-                    (pred >= 0) & (pred <= 1),
-                    "For scores that are no probabilities, pass --threshold.",
-                )
-            _check(batch, labels, width, pred == pred, "A prediction must be a number.")
+                advice = "For scores that are no probabilities, pass --threshold."
+                _check(batch, labels, width, (pred >= 0) & (pred <= 1), advice)
             counts.update(
                 true == 1,
                 pred >= (0.5 if threshold is None else threshold),

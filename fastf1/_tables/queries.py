@@ -8,7 +8,9 @@ import numpy as np
 from .._counting.tally import pile_up
 from .._counting.tuples import TupleTally, count_tuples, merge, tuples_of_totals
 from .._errors import require
-from .._inputs.containers import as_column, as_numbers
+from .._inputs.arrow import Chunks, chunks_of, numbers_of_arrow
+from .._inputs.containers import as_column
+from .._types import Array
 from .progress import Progress
 from .request import Request, plain_name
 from .sheets import Sheet
@@ -21,6 +23,11 @@ def batches_of(connection: Any, query: str, rows: int = BATCH_ROWS) -> Iterator[
     require("pyarrow", "cli")
     with connection.sql(query).to_arrow_reader(rows) as reader:
         yield from reader
+
+
+def numbers_of(column: Any) -> Array:
+    """With NaN for nulls. PyArrow's own conversion imports pandas, which takes longer than a small job."""
+    return numbers_of_arrow(Chunks(chunks_of(column)), "The query")
 
 
 def tuples_of_query(connection: Any, texts: Sequence[str], weight: str | None, source: str) -> TupleTally:
@@ -37,7 +44,7 @@ def tuples_of_query(connection: Any, texts: Sequence[str], weight: str | None, s
     pile = [count_tuples([as_column([], name) for name in names], None)]
     for batch in batches_of(connection, f"SELECT {filled}, amount FROM ({rows})"):
         labels = [as_column(batch.column(index), name) for index, name in enumerate(names)]
-        amounts = as_numbers(batch.column(len(names)), "The weights")
+        amounts = numbers_of(batch.column(len(names)))
         tuples = count_tuples(labels, amounts) if weight else tuples_of_totals(labels, amounts, None)
         pile = pile_up(pile, tuples, merge)
     return merge(pile)

@@ -171,13 +171,14 @@ def _open_parquet(connection: Any, file: File) -> tuple[list[str], list[str], st
     source = f"read_parquet({_path(file)}, hive_partitioning = false)"
     table = connection.sql(f"FROM {source}")
     make_room(connection, len(table.columns))
-    values = [
-        f"CAST(error({literal(_nested(name))}) AS VARCHAR)"
-        if kind.id in ("list", "array", "struct", "map")
-        else f"CAST({identifier(name)} AS VARCHAR)"
-        for name, kind in zip(table.columns, table.types, strict=True)
-    ]
-    return table.columns, values, source
+    values = [_parquet_value(name, kind.id) for name, kind in zip(table.columns, table.types, strict=True)]
+    return table.columns, [f"CAST({value} AS VARCHAR)" for value in values], source
+
+
+def _parquet_value(name: str, kind: str) -> str:
+    if kind in ("list", "array", "struct", "map"):
+        return f"error({literal(_nested(name))})"
+    return f"CAST({identifier(name)} AS TINYINT)" if kind == "boolean" else identifier(name)
 
 
 def _nested(name: str) -> str:

@@ -1,6 +1,7 @@
 """Labels as people type them: when text is a number, and when two labels may be meant as one."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from .._counting.tuples import TupleTally
@@ -31,6 +32,7 @@ def as_typed(tuples: TupleTally, n_keys: int) -> TupleTally:
     if any(column is None for column in numbers[n_keys:]):
         for pred in preds:
             _check_predictions(true, pred)
+        _warn_of_words_among_numbers(unite(tuples.labels[n_keys:])[0])
         numbers[n_keys:] = tuples.labels[n_keys:]
     labels = [text if whole is None else whole for text, whole in zip(tuples.labels, numbers, strict=True)]
     return tuples.rebuilt(labels, tuples.codes)
@@ -51,6 +53,15 @@ def _check_predictions(true: Array, pred: Array) -> None:
         )
 
 
+def _warn_of_words_among_numbers(labels: Array) -> None:
+    words = [label for label in labels if not _NUMBER.fullmatch(label)]
+    if words and len(labels) > 2 * len(words):
+        warn(
+            f"The labels are numbers but for {listing(words)}, which count as classes too. "
+            "If they stand for missing values, drop those rows."
+        )
+
+
 def warn_of_spelling(part: Part, n_keys: int) -> None:
     if not isinstance(part, TupleTally):
         _warn_of_look_alikes(part.labels, "labels")
@@ -66,12 +77,13 @@ def _warn_of_look_alikes(labels: Array, what: str) -> None:
     first: dict[str, str] = {}
     alike = []
     for label in labels:
-        number = _WHOLE.fullmatch(label)
-        other = first.setdefault(number[1] if number else " ".join(label.casefold().split()), label)
+        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+        number = _WHOLE.fullmatch(plain)
+        other = first.setdefault(number[1] if number else plain, label)
         if other != label:
             alike.append((other, label))
     if alike:
         warn(
-            f"Some {what} differ only by case, by spaces or as 1 does from 1.0, and count apart: "
-            f"{listing(alike, 5)}. If they are meant as one, write them alike."
+            f"Some {what} differ only by case, spaces or Unicode form, or as 1 does from 1.0, and count "
+            f"apart: {listing(alike, 5)}. If they are meant as one, write them alike."
         )

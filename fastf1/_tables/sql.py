@@ -80,4 +80,6 @@ def reading(what: str) -> Iterator[None]:
         reason = "; ".join(line.strip()[:200] for line in lines if line.strip())
         if "automatically detect" in reason:
             reason = UNSPLIT
+        elif spaces := re.search(r"Line: (\d+); Original Line:; Expected", reason):
+            reason = f"line {spaces[1]} holds only spaces. Remove them."
         raise ValueError(f"{what} cannot be read: {re.sub(r'^[A-Za-z ]+ Error: ', '', reason)}") from error

@@ -162,3 +162,11 @@ def test_compare_is_that_of_the_library(fastf1_in, flags):
         {"metric": "f1_macro", "n_samples": 900, **expected}
     )
     assert "B scores higher" in command(words).out
+
+
+def test_stored_bools_pair_with_0_and_1(fastf1_in):
+    command = fastf1_in(pred_csv="id,y_pred\n1,1\n2,0\n3,0\n")
+    pd.DataFrame({"id": [3, 2, 1], "y_true": [True, False, True]}).to_parquet("truth.parquet")
+    assert (
+        command("score pred.csv --truth truth.parquet --on id --format json").json["metrics"]["f1"] == 2 / 3
+    )

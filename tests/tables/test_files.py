@@ -92,7 +92,10 @@ def test_labels_stay_as_typed(write, labels):
 def test_whole_numbers_are_numbers_if_all_are(write):
     first = write("y_true,y_pred\n1,1.0\n-2, -2\n9007199254740993,9007199254740992.0\n")
     assert cells_of(fastf1.count(first)) == {(1, 1): 1, (-2, -2): 1, (2**53 + 1, 2**53): 1}
-    with pytest.warns(UserWarning, match=r"count apart: .*\('1', '1.0'\)"):
+    with (
+        pytest.warns(UserWarning, match=r"count apart: .*\('1', '1.0'\)"),
+        pytest.warns(UserWarning, match="numbers but for 'NA'"),
+    ):
         assert fastf1.count([first, write("y_true,y_pred\nNA,NA\n", "b.csv")]).tp.sum() == 1
 
 
@@ -101,7 +104,9 @@ def test_whole_numbers_are_numbers_if_all_are(write):
     [
         ("cat,Cat\nhen,hen", "'Cat', 'cat'"),
         ("cat,cat \nhen,hen", "'cat', 'cat '"),
-        ("cat,0\nhen,1", "No predicted label"),
+        ("caf\u00e9,cafe\u0301\nhen,hen", "Unicode form"),
+        ("cat,0\nhen,0", "No predicted label"),
+        ("0,0\n1,#DIV/0!", "numbers but for '#DIV/0!'"),
     ],
 )
 def test_likely_slips_draw_a_warning(write, rows, message):
@@ -117,6 +122,7 @@ def test_likely_slips_draw_a_warning(write, rows, message):
         (CLEAN + "Total,,\n", "Row 5 .* empty"),
         (CLEAN + CLEAN, "Row 5 .* repeats the header"),
         (CLEAN + "5,cat\n", "Line: 6.*Expected Number of Columns: 3 Found: 2"),
+        (CLEAN + "  \n", "line 6 holds only spaces"),
         (CLEAN + "5,cat,hen,owl\n", "Line: 6"),
         (CLEAN + '5,"cat,hen\n6,cat,cat\n', "quote"),
         (CLEAN.replace(",", " "), "separator"),
