@@ -111,7 +111,10 @@ def _classes_through_cells(
     ignore: Array | None,
 ) -> Iterator[Tally]:
     """Takes only so many rows at a time that the memory of their cells follows the classes."""
-    (start, end), step = rows, FIRST_ROWS_BY_CELLS
+    start, end = rows
+    # Two bytes make few cells, however many rows there are.
+    is_bytes = all(getattr(column.values(start, start + 1), "itemsize", 0) == 1 for column in (true, pred))
+    step = end - start if is_bytes else FIRST_ROWS_BY_CELLS
     while start < end:
         stop = min(start + step, end)
         tally = _count_cells(true, pred, weights, (start, stop), shared)

@@ -19,7 +19,8 @@ cdef enum:
     # Memory is only fetched while rows are added. Short blocks keep the pauses between that short too.
     BLOCK = 128  # at most the BLOCK of blocks.pxd, which sizes the buffers there
     AHEAD = 512
-    BYTE_BLOCK = 2048
+    CACHE_LINE = 64
+    BYTE_BLOCK = 256
     BINARY_BLOCK = 31 * 1024
     # Runs are looked for afresh after this many rows.
     RUN_ROWS = 1 << 17
@@ -110,7 +111,7 @@ cdef class Matrix(Window):
         cdef uint16_t cells[BYTE_BLOCK]
         cdef const uint8_t* true = <uint8_t*>rows.true.data
         cdef const uint8_t* pred = <uint8_t*>rows.pred.data
-        cdef Py_ssize_t n, next_try = row, lane = self.counters.lane
+        cdef Py_ssize_t n, line, next_try = row, lane = self.counters.lane
         cdef int bits = self.bits
         if bits > 8 or rows.true.kind == simd.BOOL or rows.pred.kind == simd.BOOL:
             return row
@@ -127,6 +128,8 @@ cdef class Matrix(Window):
             n = min(<Py_ssize_t>BYTE_BLOCK, rows.true.size - row)
             if simd.loops.byte_cells(true + row, pred + row, n, bits, cells) & too_high:
                 break
+            for line in range(BYTE_BLOCK // CACHE_LINE):
+                prefetch_rows(rows, row + 2 * AHEAD + line * CACHE_LINE)
             add_ones(counters, lane, cells, n, NULL, 0)
             row += n
         return row

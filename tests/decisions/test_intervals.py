@@ -138,7 +138,7 @@ def test_a_lost_class_is_left_out_unless_it_is_named():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: Counts().update(TRUE, TRUE).interval("accuracy"), "0 wrong predictions"),
+        (lambda: Counts().update(TRUE, TRUE).interval("accuracy"), "Wrong predictions, of which there are 0"),
         (lambda: fastf1.compare(TRUE, PRED, np.r_[3 - PRED[:3], PRED[3:]]), "only 3 rows"),
         (lambda: fastf1.compare(TRUE, PRED, OTHER, clusters=np.arange(800) // 50), "16 clusters are too few"),
     ],

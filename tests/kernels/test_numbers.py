@@ -15,7 +15,7 @@ pytestmark = pytest.mark.usefixtures("each_instruction_set")
 threads = pytest.mark.usefixtures("each_thread_count")
 
 DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "g", ">i4", ">u8", ">f8"]
-EDGES = [size + step for size in (8, 32, 128, 512, 1984, 2048, 31 * 1024) for step in (-1, 0, 1)]
+EDGES = [size + step for size in (8, 32, 128, 256, 512, 1984, 31 * 1024) for step in (-1, 0, 1)]
 
 
 def eighths(n):
