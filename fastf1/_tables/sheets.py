@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import codecs
 import glob
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from .._errors import brief, require
@@ -82,8 +85,7 @@ def open_sheet(connection: Any, file: File, wanted: Sequence[str]) -> Sheet:
     if file.format == "npy":
         raise ValueError(f"{file} holds one array, not a table. Pair it with another through --truth.")
     with reading(str(file)):
-        if file.compression == "zstd":
-            _check_is_whole(file)
+        _check_is_whole(file)
         if file.format == "csv":
             names, source = _open_csv(connection, file, wanted)
             values = [f"c{index}" for index in range(len(names))]
@@ -106,9 +108,11 @@ def _options(file: File) -> str:
 def head_lines(file: File) -> list[str]:
     with require("pyarrow", "cli").input_stream(file.path, compression=file.compression) as stream:
         head = stream.read(HEAD_BYTES)
-    if b"\0" in head:
-        raise ValueError(f"{file} is not UTF-8 text. Save UTF-16, a workbook or an archive as CSV in UTF-8.")
-    return [line.decode("utf-8-sig", "replace") for line in head.splitlines()[: MOST_TITLE_LINES + 1]]
+    if b"\0" not in head:
+        with suppress(UnicodeDecodeError):  # the head may end within a character, which is no error
+            text = codecs.getincrementaldecoder("utf-8-sig")().decode(head)
+            return re.split(r"\r\n?|\n", text, maxsplit=MOST_TITLE_LINES + 1)[: MOST_TITLE_LINES + 1]
+    raise ValueError(f"{file} is not UTF-8 text. Save another encoding or a workbook as CSV in UTF-8.")
 
 
 def _open_csv(connection: Any, file: File, wanted: Sequence[str]) -> tuple[list[str], str]:
@@ -186,7 +190,10 @@ def _nested(name: str) -> str:
 
 
 def _check_is_whole(file: File) -> None:
-    """DuckDB takes a zstd file that is cut short for one that ends there. PyArrow does not."""
+    """DuckDB takes a zstd file that is cut short for one that ends there, and before 2.0 a gzip file too."""
+    checks_gzip = not require("duckdb", "cli").__version__.startswith("1.")
+    if not file.compression or (file.compression == "gzip" and checks_gzip):
+        return
     with require("pyarrow", "cli").input_stream(file.path, compression=file.compression) as stream:
         while stream.read(HEAD_BYTES):
             pass

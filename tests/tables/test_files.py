@@ -130,7 +130,7 @@ def test_likely_slips_draw_a_warning(write, rows, message):
         (CLEAN.replace("id", "y_pred"), "2 columns named like 'y_pred'"),
         ("y_true,y_pred\n0,0.25\n1,1\n", "'0.25'.*probabilities"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
-        (CLEAN.replace("hen", "hén").encode("latin-1"), "not utf-8"),
+        (CLEAN.replace("hen", "hén").encode("latin-1"), "not UTF-8"),
         ("", "is empty"),
     ],
 )
