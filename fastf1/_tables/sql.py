@@ -17,6 +17,7 @@ UNSPLIT = (
     "its rows do not split into columns at commas, semicolons, tabs or bars. Look for another separator, "
     "an unclosed quote, or mixed line ends."
 )
+_ADVICE = r"\n+(?:Possible|LINE \d|The search space|Try |Stack Trace)"
 
 
 def identifier(name: str) -> str:
@@ -76,7 +77,7 @@ def reading(what: str) -> Iterator[None]:
         is_theirs = is_instance(error, "duckdb", "Error") or is_instance(error, "pyarrow", "ArrowException")
         if not (is_theirs or isinstance(error, OSError)):
             raise
-        lines = re.split(r"\n+(?:Possible|LINE \d|The search space|Try |Stack Trace)", str(error))[0].splitlines()
+        lines = re.split(_ADVICE, str(error))[0].splitlines()
         reason = "; ".join(line.strip()[:200] for line in lines if line.strip())
         if "automatically detect" in reason:
             reason = UNSPLIT
