@@ -65,10 +65,11 @@ def _whole(array: arrow.Array) -> Chunk:
 
 def chunks_of(data: Any) -> Iterator[Chunk]:
     if isinstance(data, Chunks):
-        return iter(data)
-    if hasattr(data, "__arrow_c_array__"):
-        return iter([_whole(arrow.import_array(*data.__arrow_c_array__()))])
-    return map(_whole, arrow.import_stream(data.__arrow_c_stream__()))
+        yield from data
+    elif hasattr(data, "__arrow_c_array__"):
+        yield _whole(arrow.import_array(*data.__arrow_c_array__()))
+    else:
+        yield from map(_whole, arrow.import_stream(data.__arrow_c_stream__()))
 
 
 def _complete(data: Any, name: str) -> Iterator[Chunk]:

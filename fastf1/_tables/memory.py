@@ -1,6 +1,7 @@
 """Tables in memory, and streams of Arrow batches."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from itertools import chain
 from typing import Any
 
@@ -21,7 +22,9 @@ def count_in_memory(table: Data, request: Request) -> Part:
     names = _column_names(table)
     if names is not None:
         return request.count_batch([table[name] for name in own_names(names, request.columns)])
-    return request.add(_count_stream(_batches(table, request), request))
+    # An error's traceback would keep the stream open, and with it the user's DuckDB connection busy.
+    with closing(_batches(table, request)) as batches:
+        return request.add(_count_stream(batches, request))
 
 
 def _column_names(table: Any) -> Iterable[Any] | None:
@@ -35,7 +38,7 @@ def _column_names(table: Any) -> Iterable[Any] | None:
     return table.dtype.names if isinstance(table, np.ndarray) else None
 
 
-def _batches(table: Any, request: Request) -> Iterator[Chunk]:
+def _batches(table: Any, request: Request) -> Generator[Chunk, None, None]:
     """A lazy table is asked for the wanted columns alone."""
 
     def wanted(names: Iterable[str]) -> list[str]:
@@ -43,14 +46,15 @@ def _batches(table: Any, request: Request) -> Iterator[Chunk]:
 
     if is_instance(table, "polars", "LazyFrame"):
         frames = table.select(wanted(table.collect_schema().names())).collect_batches()
-        return chain.from_iterable(map(chunks_of, frames))
-    if is_instance(table, "pyarrow.dataset", "Dataset"):
-        return chunks_of(table.scanner(columns=wanted(table.schema.names)).to_reader())
-    if is_instance(table, "duckdb", "DuckDBPyRelation"):
-        return chunks_of(table.project(", ".join(map(identifier, wanted(table.columns)))))
-    if is_arrow(table):
-        return chunks_of(table)
-    raise invalid_parameter("table", table, "a path, a data frame, an Arrow table or a dict of columns")
+        yield from chain.from_iterable(map(chunks_of, frames))
+    elif is_instance(table, "pyarrow.dataset", "Dataset"):
+        yield from chunks_of(table.scanner(columns=wanted(table.schema.names)).to_reader())
+    elif is_instance(table, "duckdb", "DuckDBPyRelation"):
+        yield from chunks_of(table.project(", ".join(map(identifier, wanted(table.columns)))))
+    elif is_arrow(table):
+        yield from chunks_of(table)
+    else:
+        raise invalid_parameter("table", table, "a path, a data frame, an Arrow table or a dict of columns")
 
 
 def _count_stream(batches: Iterable[Chunk], request: Request) -> Iterator[Part]:

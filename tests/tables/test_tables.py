@@ -146,3 +146,11 @@ def test_an_empty_table_gives_empty_counts():
 def test_refusals(table, options, message):
     with pytest.raises(ValueError, match=message):
         fastf1.count(table, **options)
+
+
+def test_an_error_that_is_kept_leaves_the_connection_free():
+    with duckdb.connect() as connection:
+        rows = connection.sql("SELECT 1 AS y_true, nullif(range, 7) AS y_pred FROM range(5000000)")
+        with pytest.raises(ValueError, match="missing label") as kept:  # as a notebook keeps the last one
+            fastf1.count(rows)
+        assert connection.sql("SELECT 1").fetchall() == [(1,)], kept
