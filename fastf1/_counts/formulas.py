@@ -50,8 +50,9 @@ def class_scores(ratio: Ratio, counts: Array, fill: float) -> tuple[Array, Array
     if np.count_nonzero(scores) == scores.size:
         return np.divide(tp, scores, out=scores), None
     undefined = scores == 0
-    np.divide(tp, scores, out=scores, where=~undefined)
-    scores[undefined] = fill
+    with np.errstate(divide="ignore", invalid="ignore"):  # a masked division is several times slower
+        np.divide(tp, scores, out=scores)
+    np.putmask(scores, undefined, fill)
     return scores, undefined
 
 

@@ -40,21 +40,22 @@ cdef Side view_side(cnp.ndarray bounds, cnp.ndarray indices) except *:
     return side
 
 
-cdef inline int64_t visit(counter_t* labels, uint64_t width, const Side* side, Py_ssize_t row, bint is_pred,
-                          counter_t true_stamp, counter_t weight, int64_t* hits) noexcept nogil:
+cdef inline int64_t visit(counter_t* labels, uint64_t width, const Side* side, bint wide, Py_ssize_t row,
+                          bint is_pred, counter_t true_stamp, counter_t weight, int64_t* hits) noexcept nogil:
     """Counts one side of a row. Returns the size of its set, or -1 if it points out of bounds."""
-    cdef bint wide = side.indices.width == 8, is_new, is_hit
+    cdef bint is_new, is_hit
     cdef const char* indices = side.indices.data
     cdef int64_t start = read_index(side.bounds.data, side.bounds.width == 8, row)
     cdef int64_t stop = read_index(side.bounds.data, side.bounds.width == 8, row + 1)
-    cdef int64_t i, size = 0, last = side.indices.size - 1
+    cdef int64_t i, size = 0
     cdef uint64_t index
     cdef counter_t* label
     cdef counter_t stamp = true_stamp + is_pred
-    if not 0 <= start <= stop <= last + 1:
+    if not 0 <= start <= stop <= side.indices.size:
         return -1
+    cdef int64_t ahead = min(<int64_t>AHEAD, side.indices.size - stop)
     for i in range(start, stop):
-        index = read_index(indices, wide, min(i + AHEAD, last))
+        index = read_index(indices, wide, i + ahead)
         prefetch(<uintptr_t>labels + index * FIELDS * sizeof(counter_t))
         index = read_index(indices, wide, i)
         if index >= width:
@@ -76,13 +77,18 @@ cdef bint count_rows(counter_t* labels, uint64_t width, Side true, Side pred, co
     cdef Py_ssize_t row
     cdef int64_t hits, in_true, in_pred
     cdef counter_t weight = 1
+    cdef bint wide_true = true.indices.width == 8, wide_pred = pred.indices.width == 8
     for row in range(out.shape[1]):
         if counter_t is double:
             weight = weights[row]
         stamp += 2
         hits = 0
-        in_true = visit(labels, width, &true, row, False, <counter_t>stamp, weight, &hits)
-        in_pred = visit(labels, width, &pred, row, True, <counter_t>stamp, weight, &hits)
+        if wide_true or wide_pred:
+            in_true = visit(labels, width, &true, wide_true, row, False, <counter_t>stamp, weight, &hits)
+            in_pred = visit(labels, width, &pred, wide_pred, row, True, <counter_t>stamp, weight, &hits)
+        else:  # SciPy's usual indices, in loops that need not ask
+            in_true = visit(labels, width, &true, False, row, False, <counter_t>stamp, weight, &hits)
+            in_pred = visit(labels, width, &pred, False, row, True, <counter_t>stamp, weight, &hits)
         if in_true < 0 or in_pred < 0:
             return False
         out[0, row], out[1, row], out[2, row] = hits, in_pred - hits, in_true - hits
