@@ -2,6 +2,7 @@
 
 import numpy as np
 
+cimport cython
 cimport numpy as cnp
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_Check, PyBytes_GET_SIZE
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree, PyMem_RawRealloc
@@ -231,12 +232,15 @@ cdef class Vocabulary:
         cdef PyObject* recent[RECENT_OBJECTS]
         cdef int32_t recent_codes[RECENT_OBJECTS]
         cdef PyObject* item
+        cdef uintptr_t coming
         cdef Py_ssize_t i = 0, place
         memset(recent, 0, sizeof(recent))
         for i in range(codes.size):
             item = (<PyObject**>cnp.PyArray_GETPTR1(array, i))[0]
             if i + 16 < codes.size:
-                prefetch((<uintptr_t*>cnp.PyArray_GETPTR1(array, i + 16))[0] + 16)
+                coming = (<uintptr_t*>cnp.PyArray_GETPTR1(array, i + 16))[0]
+                prefetch(coming)
+                prefetch(coming + 64)  # a short string's text ends in the next cache line
             place = mix(0, <uintptr_t>item) >> 54
             if item == NULL:
                 recent_codes[place] = UNREADABLE
@@ -247,7 +251,8 @@ cdef class Vocabulary:
                 break
         return codes.finish(i)
 
-    cdef int32_t encode_object(self, item, bint binary) except? UNREADABLE:
+    @cython.final
+    cdef inline int32_t encode_object(self, item, bint binary) except? UNREADABLE:
         cdef const char* data
         cdef Py_ssize_t length
         if binary and PyBytes_Check(item):
