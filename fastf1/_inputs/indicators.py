@@ -115,7 +115,8 @@ def _to_csr(matrix: Any, name: str) -> Any:
         if matrix.format in ("csc", "bsr"):
             matrix = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape, copy=True)
             matrix.check_format(full_check=True)
-            if np.any(np.diff(matrix.indptr) < 0):  # which SciPy skips where the last pointer is 0
+            # SciPy skips this where the last pointer is 0, and takes differences, which can wrap around.
+            if np.any(matrix.indptr[1:] < matrix.indptr[:-1]):
                 raise ValueError("its pointers fall")
         elif matrix.format == "lil":
             lengths = [len(row) for row in matrix.rows]

@@ -65,3 +65,12 @@ def test_arrow_buffers(kind):
         else:
             assert (counts.n_samples, counts.fp.sum()) == (8, 0)
     assert refused > FUZZ_RUNS / 4
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "bsr"])
+def test_pointers_whose_differences_wrap_around(form):
+    eye = np.eye(8, dtype=bool)
+    matrix = sparse.bsr_array(eye, blocksize=(1, 1)).asformat(form)
+    matrix.indptr[2:4] = 2**31 - 1, -2
+    with pytest.raises(ValueError, match="y_true is malformed"):
+        fastf1.MultilabelCounts().update(matrix, eye)
