@@ -137,8 +137,7 @@ class PairCounter:
     def _wider_window(self, counted: Array, new_keys: list[int]) -> tuple[int, int]:
         # Each move at least doubles it, or labels that drift would move it again and again.
         least_bits = self.kernel.bits + 1 if isinstance(self.kernel, Window) and len(counted) else 1
-        low, bits = _window(new_keys + _extremes(counted))
-        return (low, bits) if bits >= least_bits else _window(new_keys + _extremes(counted), least_bits)
+        return _window(new_keys + _extremes(counted), least_bits)
 
     def _make_room(self, new_keys: list[int]) -> None:
         """Moves to a kernel that holds what is counted and the new keys."""
@@ -185,7 +184,7 @@ def _unordered_classes(kernel: Matrix | Classes | HashedClasses | TupleCounter) 
     return (kernel.keys()[0], kernel.counters()) if isinstance(kernel, HashedClasses) else kernel.classes()
 
 
-def _window(keys: list[int], least_bits: int = 1) -> tuple[int, int]:
+def _window(keys: list[int], least_bits: int) -> tuple[int, int]:
     """The low end and the bits of a window around the keys. It starts at 0 if that is nearly free."""
     low, high = min(keys, default=0), max(keys, default=0)
     bits = max((high - low).bit_length(), least_bits)
