@@ -13,7 +13,6 @@ except ImportError as error:
     ) from error
 
 from ._config import show_config
-from ._counting.threads import get_num_threads, set_num_threads
 from ._counts.counts import Counts
 from ._counts.grouped import GroupedCounts
 from ._counts.multilabel import MultilabelCounts
@@ -22,8 +21,14 @@ from ._counts.saving import load
 from ._decisions.comparison import Comparison, compare
 from ._decisions.offsets import Offsets, tune_offsets
 from ._decisions.thresholds import Threshold, best_threshold
-from ._dropin.curves import confusion_matrix_at_thresholds, metric_at_thresholds, precision_recall_curve
-from ._dropin.fscores import (
+from ._engine.threads import get_num_threads, set_num_threads
+from ._errors import UndefinedMetricWarning
+from ._integrations.boosting import lightgbm_metric, xgboost_metric
+from ._integrations.plots import plot_confusion_matrix, plot_f1_by_class, plot_thresholds
+from ._integrations.scorers import get_scorer
+from ._io.count import count
+from ._sklearn.curves import confusion_matrix_at_thresholds, metric_at_thresholds, precision_recall_curve
+from ._sklearn.fscores import (
     f1_score,
     fbeta_score,
     jaccard_score,
@@ -31,8 +36,8 @@ from ._dropin.fscores import (
     precision_score,
     recall_score,
 )
-from ._dropin.matrices import confusion_matrix, multilabel_confusion_matrix
-from ._dropin.overall import (
+from ._sklearn.matrices import confusion_matrix, multilabel_confusion_matrix
+from ._sklearn.overall import (
     accuracy_score,
     balanced_accuracy_score,
     class_likelihood_ratios,
@@ -41,12 +46,7 @@ from ._dropin.overall import (
     matthews_corrcoef,
     zero_one_loss,
 )
-from ._dropin.report import classification_report
-from ._errors import UndefinedMetricWarning
-from ._integrations.boosting import lightgbm_metric, xgboost_metric
-from ._integrations.plots import plot_confusion_matrix, plot_f1_by_class, plot_thresholds
-from ._integrations.scorers import get_scorer
-from ._tables.count import count
+from ._sklearn.report import classification_report
 from ._version import __version__ as __version__
 
 __all__ = [

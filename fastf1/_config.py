@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._counting.threads import get_num_threads
+from ._engine.threads import get_num_threads
 from ._kernels import simd
 from ._version import __version__
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import fastf1
-from fastf1._counting import multilabel, scan
+from fastf1._engine import multilabel, scan
 from fastf1._kernels import simd
 
 PUBLISHED = Path(__file__).parents[2] / "shared" / "data"

@@ -8,16 +8,16 @@ from typing import Any
 
 import click
 
-from .._counting.tuples import TupleTally
-from .._counts.metric import parse_metric
 from .._counts.resampling import Bootstrap
 from .._counts.saving import load
 from .._decisions.comparison import compare_tuples
-from .._tables.files import count_files
-from .._tables.multilabel import count_columns, count_paired_columns
-from .._tables.paired import count_paired
-from .._tables.paths import find_paths
-from .._tables.request import Part, Request
+from .._engine.tuples import TupleTally
+from .._io.files import count_files
+from .._io.multilabel import count_columns, count_paired_columns
+from .._io.paired import count_paired
+from .._io.paths import find_paths
+from .._io.request import Part, Request
+from .._metrics.scoring import parse_metric
 from .._version import __version__
 from . import formats, options
 from .reporting import Reporter, print_result

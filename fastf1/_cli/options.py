@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from .._tables.paired import Truth
-from .._tables.pairing import Policy
+from .._io.paired import Truth
+from .._io.pairing import Policy
 
 _OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from .._counts.counts import Counts
 from .._counts.fileformat import atomic_writer
-from .._counts.metric import parse_metric
 from .._errors import require
 from .._integrations.plots import plot_confusion_matrix, plot_f1_by_class
+from .._metrics.scoring import parse_metric
 from . import formats
 from .requirements import parse_requirement
 from .summary import Counted, summarise

@@ -4,8 +4,8 @@ import math
 import re
 from typing import NamedTuple
 
-from .._counts.metric import parse_metric
 from .._errors import brief
+from .._metrics.scoring import parse_metric
 
 _CONDITION = re.compile(
     r"([A-Za-z][A-Za-z0-9_.]*) *(>=|<=|>|<) *([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"

@@ -11,11 +11,11 @@ import numpy as np
 
 from .._counts.counts import Counts
 from .._counts.grouped import GroupedCounts
-from .._counts.metric import parse_metric
 from .._counts.multilabel import MultilabelCounts
-from .._counts.options import column_of_label
 from .._errors import UndefinedMetricWarning, listing, warn
-from .._tables.spelling import whole_numbers
+from .._io.spelling import whole_numbers
+from .._metrics.options import column_of_label
+from .._metrics.scoring import parse_metric
 from .._types import Array
 from .requirements import Requirement
 

@@ -11,7 +11,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from .._counts.report import printable
-from .._tables.progress import Progress
+from .._io.progress import Progress
 
 
 def tell(kind: str, message: object) -> None:

@@ -1,1 +1,1 @@
-"""The count types, and everything that is a function of counts: formulas, reports, intervals and files."""
+"""The count types, one a file, with their reports, their intervals and their saved format."""

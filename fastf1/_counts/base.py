@@ -9,17 +9,14 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from .._counting.multilabel import MultilabelTally
-from .._counting.tally import Tally, pile_up
+from .._engine.multilabel import MultilabelTally
+from .._engine.tally import Tally, pile_up
 from .._errors import UndefinedMetricWarning, listing, warn
 from .._inputs.containers import as_labels
 from .._inputs.labels import check_same_kind, is_among, unite
-from .._types import Array, Data
-from . import formulas
-from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
-from .formulas import Ratio
-from .metric import Average, Metric, parse_metric, ratio_metric
-from .options import (
+from .._metrics import formulas
+from .._metrics.formulas import Ratio
+from .._metrics.options import (
     check_beta,
     check_choice,
     check_count,
@@ -28,6 +25,9 @@ from .options import (
     take_classes,
     undefined_message,
 )
+from .._metrics.scoring import Average, Metric, parse_metric, ratio_metric
+from .._types import Array, Data
+from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
 from .report import Report, ReportText, make_report, printable
 from .resampling import Bootstrap, Interval
 from .saving import Saveable

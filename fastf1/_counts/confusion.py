@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .._counting.tally import Cells, Tally
+from .._engine.tally import Cells, Tally
 from .._errors import TooLargeError
+from .._metrics.options import find_classes
 from .._types import Array
-from .options import find_classes
 
 MOST_DENSE_CLASSES = 1 << 15  # 8 GiB
 

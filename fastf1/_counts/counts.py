@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from .._counting.pairs import count_pairs
-from .._counting.tally import Cells, Tally, margins, merge
-from .._counting.tuples import TupleTally, tuples_of_totals
+from .._engine.pairs import count_pairs
+from .._engine.tally import Cells, Tally, margins, merge
+from .._engine.tuples import TupleTally, tuples_of_totals
 from .._errors import require
 from .._inputs.column import Column
 from .._inputs.containers import as_columns, as_numbers, check_finite, check_same_shape
+from .._metrics import formulas
+from .._metrics.options import check_count, check_flag
+from .._metrics.scoring import Metric, refuse_samples_average
 from .._types import Array, Data
-from . import formulas
 from .base import BaseCounts, check_same_setting, distinct_labels
 from .confusion import cells_among, dense_matrix
 from .fileformat import Fields, ensure, labels_field, numbers_field
-from .metric import Metric, refuse_samples_average
-from .options import check_count, check_flag
 from .resampling import Bootstrap, Interval, Scores, warn_of_rare_classes
 
 

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._counting.tally import Cells, margins, sum_by, tally_of_cells
-from .._counting.tuples import TupleTally, group_of_tuples, merge
+from .._engine.tally import Cells, margins, sum_by, tally_of_cells
+from .._engine.tuples import TupleTally, group_of_tuples, merge
 from .._errors import UndefinedMetricWarning, warn
+from .._metrics.scoring import Average, parse_metric, refuse_samples_average, single_score
 from .._types import Array
 from .base import check_same_setting
 from .counts import Counts
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
-from .metric import Average, parse_metric, refuse_samples_average, single_score
 from .resampling import BATCH_VALUES, Bootstrap, Interval, Scores, warn_of_few_clusters, warn_of_rare_classes
 from .saving import Saveable
 

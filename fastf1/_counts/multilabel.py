@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from .._counting.multilabel import MultilabelTally, Samples, count_indicators, count_label_lists, merge
+from .._engine.multilabel import MultilabelTally, Samples, count_indicators, count_label_lists, merge
 from .._inputs.containers import as_weights, check_same_shape
 from .._inputs.indicators import as_indicators, as_label_lists
+from .._metrics import formulas
+from .._metrics.scoring import HIT_OR_MISS, Metric
 from .._types import Array, Data
-from . import formulas
 from .base import BaseCounts
 from .fileformat import Fields, ensure, numbers_field, value_field
-from .metric import HIT_OR_MISS, Metric
 from .resampling import Bootstrap, Interval, warn_of_rare_classes, warn_of_rare_outcomes
 
 

@@ -7,9 +7,9 @@ from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias
 
 from .._errors import warn
+from .._metrics import formulas
+from .._metrics.formulas import Ratio
 from .._types import Array
-from . import formulas
-from .formulas import Ratio
 
 HEADERS = ("precision", "recall", "f1-score", "support")
 RATIOS = (formulas.PRECISION, formulas.RECALL, formulas.F1)

@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from .._counting.tally import Cells, sum_duplicates
-from .._counting.threads import check_stop, in_threads
+from .._engine.tally import Cells, sum_duplicates
+from .._engine.threads import check_stop, in_threads
 from .._errors import invalid_parameter, listing, warn
+from .._metrics import formulas
+from .._metrics.options import check_count, take_classes
+from .._metrics.scoring import Metric
 from .._types import Array
-from . import formulas
-from .metric import Metric
-from .options import check_count, take_classes
 
 BATCH_VALUES = 1 << 19  # a batch of resamples holds about this many numbers in each array
 LEAST_RESAMPLES, MOST_RESAMPLES = 100, 10_000_000

@@ -5,9 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from .._counting.tally import Cells, margins
-from .._counting.tuples import TupleTally, count_tuples, group_of_tuples
-from .._counts.metric import Average, Metric, parse_metric, single_score
 from .._counts.resampling import (
     LEAST_OUTCOMES,
     Bootstrap,
@@ -17,10 +14,13 @@ from .._counts.resampling import (
     warn_of_few_clusters,
     warn_of_rare_classes,
 )
+from .._engine.tally import Cells, margins
+from .._engine.tuples import TupleTally, count_tuples, group_of_tuples
 from .._errors import warn
 from .._inputs.column import Column
 from .._inputs.containers import as_column, as_keys, check_same_shape, is_sparse
 from .._inputs.scores import as_finite_weights
+from .._metrics.scoring import Average, Metric, parse_metric, single_score
 from .._types import Array, Data
 
 

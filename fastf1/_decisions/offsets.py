@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._counting.encoding import encode
-from .._counting.tally import margins
-from .._counts import formulas
 from .._counts.base import distinct_labels
-from .._counts.metric import Average, Metric, parse_metric, single_score
-from .._counts.options import check_count, find_classes
+from .._engine.encoding import encode
+from .._engine.tally import margins
 from .._errors import listing
 from .._inputs.containers import as_column, check_same_shape
 from .._inputs.scores import as_finite_weights, as_probabilities
+from .._metrics import formulas
+from .._metrics.options import check_count, find_classes
+from .._metrics.scoring import Average, Metric, parse_metric, single_score
 from .._types import Array, Data
 from .thresholds import check_not_negative
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._counting.sweep import Sweep, classes_of, rows_of_class, sweep
-from .._counts import formulas
-from .._counts.options import check_beta, positive_class
+from .._engine.sweep import Sweep, classes_of, rows_of_class, sweep
 from .._errors import UndefinedMetricWarning, brief, listing, warn
 from .._inputs.containers import as_column, is_sparse
 from .._inputs.indicators import as_indicators, columns_of_ones
 from .._inputs.scores import as_finite_weights, as_scores
+from .._metrics import formulas
+from .._metrics.options import check_beta, positive_class
 from .._types import Array, Data
 
 # F-scores this close are tied: they differ only by rounding.

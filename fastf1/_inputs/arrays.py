@@ -1,4 +1,4 @@
-"""NumPy arrays and Python sequences as pieces of a column."""
+"""NumPy arrays and Python sequences as chunks of a column."""
 
 import numbers
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from .._errors import LabelError
 from .._types import Array
-from .codebooks import Dictionary, Piece, Text, codebook_of_numbers
+from .encoders import Chunk, Dictionary, Text, encoder_of_numbers
 from .labels import bad_label, integers, objects
 
 
@@ -32,17 +32,17 @@ def may_be_rounded(array: Array) -> bool:
     return array.dtype.kind == "f" and bool(np.any(np.abs(array) >= np.float64(2**53)))
 
 
-def piece_of_array(array: Array, name: str) -> Piece:
+def chunk_of_array(array: Array, name: str) -> Chunk:
     kind = array.dtype.kind
     if kind in "biufmM":
-        return Piece(array, codebook_of_numbers(array.dtype))
+        return Chunk(array, encoder_of_numbers(array.dtype))
     if kind in "US" and array.itemsize:
-        return Piece(array, Text(array.dtype, binary=kind == "S"))
+        return Chunk(array, Text(array.dtype, binary=kind == "S"))
     if kind == "T":
-        return Piece(array, Text(np.dtype(object), binary=False))
+        return Chunk(array, Text(np.dtype(object), binary=False))
     if kind == "O" and array.size and isinstance(array.flat[0], str | bytes):
-        return Piece(array, Text(array.dtype, binary=isinstance(array.flat[0], bytes)))
-    return piece_of_array(_numbers_of_objects(array.reshape(-1).tolist(), name), name)
+        return Chunk(array, Text(array.dtype, binary=isinstance(array.flat[0], bytes)))
+    return chunk_of_array(_numbers_of_objects(array.reshape(-1).tolist(), name), name)
 
 
 def _is_whole(item: Any) -> bool:
@@ -67,22 +67,22 @@ def _numbers_of_objects(items: list[Any], name: str) -> Array:
     return array
 
 
-def labels_of_piece(piece: Piece) -> Array:
+def labels_of_chunk(chunk: Chunk) -> Array:
     """The label of every value. Raises UnreadableLabel if one has none."""
-    codebook = piece.codebook.for_thread()
-    keys = codebook.keys(piece.values)
+    encoder = chunk.encoder.for_thread()
+    keys = encoder.keys(chunk.values)
     if len(keys):
-        codebook.check(keys)
-    return codebook.labels(keys.astype(np.int64))
+        encoder.check(keys)
+    return encoder.labels(keys.astype(np.int64))
 
 
-def dictionary_of(entries: Piece, missing: Array | None = None) -> Dictionary:
-    """A categorical's codebook. An entry that is no label is an error only where a row uses it."""
+def dictionary_of(entries: Chunk, missing: Array | None = None) -> Dictionary:
+    """A categorical's encoder. An entry that is no label is an error only where a row uses it."""
     values, refused = entries.values, {}
     if isinstance(values, np.ndarray) and values.dtype.kind == "f":
         whole = (np.abs(values) < np.float64(2**63)) & (np.trunc(values) == values)
         refused = {code: values[code] for code in np.flatnonzero(~whole).tolist()}
-        entries = Piece(np.where(whole, values, 0), entries.codebook)
+        entries = Chunk(np.where(whole, values, 0), entries.encoder)
     if missing is not None:
         refused |= dict.fromkeys(np.flatnonzero(missing).tolist())
-    return Dictionary(labels_of_piece(entries), refused)
+    return Dictionary(labels_of_chunk(entries), refused)

@@ -1,4 +1,4 @@
-"""A column of labels from any container: pieces of memory, each with its codebook."""
+"""A column of labels from any container: chunks of memory, each with its encoder."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from .._errors import LabelError
 from .._kernels.blocks import UnreadableLabel
-from .codebooks import ArrowText, Codebook, Piece, Text, is_packed
+from .encoders import ArrowText, Chunk, Encoder, Text, is_packed
 from .labels import bad_label
 
 # Rows in one call of a kernel. Converted rows should stay in the cache; the others only need to come
@@ -38,43 +38,43 @@ def flat_slice(values: Any, start: int, stop: int) -> Any:
 class Column:
     """`name` is the argument that messages blame. `order` is how `shape` was flattened."""
 
-    __slots__ = ("ends", "name", "order", "pieces", "shape", "size")
+    __slots__ = ("chunks", "ends", "name", "order", "shape", "size")
 
     def __init__(
         self,
         name: str,
-        pieces: Sequence[Piece],
+        chunks: Sequence[Chunk],
         shape: tuple[int, ...] | None = None,
         order: Literal["C", "F"] = "C",
     ) -> None:
         self.name = name
-        self.pieces = [piece for piece in pieces if piece.values.size]
-        self.ends = list(accumulate([piece.values.size for piece in self.pieces]))
+        self.chunks = [chunk for chunk in chunks if chunk.values.size]
+        self.ends = list(accumulate([chunk.values.size for chunk in self.chunks]))
         self.size = self.ends[-1] if self.ends else 0
         self.shape = (self.size,) if shape is None else shape
         self.order = order
 
-    def codebook_at(self, row: int) -> Codebook:
-        return self.pieces[bisect_right(self.ends, row)].codebook
+    def encoder_at(self, row: int) -> Encoder:
+        return self.chunks[bisect_right(self.ends, row)].encoder
 
-    def codebook_changes(self) -> list[int]:
-        """The rows at which another codebook takes over."""
-        neighbours = zip(self.ends, self.pieces, self.pieces[1:], strict=False)
-        return [end for end, before, after in neighbours if before.codebook is not after.codebook]
+    def encoder_changes(self) -> list[int]:
+        """The rows at which another encoder takes over."""
+        neighbours = zip(self.ends, self.chunks, self.chunks[1:], strict=False)
+        return [end for end, before, after in neighbours if before.encoder is not after.encoder]
 
     def reach(self, row: int) -> int:
         """The end of the longest slice from `row` that one call of a kernel should take."""
         index = bisect_right(self.ends, row)
-        values, codebook = self.pieces[index]
-        if isinstance(values, ArrowText) or isinstance(codebook, Text) or not is_packed(values):
+        values, encoder = self.chunks[index]
+        if isinstance(values, ArrowText) or isinstance(encoder, Text) or not is_packed(values):
             return min(self.ends[index], row + CONVERTED_ROWS)
         return min(self.ends[index], row + PACKED_ROWS * (4 if values.itemsize == 1 else 1))
 
     def values(self, start: int, stop: int) -> Any:
-        """The stored values of rows that lie in one piece."""
+        """The stored values of rows that lie in one chunk."""
         index = bisect_right(self.ends, start)
         first = self.ends[index - 1] if index else 0
-        return flat_slice(self.pieces[index].values, start - first, stop - first)
+        return flat_slice(self.chunks[index].values, start - first, stop - first)
 
     def position(self, row: int) -> int | tuple[int, ...]:
         if len(self.shape) < 2:
@@ -84,19 +84,19 @@ class Column:
     def check(self) -> None:
         """Raises an error for the first value that is no label."""
         for start, stop in aligned_slices([self], 0, self.size):
-            codebook, values = self.codebook_at(start).for_thread(), self.values(start, stop)
+            encoder, values = self.encoder_at(start).for_thread(), self.values(start, stop)
             try:
-                codebook.check(codebook.keys(values))
+                encoder.check(encoder.keys(values))
             except UnreadableLabel as unreadable:
                 (index,) = unreadable.args
                 row = start + index
-                raise bad_label(self.name, self.position(row), codebook.value(values, index)) from None
+                raise bad_label(self.name, self.position(row), encoder.value(values, index)) from None
 
 
 def aligned_slices(
     columns: Sequence[Column], start: int, stop: int, most: int = 1 << 62
 ) -> Iterator[tuple[int, int]]:
-    """Cuts rows into slices of up to `most` that lie in one piece of every column."""
+    """Cuts rows into slices of up to `most` that lie in one chunk of every column."""
     while start < stop:
         end = min(stop, start + most, *[column.reach(start) for column in columns])
         yield start, end

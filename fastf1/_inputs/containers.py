@@ -10,10 +10,10 @@ import numpy as np
 from .._errors import LabelError, brief, invalid_parameter
 from .._kernels.blocks import UnreadableLabel
 from .._types import Array, Data
-from .arrays import array_of_sequence, dictionary_of, labels_of_piece, may_be_rounded, piece_of_array
-from .arrow import Chunks, column_of_arrow, is_arrow, numbers_of_arrow
-from .codebooks import FLOATS, Piece
+from .arrays import array_of_sequence, chunk_of_array, dictionary_of, labels_of_chunk, may_be_rounded
+from .arrow import ArrowSlices, column_of_arrow, is_arrow, numbers_of_arrow
 from .column import Column, explain_unreadable
+from .encoders import FLOATS, Chunk
 from .labels import NO_LABELS, bad_label, concatenate
 
 
@@ -93,7 +93,7 @@ def as_column(data: Data, name: str, order: Literal["C", "F"] = "C") -> Column:
         is_table, data = hasattr(data, "columns"), as_array(data, name)
         if is_table and may_be_rounded(data):
             raise LabelError(f"{name} has float columns, which round ids this large. Cast them to integers.")
-    return Column(name, [piece_of_array(flatten(data, order), name)], data.shape, order)
+    return Column(name, [chunk_of_array(flatten(data, order), name)], data.shape, order)
 
 
 def flatten(array: Array, order: Literal["C", "F"]) -> Array:
@@ -106,13 +106,13 @@ def flatten(array: Array, order: Literal["C", "F"]) -> Array:
 
 def _column_of_categorical(data: Any, name: str) -> Column:
     categories = as_column(data.categories, f"The list of categories of {name}")
-    if len(categories.pieces) != 1:
+    if len(categories.chunks) != 1:
         return as_column(np.asarray(data), name)
     try:
-        dictionary = dictionary_of(categories.pieces[0])
+        dictionary = dictionary_of(categories.chunks[0])
     except UnreadableLabel:
         explain_unreadable([categories])
-    return Column(name, [Piece(data.codes, dictionary)])
+    return Column(name, [Chunk(data.codes, dictionary)])
 
 
 def as_keys(data: Data, name: str) -> Column:
@@ -125,11 +125,11 @@ def as_keys(data: Data, name: str) -> Column:
         if kinds in ({datetime.date}, {datetime.datetime}, {float}):
             values = np.array(values, {datetime.date: "M8[D]", float: "f8"}.get(kinds.pop(), "M8[us]"))
     column = as_column(values, name)
-    pieces = [
-        Piece(stored, FLOATS if isinstance(stored, np.ndarray) and stored.dtype.kind == "f" else codebook)
-        for stored, codebook in column.pieces
+    chunks = [
+        Chunk(stored, FLOATS if isinstance(stored, np.ndarray) and stored.dtype.kind == "f" else encoder)
+        for stored, encoder in column.chunks
     ]
-    return Column(name, pieces, column.shape)
+    return Column(name, chunks, column.shape)
 
 
 def as_labels(data: Data, name: str) -> Array:
@@ -138,14 +138,14 @@ def as_labels(data: Data, name: str) -> Array:
     if len(column.shape) != 1:
         raise ValueError(f"{name} has shape {column.shape}. Pass a flat list of labels.")
     try:
-        return concatenate([labels_of_piece(piece) for piece in column.pieces] or [NO_LABELS])
+        return concatenate([labels_of_chunk(chunk) for chunk in column.chunks] or [NO_LABELS])
     except UnreadableLabel:
         explain_unreadable([column])
 
 
 def as_numbers(data: Data, name: str) -> Array:
     """Weights or scores, as an array of bool, integers or floats."""
-    array = numbers_of_arrow(data, name) if isinstance(data, Chunks) else as_array(data, name)
+    array = numbers_of_arrow(data, name) if isinstance(data, ArrowSlices) else as_array(data, name)
     if array.dtype.kind in "biuf":
         return array
     if array.dtype.kind == "O" and not any(isinstance(item, str | bytes) for item in array.flat):

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._counts.counts import Counts
-from .._counts.metric import Average, parse_metric, single_score
 from .._errors import invalid_parameter
 from .._inputs.containers import as_numbers, check_finite
+from .._metrics.scoring import Average, parse_metric, single_score
 from .._types import Data
 
 

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from .._counts import formulas
 from .._counts.confusion import cells_among, dense_matrix
 from .._counts.counts import Counts
 from .._counts.multilabel import MultilabelCounts
-from .._counts.options import check_beta, check_count
 from .._counts.report import printable
 from .._decisions.thresholds import best_of, sweep_binary
 from .._errors import invalid_parameter, require
+from .._metrics import formulas
+from .._metrics.options import check_beta, check_count
 from .._types import Array, Data
 
 LONGEST_LABEL = 28

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from .._counts.metric import parse_metric, split_ratio_name
-from .._dropin import fscores, overall
 from .._errors import require
+from .._metrics.scoring import parse_metric, split_ratio_name
+from .._sklearn import fscores, overall
 from .._types import Data
 
 

@@ -12,7 +12,7 @@ from sklearn import metrics
 
 import fastf1
 from fastf1 import Counts
-from fastf1._counting import pairs as pair_counting
+from fastf1._engine import pairs as pair_counting
 
 TRUE, PRED = noisy_labels(900, 6)
 

@@ -17,7 +17,7 @@ WORDS = ["", "cat", "a label of more than twelve bytes", "twelve bytes", "猫", 
 
 
 def chunked(items, kind, *cuts):
-    """Chunks that are slices of a longer array."""
+    """ArrowSlices that are slices of a longer array."""
     whole = pa.array([items[0]] * 3 + items, kind)[3:]
     return pa.chunked_array([whole[a:b] for a, b in zip((0, *cuts), (*cuts, len(items)), strict=True)])
 

@@ -7,7 +7,7 @@ import pytest
 from plain import noisy_indicators
 
 import fastf1
-from fastf1._counting.multilabel import count_indicators
+from fastf1._engine.multilabel import count_indicators
 from fastf1._inputs.indicators import Sets
 
 pytestmark = pytest.mark.usefixtures("each_instruction_set", "each_thread_count")

@@ -7,9 +7,9 @@ import pytest
 from plain import assert_counts, classes_of, noisy_labels
 
 import fastf1
-from fastf1._counting import scan
-from fastf1._counting.counter import PairCounter
-from fastf1._counting.pairs import count_short
+from fastf1._engine import scan
+from fastf1._engine.accumulators import PairAccumulator
+from fastf1._engine.pairs import count_short
 
 pytestmark = pytest.mark.usefixtures("each_instruction_set")
 threads = pytest.mark.usefixtures("each_thread_count")
@@ -73,11 +73,11 @@ def test_labels_of_any_spread_in_any_order(spread, k):
         (10, 1, False, "Matrix"),
         (900, 1, False, "Classes"),
         (900, 10**9, False, "HashedClasses"),
-        (9000, 1, True, "TupleCounter"),
+        (9000, 1, True, "TableAccumulator"),
     ],
 )
 def test_each_kernel_is_reached(k, step, pairs, kernel):
-    counter = PairCounter(6000, pairs, False)
+    counter = PairAccumulator(6000, pairs, False)
     counter.add([side * step for side in noisy_labels(6000, k)], None)
     assert type(counter.kernel).__name__ == kernel
 
@@ -146,7 +146,7 @@ def test_a_bad_float_is_found_wherever_it_lies(bad, step):
 
 
 def test_long_columns_are_counted_in_stretches(monkeypatch):
-    monkeypatch.setattr(scan, "MOST_STRETCH_ROWS", 1000)
+    monkeypatch.setattr(scan, "MOST_SEGMENT_ROWS", 1000)
     assert_counts(*noisy_labels(5500, 30), eighths(5500))
 
 

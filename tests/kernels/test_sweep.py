@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastf1._counting.sweep import sweep, sweep_in_order
+from fastf1._engine.sweep import sweep, sweep_in_order
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4", "f2", "i2", "?", ">f8"])

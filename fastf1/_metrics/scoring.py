@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._counting.multilabel import Samples
+from .._engine.multilabel import Samples
 from .._errors import invalid_parameter, listing
 from .._inputs.containers import as_labels
 from .._inputs.labels import is_among

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._inputs.codebooks import Codebook
 from .._inputs.column import Column, aligned_slices, explain_unreadable
+from .._inputs.encoders import Encoder
 from .._inputs.labels import check_same_kind, unite
 from .._kernels.blocks import UnreadableLabel
 from .._kernels.hashing import KeyTable
 from .._types import Array
-from .scan import stretches
+from .scan import segments
 
 
-def factorise(keys: Array, codebook: Codebook) -> tuple[Array, Array]:
+def factorise(keys: Array, encoder: Encoder) -> tuple[Array, Array]:
     """The labels of the distinct keys, and the index among them of each key."""
     table = KeyTable(1)
     codes = table.encode(np.ascontiguousarray(keys))
-    return codebook.labels(table.keys()[0]), codes
+    return encoder.labels(table.keys()[0]), codes
 
 
 def encode(columns: Sequence[Column]) -> tuple[Array, list[Array]]:
@@ -27,13 +27,13 @@ def encode(columns: Sequence[Column]) -> tuple[Array, list[Array]]:
     targets: list[Array] = []
     try:
         for column, out in zip(columns, codes, strict=True):
-            for first, last in stretches([column]):
-                codebook, table = column.codebook_at(first).for_thread(), KeyTable(1)
+            for first, last in segments([column]):
+                encoder, table = column.encoder_at(first).for_thread(), KeyTable(1)
                 for start, stop in aligned_slices([column], first, last):
-                    keys = codebook.keys(column.values(start, stop))
-                    codebook.check(keys)
+                    keys = encoder.keys(column.values(start, stop))
+                    encoder.check(keys)
                     out[start:stop] = table.encode(keys)
-                found.append(codebook.labels(table.keys()[0]))
+                found.append(encoder.labels(table.keys()[0]))
                 targets.append(out[first:last])
                 check_same_kind(found[0], found[-1], (columns[0].name, column.name))
     except UnreadableLabel:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._counting.multilabel import MultilabelTally, Samples, count_indicators
-from .._counting.pairs import count_pairs
-from .._counting.tally import Tally
+from .._engine.multilabel import MultilabelTally, Samples, count_indicators
+from .._engine.pairs import count_pairs
+from .._engine.tally import Tally
 from .._errors import invalid_parameter, listing, warn
 from .._inputs.column import Column
 from .._inputs.containers import (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .._counting.tuples import TupleTally
+from .._engine.tuples import TupleTally
 from .pairing import Pairing, Policy
 from .paths import File, find_files
 from .progress import Progress

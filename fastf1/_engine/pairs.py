@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from .._inputs.codebooks import BOOLEANS, INTEGERS, Codebook, is_packed
 from .._inputs.column import Column, explain_unreadable
 from .._inputs.containers import check_finite
+from .._inputs.encoders import BOOLEANS, INTEGERS, Encoder, is_packed
 from .._inputs.labels import check_same_kind, locate, unite
 from .._kernels.blocks import UnreadableLabel
 from .._kernels.window import Matrix
 from .._types import Array, Data
-from .counter import FIRST_BITS, PairCounter
+from .accumulators import FIRST_BITS, PairAccumulator
 from .encoding import factorise
-from .scan import scan, stretches
+from .scan import scan, segments
 from .tally import MOST_WHOLE, Cells, Tally, keep_cells, magnitude, merge, pile_up, tally_of_cells
 
 SHORT_ROWS = 1 << 14
@@ -78,9 +78,9 @@ def _count_in_floats(
 ) -> Tally:
     pile: list[Tally] = []
     try:
-        for rows in stretches([true, pred]):
+        for rows in segments([true, pred]):
             # Where equal keys need not be equal labels, only the cells can tell a hit from a miss.
-            shared = true.codebook_at(rows[0]).matches(pred.codebook_at(rows[0]))
+            shared = true.encoder_at(rows[0]).matches(pred.encoder_at(rows[0]))
             if pairs:
                 parts: Iterable[Tally] = [_without(_count_cells(true, pred, weights, rows, shared), ignore)]
             elif shared and ignore is None:
@@ -125,33 +125,37 @@ def _classes_through_cells(
 
 def _count_classes(true: Column, pred: Column, weights: Array | None, rows: tuple[int, int]) -> Tally:
     weighted = weights is not None
-    counter, books = scan([true, pred], weights, rows, lambda n: PairCounter(n, False, weighted), shared=True)
-    codebook = books[1] if books[0] is BOOLEANS else books[0]  # beside integers, bools are integers
-    return Tally(*_labelled(codebook, *counter.classes()), None, rows[1] - rows[0], weighted)
+    accumulator, encoders = scan(
+        [true, pred], weights, rows, lambda n: PairAccumulator(n, False, weighted), shared=True
+    )
+    encoder = encoders[1] if encoders[0] is BOOLEANS else encoders[0]  # beside integers, bools are integers
+    return Tally(*_labelled(encoder, *accumulator.classes()), None, rows[1] - rows[0], weighted)
 
 
 def _count_cells(
     true: Column, pred: Column, weights: Array | None, rows: tuple[int, int], shared: bool
 ) -> Tally:
     n_samples, weighted = rows[1] - rows[0], weights is not None
-    counter, books = scan([true, pred], weights, rows, lambda n: PairCounter(n, True, weighted), shared)
-    true_keys, pred_keys, counts = counter.cells()
-    if isinstance(counter.kernel, Matrix) and books[0] is books[1] is INTEGERS:  # all is in order already
-        labels, sums = counter.classes()
+    accumulator, encoders = scan(
+        [true, pred], weights, rows, lambda n: PairAccumulator(n, True, weighted), shared
+    )
+    true_keys, pred_keys, counts = accumulator.cells()
+    if isinstance(accumulator.kernel, Matrix) and encoders[0] is encoders[1] is INTEGERS:  # already in order
+        labels, sums = accumulator.classes()
         cells = Cells(labels.searchsorted(true_keys), labels.searchsorted(pred_keys), counts)
         return Tally(labels, sums, cells, n_samples, weighted)
-    true_labels, true_codes = factorise(true_keys, books[0])
-    pred_labels, pred_codes = factorise(pred_keys, books[1])
+    true_labels, true_codes = factorise(true_keys, encoders[0])
+    pred_labels, pred_codes = factorise(pred_keys, encoders[1])
     check_same_kind(true_labels, pred_labels, (true.name, pred.name))
     labels, (true_places, pred_places) = unite([true_labels, pred_labels])
     cells = Cells(true_places[true_codes], pred_places[pred_codes], counts.copy())
     return tally_of_cells(labels, cells, n_samples, weighted)
 
 
-def _labelled(codebook: Codebook, keys: Array, counts: Array) -> tuple[Array, Array]:
+def _labelled(encoder: Encoder, keys: Array, counts: Array) -> tuple[Array, Array]:
     """The sorted labels of sorted keys, with the counts in the same order."""
-    labels = codebook.labels(keys)
-    if codebook is INTEGERS or np.all(labels[1:] > labels[:-1]):
+    labels = encoder.labels(keys)
+    if encoder is INTEGERS or np.all(labels[1:] > labels[:-1]):
         return labels, counts
     labels, (places,) = unite([labels])
     ordered = np.empty_like(counts)

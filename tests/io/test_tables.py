@@ -13,7 +13,7 @@ from plain import cells, cells_of, noisy_labels
 from sklearn import metrics
 
 import fastf1
-from fastf1._tables import memory
+from fastf1._io import memory
 
 TRUE, PRED = (np.array(["cat", "hen", "owl", "elk"])[side] for side in noisy_labels(3000, 4))
 ROW = np.arange(3000)

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._counting.threads import check_stop, in_threads
+from .._engine.threads import check_stop, in_threads
 from .._errors import require
-from .._inputs.arrow import chunks_of
+from .._inputs.arrow import slices_of
 from .memory import BATCH_ROWS, gathered
 from .paths import File
 from .progress import Progress
@@ -86,7 +86,7 @@ def _count_batches(task: _Task, request: Request, partitions: dict[str, Any]) ->
             chunk
             for group in task.row_groups
             for batch in source.iter_batches(BATCH_ROWS, [group], stored, use_threads=False)
-            for chunk in chunks_of(batch)
+            for chunk in slices_of(batch)
         )
         first_row = task.first_row
         for columns, rows in gathered(batches, stored):

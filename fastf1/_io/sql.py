@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .._counting.threads import get_num_threads
+from .._engine.threads import get_num_threads
 from .._errors import require
 from .._inputs.containers import is_instance
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._inputs.codebooks import INTEGERS, is_packed
 from .._inputs.column import Column
 from .._inputs.containers import check_finite
+from .._inputs.encoders import INTEGERS, is_packed
 from .._inputs.indicators import Indicators, Sets, ones_of, sets_of_dense
 from .._inputs.labels import NO_LABELS, check_same_kind, locate
 from .._kernels.indicators import count_across, count_along, weigh_across
 from .._kernels.sets import SetCounters
 from .._types import Array
-from .counter import TupleCounter
+from .accumulators import TableAccumulator
 from .encoding import encode
 from .pairs import check_sums
 from .scan import weights_between
@@ -66,7 +66,7 @@ def _merge_samples(parts: Sequence[Samples]) -> Samples:
     return Samples(np.stack(distinct), rows, amounts)
 
 
-class _DenseCounter:
+class _DenseAccumulator:
     def __init__(self, true: Array, pred: Array, weighted: bool) -> None:
         self.true, self.pred = true, pred
         self.sums: Array = np.zeros((3, true.shape[1]), np.float64 if weighted else np.int64)
@@ -83,7 +83,7 @@ class _DenseCounter:
         self.sums += result[0]
         return result[1]
 
-    def absorb(self, other: _DenseCounter) -> None:
+    def absorb(self, other: _DenseAccumulator) -> None:
         self.sums += other.sums
 
 
@@ -101,7 +101,7 @@ def _count_bytes(
     return None if labels is None or (by_sample and samples is None) else (labels, samples)
 
 
-class _SparseCounter:
+class _SparseAccumulator:
     def __init__(self, true: Sets, pred: Sets, weighted: bool) -> None:
         self.true, self.pred = true, pred
         self.counters = SetCounters(true.width, weighted)
@@ -117,7 +117,7 @@ class _SparseCounter:
             raise ValueError("y_true or y_pred changed while it was being counted.")
         return samples if by_sample else None
 
-    def absorb(self, other: _SparseCounter) -> None:
+    def absorb(self, other: _SparseAccumulator) -> None:
         self.counters.absorb(other.counters)
 
 
@@ -151,26 +151,28 @@ def count_indicators(
         step = min(max(64, DENSE_BLOCK_BYTES * (4 if row_bytes == width else 1) // row_bytes), 1 << 16)
         thread_rows = max(step, DENSE_THREAD_BYTES // row_bytes)
 
-    def count(parts: Iterable[tuple[int, int]]) -> tuple[_DenseCounter | _SparseCounter, TupleCounter]:
-        new_counter = _SparseCounter if isinstance(true, Sets) else _DenseCounter
-        counter, kinds = new_counter(true, pred, weighted), TupleCounter(3, weighted)  # type: ignore[arg-type]
+    def count(
+        parts: Iterable[tuple[int, int]],
+    ) -> tuple[_DenseAccumulator | _SparseAccumulator, TableAccumulator]:
+        new_accumulator = _SparseAccumulator if isinstance(true, Sets) else _DenseAccumulator
+        accumulator, kinds = new_accumulator(true, pred, weighted), TableAccumulator(3, weighted)  # type: ignore[arg-type]
         for start, stop in ((row, min(row + step, end)) for at, end in parts for row in range(at, end, step)):
             check_stop()
             weight = weights_between(weights, start, stop)
-            samples = counter.add(start, stop, weight, by_sample or each_sample is not None)
+            samples = accumulator.add(start, stop, weight, by_sample or each_sample is not None)
             if each_sample is not None:
                 each_sample[:, start:stop] = samples
             if by_sample and samples is not None:
                 kinds.add(list(samples), weight)
-        return counter, kinds
+        return accumulator, kinds
 
     results = in_threads(count, share_rows(0, n_samples, thread_rows, weighted))
     total, all_kinds = next(results)
-    for counter, kinds in results:
-        total.absorb(counter)  # type: ignore[arg-type]
+    for accumulator, kinds in results:
+        total.absorb(accumulator)  # type: ignore[arg-type]
         all_kinds.absorb(kinds, [None] * 3)
 
-    if isinstance(total, _DenseCounter):
+    if isinstance(total, _DenseAccumulator):
         labels, counts = np.arange(width), total.sums
     else:
         counts = total.counters.counts()
@@ -182,7 +184,7 @@ def count_indicators(
     return MultilabelTally(labels, counts, _samples(all_kinds) if by_sample else None, n_samples, weighted)
 
 
-def _samples(kinds: TupleCounter) -> Samples:
+def _samples(kinds: TableAccumulator) -> Samples:
     rows, weights = kinds.table.rows(), kinds.table.weights()
     return _merge_samples([Samples(np.stack(kinds.table.keys()), rows, rows if weights is None else weights)])
 
@@ -221,8 +223,8 @@ def _own_codes(columns: Sequence[Column]) -> list[Array] | None:
     """The labels themselves, if they are integers that can stand for column numbers."""
     codes = []
     for column in columns:
-        arrays = [values for values, codebook in column.pieces if codebook is INTEGERS]
-        if not arrays or len(arrays) < len(column.pieces):
+        arrays = [values for values, encoder in column.chunks if encoder is INTEGERS]
+        if not arrays or len(arrays) < len(column.chunks):
             return None
         joined = np.asarray(arrays[0]) if len(arrays) == 1 else np.concatenate(arrays)
         if joined.dtype not in (np.int32, np.int64) or not is_packed(joined):

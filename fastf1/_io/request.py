@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from .._counting.tally import pile_up
-from .._counting.tuples import TupleTally, count_tuples, merge
 from .._counts.counts import Counts
 from .._counts.grouped import GroupedCounts
+from .._engine.tally import pile_up
+from .._engine.tuples import TupleTally, count_tuples, merge
 from .._errors import invalid_parameter, listing
 from .._inputs.containers import as_column, as_keys, as_numbers, check_finite, check_same_shape, flatten
 from .._inputs.labels import rows_from

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._inputs.codebooks import BOOLEANS, INTEGERS
 from .._inputs.column import Column
+from .._inputs.encoders import BOOLEANS, INTEGERS
 from .._kernels.sweep import merge, partition
 from .._types import Array
 from .encoding import encode
@@ -32,8 +32,8 @@ def rows_of_class(column: Column, classes: Array, index: int) -> Array:
     """Which rows hold classes[index]. None do for -1."""
     if index < 0:
         return np.zeros(column.size, bool)
-    values, codebook = column.pieces[0]
-    if len(column.pieces) == 1 and codebook in (INTEGERS, BOOLEANS):
+    values, encoder = column.chunks[0]
+    if len(column.chunks) == 1 and encoder in (INTEGERS, BOOLEANS):
         return np.equal(np.ravel(values), classes[index])
     return np.equal(encode([column])[1][0], index)
 

@@ -6,13 +6,13 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from .._counting.sweep import Sweep, classes_of, falling_order, rows_of_class, sweep
-from .._counts import formulas
-from .._counts.options import check_flag, column_of_label
+from .._engine.sweep import Sweep, classes_of, falling_order, rows_of_class, sweep
 from .._errors import invalid_parameter, listing, warn
 from .._inputs.column import Column
 from .._inputs.containers import as_array, check_is_container
 from .._inputs.scores import as_finite_weights, as_scores
+from .._metrics import formulas
+from .._metrics.options import check_flag, column_of_label
 from .._types import Array, Data
 from .targets import check_pos_label, read_target
 

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from .._counting.encoding import encode
-from .._counting.multilabel import Samples
-from .._counts import formulas
-from .._counts.formulas import Ratio
-from .._counts.options import check_count, check_flag
 from .._counts.report import make_report
-from .._inputs.codebooks import Dictionary
+from .._engine.encoding import encode
+from .._engine.multilabel import Samples
 from .._inputs.column import Column
 from .._inputs.containers import as_labels, check_is_container, is_instance, only_column
+from .._inputs.encoders import Dictionary
 from .._inputs.labels import is_among, kind_of
+from .._metrics import formulas
+from .._metrics.formulas import Ratio
+from .._metrics.options import check_count, check_flag
 from .._types import Array, Data
 from .classwise import chosen_classes, chosen_columns, score_ratio
 from .targets import Labels, Matrices, read_targets, warn_like_sklearn
@@ -97,14 +97,14 @@ def _names(shown: Array, labels: Data, target_names: Data) -> list[Any]:
 
 
 def _dtype_in_sklearn(data: Data, column: Column) -> np.dtype[Any]:
-    data, (values, codebook) = only_column(data), column.pieces[0]
+    data, (values, encoder) = only_column(data), column.chunks[0]
     dtype = getattr(data, "dtype", None)
     if is_instance(dtype, "pandas", "CategoricalDtype"):
         return np.asarray(dtype.categories[:0]).dtype  # type: ignore[union-attr]
     if is_instance(dtype, "pandas.api.extensions", "ExtensionDtype") and hasattr(dtype, "numpy_dtype"):
         return np.dtype(np.float64)
-    holds_labels = isinstance(values, np.ndarray) and not isinstance(codebook, Dictionary)
-    return values.dtype if holds_labels else codebook.dtype
+    holds_labels = isinstance(values, np.ndarray) and not isinstance(encoder, Dictionary)
+    return values.dtype if holds_labels else encoder.dtype
 
 
 def _as_sklearn_holds(classes: Array, counts: Array, targets: Labels, y_true: Data, y_pred: Data) -> Array:

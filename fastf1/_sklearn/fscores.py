@@ -4,10 +4,10 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from .._counting.multilabel import Samples
-from .._counts import formulas
-from .._counts.options import check_beta, fill_value
+from .._engine.multilabel import Samples
 from .._errors import invalid_parameter
+from .._metrics import formulas
+from .._metrics.options import check_beta, fill_value
 from .._types import Data
 from .classwise import count_for_average, score_ratio
 from .targets import check_total

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._counting.tally import pile_up
-from .._counting.tuples import TupleTally, count_tuples, merge, tuples_of_totals
+from .._engine.tally import pile_up
+from .._engine.tuples import TupleTally, count_tuples, merge, tuples_of_totals
 from .._errors import require
-from .._inputs.arrow import Chunks, chunks_of
+from .._inputs.arrow import ArrowSlices, slices_of
 from .._inputs.containers import as_column, as_numbers
 from .._types import Array
 from .progress import Progress
@@ -27,7 +27,7 @@ def batches_of(connection: Any, query: str, rows: int = BATCH_ROWS) -> Iterator[
 
 def numbers_of(column: Any) -> Array:
     """With NaN for nulls. PyArrow's own conversion imports pandas, which takes longer than a small job."""
-    return as_numbers(Chunks(chunks_of(column)), "The query")
+    return as_numbers(ArrowSlices(slices_of(column)), "The query")
 
 
 def tuples_of_query(connection: Any, texts: Sequence[str], weight: str | None, source: str) -> TupleTally:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import invalid_parameter
-from .._inputs.arrow import Chunk, Chunks, chunks_of, is_arrow
+from .._inputs.arrow import ArrowSlice, ArrowSlices, is_arrow, slices_of
 from .._inputs.containers import is_instance
 from .._types import Data
 from .request import Part, Request, find_columns, own_names
@@ -38,7 +38,7 @@ def _column_names(table: Any) -> Iterable[Any] | None:
     return table.dtype.names if isinstance(table, np.ndarray) else None
 
 
-def _batches(table: Any, request: Request) -> Generator[Chunk, None, None]:
+def _batches(table: Any, request: Request) -> Generator[ArrowSlice, None, None]:
     """A lazy table is asked for the wanted columns alone."""
 
     def wanted(names: Iterable[str]) -> list[str]:
@@ -46,27 +46,27 @@ def _batches(table: Any, request: Request) -> Generator[Chunk, None, None]:
 
     if is_instance(table, "polars", "LazyFrame"):
         frames = table.select(wanted(table.collect_schema().names())).collect_batches()
-        yield from chain.from_iterable(map(chunks_of, frames))
+        yield from chain.from_iterable(map(slices_of, frames))
     elif is_instance(table, "pyarrow.dataset", "Dataset"):
-        yield from chunks_of(table.scanner(columns=wanted(table.schema.names)).to_reader())
+        yield from slices_of(table.scanner(columns=wanted(table.schema.names)).to_reader())
     elif is_instance(table, "duckdb", "DuckDBPyRelation"):
-        yield from chunks_of(table.project(", ".join(map(identifier, wanted(table.columns)))))
+        yield from slices_of(table.project(", ".join(map(identifier, wanted(table.columns)))))
     elif is_arrow(table):
-        yield from chunks_of(table)
+        yield from slices_of(table)
     else:
         raise invalid_parameter("table", table, "a path, a data frame, an Arrow table or a dict of columns")
 
 
-def _count_stream(batches: Iterable[Chunk], request: Request) -> Iterator[Part]:
+def _count_stream(batches: Iterable[ArrowSlice], request: Request) -> Iterator[Part]:
     first_row = 0
     for columns, rows in gathered(batches, request.columns):
         yield request.count_batch(columns, first_row=first_row)
         first_row += rows
 
 
-def gathered(batches: Iterable[Chunk], wanted: Sequence[str]) -> Iterator[tuple[list[Chunks], int]]:
+def gathered(batches: Iterable[ArrowSlice], wanted: Sequence[str]) -> Iterator[tuple[list[ArrowSlices], int]]:
     """The wanted columns of record batches, and their number of rows, about BATCH_ROWS at a time."""
-    columns, rows = [Chunks() for _ in wanted], 0
+    columns, rows = [ArrowSlices() for _ in wanted], 0
     for batch in batches:
         if batch.array.format != "+s" or ((nulls := batch.nulls()) is not None and nulls.any()):
             raise ValueError(
@@ -78,6 +78,6 @@ def gathered(batches: Iterable[Chunk], wanted: Sequence[str]) -> Iterator[tuple[
         rows += batch.stop - batch.start
         if rows >= BATCH_ROWS:
             yield columns, rows
-            columns, rows = [Chunks() for _ in wanted], 0
+            columns, rows = [ArrowSlices() for _ in wanted], 0
     if rows:
         yield columns, rows

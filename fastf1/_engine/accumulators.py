@@ -1,6 +1,6 @@
-"""Chooses the kernel. The labels are not known beforehand, so a counter starts small and makes room.
+"""Chooses the kernel. The labels are not known beforehand, so an accumulator starts small and makes room.
 
-A kernel stops at the first block that it cannot hold. The counter looks at that block, moves its counts
+A kernel stops at the first block that it cannot hold. The accumulator looks at that block, moves its counts
 to a kernel that can, and goes on from there: no row is read twice but for those few blocks.
 
     Matrix          a narrow range of keys: one increment a row
@@ -47,7 +47,7 @@ def _extremes(*arrays: Array) -> list[int]:
     return [int(key) for keys in arrays if len(keys) for key in (keys.min(), keys.max())]
 
 
-class TupleCounter:
+class TableAccumulator:
     """One thread's rows and weights for each distinct tuple of keys."""
 
     def __init__(self, width: int, weighted: bool) -> None:
@@ -58,26 +58,26 @@ class TupleCounter:
             _check_block(columns, row)
             self.table.reserve(BLOCK_ROWS)
 
-    def absorb(self, other: TupleCounter, translations: Sequence[Array | None]) -> None:
+    def absorb(self, other: TableAccumulator, translations: Sequence[Array | None]) -> None:
         keys = map(_translated, other.table.keys(), translations)
         self.table.add(keys, other.table.rows(), other.table.weights())
 
 
-class PairCounter:
+class PairAccumulator:
     """One thread's counts of fewer than 2**32 pairs of keys. `rows` is how many to expect."""
 
     __slots__ = ("kernel", "pairs", "rows", "weighted")
 
     def __init__(self, rows: int, pairs: bool, weighted: bool) -> None:
         self.rows, self.pairs, self.weighted = rows, pairs, weighted
-        self.kernel: Matrix | Classes | HashedClasses | TupleCounter
+        self.kernel: Matrix | Classes | HashedClasses | TableAccumulator
         bits = FAST_MATRIX_BITS if rows >= MANY_ROWS else FIRST_BITS
         self.kernel = Matrix(0, bits, self._lanes(1 << 2 * bits), weighted)
 
     def add(self, columns: Sequence[Array], weight: Array | None) -> None:
         true, pred = columns
         row = 0
-        while not isinstance(self.kernel, TupleCounter):
+        while not isinstance(self.kernel, TableAccumulator):
             row = self.kernel.count(true, pred, weight, row)
             if row == len(true):
                 return
@@ -86,20 +86,20 @@ class PairCounter:
 
     def classes(self) -> tuple[Array, Array]:
         """The sorted keys that occur, and their rows of tp, fp and fn."""
-        assert not isinstance(self.kernel, TupleCounter)
+        assert not isinstance(self.kernel, TableAccumulator)
         return self.kernel.classes()
 
     def cells(self) -> tuple[Array, Array, Array]:
         """The true key, the predicted key and the count of each cell that occurs."""
         if isinstance(self.kernel, Matrix):
             return self.kernel.cells()
-        assert isinstance(self.kernel, TupleCounter)
+        assert isinstance(self.kernel, TableAccumulator)
         table = self.kernel.table
         true, pred = table.keys()
         weights = table.weights()
         return true, pred, table.rows() if weights is None else weights
 
-    def absorb(self, other: PairCounter, translations: Sequence[Array | None]) -> None:
+    def absorb(self, other: PairAccumulator, translations: Sequence[Array | None]) -> None:
         """Adds another thread's counts. A translation gives the key here of each key there."""
         mine, theirs = self.kernel, other.kernel
         same_keys = all(translation is None for translation in translations)
@@ -128,7 +128,7 @@ class PairCounter:
         if isinstance(self.kernel, Matrix):
             self.kernel.add_cells(true, pred, counts)
         else:
-            assert isinstance(self.kernel, TupleCounter)
+            assert isinstance(self.kernel, TableAccumulator)
             self.kernel.table.add([true, pred], 0 if self.weighted else counts, counts)
 
     def _lanes(self, counters: int) -> int:
@@ -148,7 +148,7 @@ class PairCounter:
                 if bits <= MOST_MATRIX_BITS and 1 << 2 * bits <= max(4096, 4 * self.rows):
                     self.kernel = Matrix(low, bits, self._lanes(1 << 2 * bits), self.weighted)
                 else:
-                    self.kernel = TupleCounter(2, self.weighted)
+                    self.kernel = TableAccumulator(2, self.weighted)
                 self._add_cells(*old.cells())
                 return
         self._move_to_classes(new_keys, spare=2 * BLOCK_ROWS)
@@ -179,8 +179,8 @@ def _layout(kernel: object) -> tuple[object, ...]:
     return type(kernel), kernel.low, kernel.bits, kernel.counters.lanes
 
 
-def _unordered_classes(kernel: Matrix | Classes | HashedClasses | TupleCounter) -> tuple[Array, Array]:
-    assert not isinstance(kernel, TupleCounter)
+def _unordered_classes(kernel: Matrix | Classes | HashedClasses | TableAccumulator) -> tuple[Array, Array]:
+    assert not isinstance(kernel, TableAccumulator)
     return (kernel.keys()[0], kernel.counters()) if isinstance(kernel, HashedClasses) else kernel.classes()
 
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._counting.multilabel import MultilabelTally, Samples
-from .._counting.pairs import count_short
-from .._counts.formulas import Ratio
-from .._counts.metric import AVERAGES, averaged, averaged_by_sample
 from .._counts.multilabel import counts_of_columns
-from .._counts.options import (
+from .._engine.multilabel import MultilabelTally, Samples
+from .._engine.pairs import count_short
+from .._errors import UndefinedMetricWarning, brief
+from .._inputs.containers import as_labels
+from .._inputs.labels import locate
+from .._metrics.formulas import Ratio
+from .._metrics.options import (
     check_choice,
     fill_value,
     find_classes,
@@ -17,9 +19,7 @@ from .._counts.options import (
     take_classes,
     undefined_message,
 )
-from .._errors import UndefinedMetricWarning, brief
-from .._inputs.containers import as_labels
-from .._inputs.labels import locate
+from .._metrics.scoring import AVERAGES, averaged, averaged_by_sample
 from .._types import Array, Data
 from .targets import Labels, Matrices, check_pos_label, read_targets, warn_like_sklearn
 

@@ -1,4 +1,4 @@
-"""Kernels count integer keys. A codebook turns stored values into keys, and counted keys into labels."""
+"""Kernels count integer keys. An encoder turns stored values into keys, and counted keys into labels."""
 
 from __future__ import annotations
 
@@ -27,24 +27,22 @@ def _raise_at_first(invalid: Array) -> None:
         raise UnreadableLabel(int(invalid.argmax()))
 
 
-class Codebook:
+class Encoder:
     """Numbers and times, which are their own keys. `dtype` is that of their labels."""
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self.dtype = dtype
 
-    def matches(self, other: Codebook) -> bool:
+    def matches(self, other: Encoder) -> bool:
         """Whether keys of the two are equal exactly where their labels are."""
-        return type(other) is Codebook and (
-            self.dtype == other.dtype or {self, other} == {INTEGERS, BOOLEANS}
-        )
+        return type(other) is Encoder and (self.dtype == other.dtype or {self, other} == {INTEGERS, BOOLEANS})
 
-    def for_thread(self) -> Codebook:
-        """A codebook that one thread may add to."""
+    def for_thread(self) -> Encoder:
+        """An encoder that one thread may add to."""
         return self
 
-    def adopt(self, other: Codebook) -> Array | None:
-        """The key here of each key of another thread's codebook, or None if they are the same."""
+    def adopt(self, other: Encoder) -> Array | None:
+        """The key here of each key of another thread's encoder, or None if they are the same."""
         return None
 
     def keys(self, values: Any) -> Array:
@@ -82,21 +80,21 @@ class Codebook:
         return values[index]
 
 
-INTEGERS = Codebook(np.dtype(np.int64))
-BOOLEANS = Codebook(np.dtype(bool))
-_UNSIGNED = Codebook(np.dtype(np.uint64))
+INTEGERS = Encoder(np.dtype(np.int64))
+BOOLEANS = Encoder(np.dtype(bool))
+_UNSIGNED = Encoder(np.dtype(np.uint64))
 
 
-def codebook_of_numbers(dtype: np.dtype[Any]) -> Codebook:
+def encoder_of_numbers(dtype: np.dtype[Any]) -> Encoder:
     if dtype.kind in "if" or (dtype.kind == "u" and dtype.itemsize < 8):
         return INTEGERS
-    return {"b": BOOLEANS, "u": _UNSIGNED}.get(dtype.kind) or Codebook(dtype.newbyteorder("="))
+    return {"b": BOOLEANS, "u": _UNSIGNED}.get(dtype.kind) or Encoder(dtype.newbyteorder("="))
 
 
-class Floats(Codebook):
+class Floats(Encoder):
     """Group keys that need not be whole, such as 0.5. Their bits are their keys."""
 
-    def matches(self, other: Codebook) -> bool:
+    def matches(self, other: Encoder) -> bool:
         return False  # 0.0 and -0.0 differ in their bits
 
     def keys(self, values: Any) -> Array:
@@ -113,7 +111,7 @@ class Floats(Codebook):
 FLOATS = Floats(np.dtype(np.float64))
 
 
-class Dictionary(Codebook):
+class Dictionary(Encoder):
     """Categorical columns, whose codes are counted as they lie. Only the counts are translated.
 
     `refused` maps the codes of entries that are no labels to their values; using one is an error.
@@ -129,7 +127,7 @@ class Dictionary(Codebook):
         """Arrow allows an entry to repeat, and then two codes stand for one label."""
         return len(set(self.entries.tolist())) == len(self.entries)
 
-    def matches(self, other: Codebook) -> bool:
+    def matches(self, other: Encoder) -> bool:
         return (
             isinstance(other, Dictionary)
             and self.dtype == other.dtype
@@ -165,7 +163,7 @@ class ArrowText(NamedTuple):
         return ArrowText(self.entries[start : stop + (self.entries.ndim == 1)], self.text)
 
 
-class Text(Codebook):
+class Text(Encoder):
     """Strings, numbered as they come. `dtype` is their U or S dtype, or object if they vary in length."""
 
     def __init__(self, dtype: np.dtype[Any], binary: bool) -> None:
@@ -173,13 +171,13 @@ class Text(Codebook):
         self.binary = binary
         self.vocabulary = Vocabulary()
 
-    def matches(self, other: Codebook) -> bool:
+    def matches(self, other: Encoder) -> bool:
         return isinstance(other, Text) and (self.dtype, self.binary) == (other.dtype, other.binary)
 
-    def for_thread(self) -> Codebook:
+    def for_thread(self) -> Encoder:
         return Text(self.dtype, self.binary)
 
-    def adopt(self, other: Codebook) -> Array | None:
+    def adopt(self, other: Encoder) -> Array | None:
         assert isinstance(other, Text)
         return self.vocabulary.encode_vocabulary(other.vocabulary).astype(np.int64)
 
@@ -205,8 +203,8 @@ class Text(Codebook):
         return values[index] if values.dtype.kind == "O" else None
 
 
-class Piece(NamedTuple):
-    """Stored values, and the codebook that reads them."""
+class Chunk(NamedTuple):
+    """Stored values, and the encoder that reads them."""
 
     values: Any  # an array, or ArrowText
-    codebook: Codebook
+    encoder: Encoder

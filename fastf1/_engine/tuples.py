@@ -11,10 +11,10 @@ from .._inputs.column import Column, explain_unreadable
 from .._inputs.labels import check_same_kind, locate, unite
 from .._kernels.blocks import UnreadableLabel
 from .._types import Array
-from .counter import TupleCounter
+from .accumulators import TableAccumulator
 from .encoding import encode, factorise
 from .pairs import check_sums
-from .scan import scan, stretches
+from .scan import scan, segments
 from .tally import MOST_WHOLE, Cells, Tally, pile_up, sum_duplicates, tally_of_cells
 
 
@@ -107,14 +107,17 @@ def count_tuples(columns: Sequence[Column], weights: Array | None) -> TupleTally
         return tuples_of_totals(columns, np.empty(0, np.int64), None)
     pile: list[TupleTally] = []
     try:
-        for rows in stretches(columns):
-            counter, books = scan(
-                columns, weights, rows, lambda _: TupleCounter(len(columns), weights is not None)
+        for rows in segments(columns):
+            accumulator, encoders = scan(
+                columns, weights, rows, lambda _: TableAccumulator(len(columns), weights is not None)
             )
-            factors = [factorise(keys, book) for keys, book in zip(counter.table.keys(), books, strict=True)]
+            factors = [
+                factorise(keys, encoder)
+                for keys, encoder in zip(accumulator.table.keys(), encoders, strict=True)
+            ]
             labels, codes = [[factor[0]] for factor in factors], [[factor[1]] for factor in factors]
             pile = pile_up(
-                pile, _in_order(labels, codes, counter.table.rows(), counter.table.weights()), merge
+                pile, _in_order(labels, codes, accumulator.table.rows(), accumulator.table.weights()), merge
             )
     except UnreadableLabel:
         explain_unreadable(columns)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .._counting.tally import MOST_WHOLE, Cells, Tally
-from .._counts import formulas
 from .._counts.confusion import cells_among, check_dense_size, dense_matrix
-from .._counts.options import check_choice, check_flag, find_classes
+from .._engine.tally import MOST_WHOLE, Cells, Tally
 from .._errors import listing
 from .._inputs.containers import as_labels
+from .._metrics import formulas
+from .._metrics.options import check_choice, check_flag, find_classes
 from .._types import Array, Data
 from .classwise import chosen_classes, chosen_columns
 from .targets import Labels, Matrices, read_labels, read_targets, warn_like_sklearn

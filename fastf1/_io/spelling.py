@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from .._counting.tuples import TupleTally
+from .._engine.tuples import TupleTally
 from .._errors import brief, listing, warn
 from .._inputs.labels import integers, kind_of, unite
 from .._types import Array

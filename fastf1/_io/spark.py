@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from pyspark.sql import functions, types
 
-from .._counting.tuples import tuples_of_totals
+from .._engine.tuples import tuples_of_totals
 from .._errors import LabelError
 from .._inputs.containers import as_column, as_keys
 from .._inputs.labels import is_missing

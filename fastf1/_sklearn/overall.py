@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .._counting.tally import margins
-from .._counts import formulas
-from .._counts.options import check_choice, check_flag
+from .._engine.tally import margins
 from .._errors import UndefinedMetricWarning, brief, invalid_parameter, listing
 from .._inputs.containers import as_labels
+from .._metrics import formulas
+from .._metrics.options import check_choice, check_flag
 from .._types import Array, Data
 from .matrices import chosen_cells, warn_of_single_label
 from .targets import Labels, Matrices, check_total, read_labels, read_targets, warn_like_sklearn

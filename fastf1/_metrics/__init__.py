@@ -1,0 +1,1 @@
+"""The formulas, the averages, and the one table of metrics."""
