@@ -12,15 +12,22 @@ import numpy as np
 
 import fastf1
 
+OURS = {1: "fastf1 (1 thread)", 2: "fastf1 (2 threads)"}
+
 
 class Target(NamedTuple):
-    """Our time on `threads` is at most `most` times that of `reference`."""
+    """Our time on `threads` is at most `most` times that of `reference`, plus `slack` seconds."""
 
     reference: str
     most: float
     threads: int = 2
+    slack: float = 0
 
     def describe(self, ratio):
+        if self.slack:
+            return (
+                f"{ratio:.2f}x {self.reference} plus {1e6 * self.slack:g} us (target at most {self.most:g}x)"
+            )
         if self.most >= 0.81:
             return f"{ratio:.2f}x {self.reference} (target at most {self.most:g}x)"
         return f"{1 / ratio:.1f}x faster than {self.reference} (target {1 / self.most:.3g}x)"
@@ -52,27 +59,23 @@ def installed(peers):
     return {n: f for n, f in peers.items() if importlib.util.find_spec(modules.get(packages[n], packages[n]))}
 
 
-def on_threads(threads, function):
-    def run():
-        fastf1.set_num_threads(threads)
-        return function()
-
-    return run
+def timed(function):
+    start = time.perf_counter()
+    result = function()
+    return time.perf_counter() - start, result
 
 
-def best_times(functions, seconds):
-    """The best time of each. They take turns, so a noisy spell hits them all."""
-    best, repeats = dict.fromkeys(functions, np.inf), dict.fromkeys(functions, 1)
+def best_times(ours, others, seconds):
+    """The best time of each. They take turns, a call each: none finds the caches as it left them,
+    and a noisy spell hits them all."""
+    best = dict.fromkeys([*OURS.values(), *others], np.inf)
     deadline, rounds = time.perf_counter() + seconds, 0
-    while rounds < 3 or time.perf_counter() < deadline:
+    while rounds < 2 or time.perf_counter() < deadline:
         rounds += 1
-        for name, function in functions.items():
-            for _ in range(2 if best[name] < 0.1 else 1):  # the first run warms the cache
-                start = time.perf_counter()
-                for _ in range(repeats[name]):
-                    function()
-                best[name] = min(best[name], (time.perf_counter() - start) / repeats[name])
-            repeats[name] = max(1, int(0.002 / best[name]))
+        for threads, our_name in OURS.items():
+            fastf1.set_num_threads(threads)
+            for name, function in ({our_name: ours} | others).items():
+                best[name] = min(best[name], timed(function)[0])
     return best
 
 
@@ -96,25 +99,25 @@ def check(case, name, result, expected):
 
 def run_case(case, seconds, slow):
     """Prints the case, and returns its times and whether it met every target."""
-    ours = {f"fastf1 ({n} thread{'s' * (n > 1)})": on_threads(n, case.ours) for n in (1, 2)}
     expected, times = case.ours(), {}
-    for name, function in (
-        ours | case.peers | case.checks | (installed(case.slow_peers) if slow else {})
-    ).items():
-        start = time.perf_counter()
+    for threads, name in OURS.items():
+        fastf1.set_num_threads(threads)
+        check(case, name, case.ours(), expected)
+    for name, function in (case.peers | case.checks).items():
         check(case, name, function(), expected)
-        if name in case.slow_peers:
-            first = time.perf_counter() - start
-            times[name] = first if first > 3 else best_times({name: function}, 0)[name]
-    times = best_times(ours | case.peers | case.yardsticks, seconds) | times
+    for name, function in (installed(case.slow_peers) if slow else {}).items():
+        first, result = timed(function)
+        check(case, name, result, expected)
+        times[name] = first if first > 3 else min(timed(function)[0] for _ in range(3))
+    times = best_times(case.ours, case.peers | case.yardsticks, seconds) | times
     print(f"{case.title}\n    ms: " + ", ".join(f"{name} {1e3 * t:,.4g}" for name, t in times.items()))
 
     outcomes = []
     for target in case.targets:
-        ratio = times[list(ours)[target.threads - 1]] / times[target.reference]
+        ratio = (times[OURS[target.threads]] - target.slack) / times[target.reference]
         outcomes.append((ratio <= target.most, f"{target.threads} thread(s): {target.describe(ratio)}"))
     if case.most_bytes:
-        peak = peak_bytes(on_threads(2, case.ours))
+        peak = peak_bytes(case.ours)
         outcomes.append(
             (peak <= case.most_bytes, f"peak {peak / 1e6:.2f} MB (target {case.most_bytes / 1e6:.3g})")
         )
