@@ -34,15 +34,15 @@ cdef Labels view_labels(cnp.ndarray array) except *:
     cdef Py_ssize_t width = cnp.PyArray_ITEMSIZE(array)
     cdef Kind kind
     if cnp.PyArray_ISBOOL(array):
-        kind = simd.BOOL
+        kind = simd.KIND_BOOL
     elif cnp.PyArray_ISINTEGER(array) and width == 8:
-        kind = simd.INT64  # uint64 is keyed by its bits
+        kind = simd.KIND_INT64  # uint64 is keyed by its bits
     elif cnp.PyArray_ISSIGNED(array):
-        kind = simd.INT8 if width == 1 else simd.INT16 if width == 2 else simd.INT32
+        kind = simd.KIND_INT8 if width == 1 else simd.KIND_INT16 if width == 2 else simd.KIND_INT32
     elif cnp.PyArray_ISUNSIGNED(array):
-        kind = simd.UINT8 if width == 1 else simd.UINT16 if width == 2 else simd.UINT32
+        kind = simd.KIND_UINT8 if width == 1 else simd.KIND_UINT16 if width == 2 else simd.KIND_UINT32
     elif cnp.PyArray_ISFLOAT(array) and width in (4, 8):
-        kind = simd.FLOAT32 if width == 4 else simd.FLOAT64
+        kind = simd.KIND_FLOAT32 if width == 4 else simd.KIND_FLOAT64
     else:
         raise TypeError(f"No kernel reads {array.dtype}.")
     return Labels(<const char*>cnp.PyArray_DATA(array), width, cnp.PyArray_DIM(array, 0), kind)
@@ -84,25 +84,25 @@ cdef const int64_t* read_keys(const Labels* labels, Py_ssize_t row, Py_ssize_t n
     """The keys of n rows, in place or in buffer. NULL if one of them is not a whole number."""
     cdef const char* data = labels.data + row * labels.width
     cdef Py_ssize_t i
-    if labels.kind == simd.INT64:
+    if labels.kind == simd.KIND_INT64:
         return <const int64_t*>data
-    if labels.kind == simd.BOOL:
+    if labels.kind == simd.KIND_BOOL:
         for i in range(n):
             buffer[i] = data[i] != 0
         return buffer
-    if labels.kind == simd.UINT8:
+    if labels.kind == simd.KIND_UINT8:
         return widen(<const uint8_t*>data, n, buffer)
-    if labels.kind == simd.INT8:
+    if labels.kind == simd.KIND_INT8:
         return widen(<const int8_t*>data, n, buffer)
-    if labels.kind == simd.UINT16:
+    if labels.kind == simd.KIND_UINT16:
         return widen(<const uint16_t*>data, n, buffer)
-    if labels.kind == simd.INT16:
+    if labels.kind == simd.KIND_INT16:
         return widen(<const int16_t*>data, n, buffer)
-    if labels.kind == simd.UINT32:
+    if labels.kind == simd.KIND_UINT32:
         return widen(<const uint32_t*>data, n, buffer)
-    if labels.kind == simd.INT32:
+    if labels.kind == simd.KIND_INT32:
         return widen(<const int32_t*>data, n, buffer)
-    if labels.kind == simd.FLOAT32:
+    if labels.kind == simd.KIND_FLOAT32:
         return widen(<const float*>data, n, buffer)
     return widen(<const double*>data, n, buffer)
 
@@ -115,7 +115,7 @@ cdef bint read_offsets(const Labels* labels, Py_ssize_t row, Py_ssize_t n, int64
     cdef Kind kind = labels.kind
     if not -(1 << 30) < low < 1 << 30:
         data = read_keys(labels, row, n, buffer)
-        kind = simd.INT64
+        kind = simd.KIND_INT64
     return data != NULL and simd.loops.offsets[<int>kind](data, n, low, out) >> bits == <uint64_t>0
 
 

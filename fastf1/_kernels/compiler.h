@@ -13,8 +13,13 @@
 #define prefetch(address) ((void)(address))
 #endif
 
+/* Each level includes those before it. A function marked with a TARGET may run only from that level up. */
+typedef enum { SIMD_BASELINE, SIMD_AVX2, SIMD_AVX512 } SimdLevel;
+
 #if defined(__GNUC__) && defined(__x86_64__)
 #define HAVE_AVX2 1
+#define TARGET_AVX2 __attribute__((target("avx2,popcnt")))
+#define TARGET_AVX512 __attribute__((target("avx2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")))
 #else
 #define HAVE_AVX2 0
 #endif

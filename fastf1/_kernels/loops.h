@@ -4,7 +4,10 @@
 
 #include "compiler.h"
 
-typedef enum { BOOL, UINT8, INT8, UINT16, INT16, UINT32, INT32, INT64, FLOAT32, FLOAT64, KINDS } Kind;
+typedef enum {
+    KIND_BOOL, KIND_UINT8, KIND_INT8, KIND_UINT16, KIND_INT16, KIND_UINT32, KIND_INT32, KIND_INT64,
+    KIND_FLOAT32, KIND_FLOAT64, KINDS
+} Kind;
 
 /* How many ones two runs of 0/1 bytes hold, and how many they share. */
 typedef struct {
@@ -14,7 +17,7 @@ typedef struct {
 /* A loop that reads the caller's memory returns the OR of all that it read. One comparison of that
    value then checks the whole block, before any of it is used as an index. */
 typedef struct {
-    /* out[i] = labels[i] - low. Except for INT64, |low| must be under 2^30. */
+    /* out[i] = labels[i] - low. Except for int64, |low| must be under 2^30. */
     uint64_t (*offsets[KINDS])(const void *labels, ptrdiff_t n, int64_t low, uint32_t *out);
     /* Cells of a matrix that is 2^bits wide: from offsets, or straight from the commonest labels. */
     void (*cells)(const uint32_t *t, const uint32_t *p, ptrdiff_t n, int bits, uint32_t *out);

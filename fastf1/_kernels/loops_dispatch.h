@@ -77,7 +77,7 @@ static ptrdiff_t where_baseline(const uint32_t *flags, ptrdiff_t n, uint32_t *ou
 #include <immintrin.h>
 
 #define NAME(name) name##_avx2
-#define TARGET __attribute__((target("avx2,popcnt")))
+#define TARGET TARGET_AVX2
 
 /* For each mask of eight bits, the shuffle that packs the selected elements at the front. */
 static uint8_t pack_32[256][8];
@@ -149,13 +149,22 @@ TARGET static ptrdiff_t class_slots_avx2(const uint32_t *t, const uint32_t *p, p
 #include "loops_portable.h"
 #endif
 
-/* The AVX2 loops, or NULL where the processor or the compiler has none. */
-static const Loops *detect_avx2(void) {
+/* The best level that both the processor and the compiler have. */
+static SimdLevel detect_level(void) {
 #if HAVE_AVX2
     if (__builtin_cpu_supports("avx2")) {
         build_shuffles();
-        return &loops_avx2;
+        int avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                     __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+        return avx512 ? SIMD_AVX512 : SIMD_AVX2;
     }
 #endif
-    return NULL;
+    return SIMD_BASELINE;
+}
+
+static const Loops *loops_at(SimdLevel level) {
+#if HAVE_AVX2
+    if (level >= SIMD_AVX2) return &loops_avx2;
+#endif
+    return &loops_baseline;
 }

@@ -11,7 +11,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t, uintptr_t
 
 from .blocks cimport Labels, view_labels, view_weights
 from .compiler cimport prefetch, read_index
-from .simd cimport INT32, INT64
+from .simd cimport KIND_INT32, KIND_INT64
 
 cnp.import_array()
 
@@ -35,7 +35,8 @@ cdef Side view_side(cnp.ndarray bounds, cnp.ndarray indices) except *:
     cdef Side side
     side.bounds = view_labels(bounds)
     side.indices = view_labels(indices)
-    if side.bounds.kind not in (INT32, INT64) or side.indices.kind not in (INT32, INT64):
+    if (side.bounds.kind not in (KIND_INT32, KIND_INT64)
+            or side.indices.kind not in (KIND_INT32, KIND_INT64)):
         raise TypeError("Expected int32 or int64 indices.")
     return side
 

@@ -1,9 +1,15 @@
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 
+cdef extern from "compiler.h" nogil:
+    ctypedef enum SimdLevel:
+        SIMD_BASELINE, SIMD_AVX2, SIMD_AVX512
+
+
 cdef extern from "loops.h" nogil:
     ctypedef enum Kind:
-        BOOL, UINT8, INT8, UINT16, INT16, UINT32, INT32, INT64, FLOAT32, FLOAT64
+        KIND_BOOL, KIND_UINT8, KIND_INT8, KIND_UINT16, KIND_INT16, KIND_UINT32, KIND_INT32, KIND_INT64
+        KIND_FLOAT32, KIND_FLOAT64
 
     ctypedef struct Ones:
         int64_t in_true, in_pred, in_both
@@ -25,4 +31,6 @@ cdef extern from "loops.h" nogil:
                               uint8_t*) noexcept nogil
 
 
+# The instruction set in use, for kernels whose vector code is in a header of their own, and its shared loops.
+cdef SimdLevel level
 cdef const Loops* loops

@@ -4,26 +4,28 @@ import os
 
 
 cdef extern from "loops_dispatch.h":
-    const Loops loops_baseline
-    const Loops* detect_avx2()
+    SimdLevel detect_level()
+    const Loops* loops_at(SimdLevel level)
 
-cdef const Loops* avx2 = detect_avx2()
+cdef tuple names = ("baseline", "avx2", "avx512")[:detect_level() + 1]
 
 
 def available():
     """The instruction sets that this machine runs, the best one last."""
-    return ("baseline",) if avx2 == NULL else ("baseline", "avx2")
+    return names
 
 
 def selected():
-    return "avx2" if loops == avx2 else "baseline"
+    return names[level]
 
 
 def select(name):
-    global loops
-    if name not in available():
-        raise ValueError(f"FASTF1_SIMD={name!r} is not available. Unset it, or use one of {available()}.")
-    loops = avx2 if name == "avx2" else &loops_baseline
+    """For import and for tests: no kernel may be running."""
+    global level, loops
+    if name not in names:
+        raise ValueError(f"FASTF1_SIMD={name!r} is not available. Unset it, or use one of {names}.")
+    level = <SimdLevel><int>names.index(name)
+    loops = loops_at(level)
 
 
-select(os.environ.get("FASTF1_SIMD", "").lower() or available()[len(available()) - 1])
+select(os.environ.get("FASTF1_SIMD", "").lower() or names[len(names) - 1])

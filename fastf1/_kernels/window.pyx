@@ -80,7 +80,7 @@ cdef class Matrix(Window):
                                 uint32_t* cells) noexcept nogil:
         cdef uint32_t t[BLOCK]
         cdef uint32_t p[BLOCK]
-        if rows.true.kind == rows.pred.kind == simd.INT64:
+        if rows.true.kind == rows.pred.kind == simd.KIND_INT64:
             return not simd.loops.int64_cells(
                 <int64_t*>rows.true.data + row, <int64_t*>rows.pred.data + row, n, self.low, self.bits, cells
             ) >> self.bits
@@ -113,10 +113,10 @@ cdef class Matrix(Window):
         cdef const uint8_t* pred = <uint8_t*>rows.pred.data
         cdef Py_ssize_t n, line, next_try = row, lane = self.counters.lane
         cdef int bits = self.bits
-        if bits > 8 or rows.true.kind == simd.BOOL or rows.pred.kind == simd.BOOL:
+        if bits > 8 or rows.true.kind == simd.KIND_BOOL or rows.pred.kind == simd.KIND_BOOL:
             return row
         cdef uint8_t too_high = <uint8_t>(0xFF << bits)
-        if rows.true.kind == simd.INT8 or rows.pred.kind == simd.INT8:
+        if rows.true.kind == simd.KIND_INT8 or rows.pred.kind == simd.KIND_INT8:
             too_high |= 0x80  # the sign
         while row < rows.true.size:
             if row >= next_try:
