@@ -1,14 +1,195 @@
 """Scores and probabilities, which stand where predicted labels otherwise do."""
 
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn
+
 import numpy as np
 
+from .._errors import LabelError
+from .._kernels.floats import BFLOAT16, widen
 from .._types import Array, Data
-from .containers import as_numbers, as_weights, check_finite, check_same_shape
+from .arrow import ArrowSlice, ArrowSlices, is_list, numbers_of_arrow, slices_of
+from .column import flat_slice
+from .containers import (
+    as_array,
+    as_numbers,
+    as_weights,
+    check_finite,
+    check_same_shape,
+    is_arrow_column,
+    is_instance,
+    only_column,
+    pandas_values,
+)
+
+_KERNEL_DTYPES = frozenset([np.dtype("f2"), np.dtype("f4"), np.dtype("f8"), BFLOAT16])
+# The most scores that are converted at a time, where no kernel reads them as they lie.
+CONVERTED_SCORES = 1 << 16
+
+
+class Scores:
+    """Scores of any shape where they lie: arrays that follow one another along the first axis.
+
+    Nothing has looked at the values. Whoever meets a NaN calls `explain_nan`.
+    """
+
+    __slots__ = ("chunks", "name", "shape")
+
+    def __init__(self, name: str, chunks: Sequence[Array]) -> None:
+        self.name, self.chunks = name, chunks
+        self.shape: tuple[int, ...] = (sum(map(len, chunks)), *chunks[0].shape[1:])
+
+    def blocks(
+        self, start: int = 0, stop: int = sys.maxsize, most: int = sys.maxsize
+    ) -> Iterator[tuple[int, Array]]:
+        """Rows start to stop, up to `most` at a time: the first row, and an array that kernels read."""
+        first = 0
+        for chunk in self.chunks:
+            step = most
+            if not is_readable(chunk):
+                step = min(most, max(CONVERTED_SCORES // max(math.prod(self.shape[1:]), 1), 1))
+            end = min(stop - first, len(chunk))
+            for row in range(max(start - first, 0), end, step):
+                yield first + row, readable(chunk[row : min(row + step, end)])
+            first += len(chunk)
+
+    def to_numpy(self) -> Array:
+        """One array of numbers, which is a copy only of bfloat16 or of several chunks."""
+        arrays = [to_numbers(chunk) for chunk in self.chunks]
+        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+    def rounded(self, thresholds: Data) -> Array:
+        """Thresholds at the precision of the scores, as float64.
+
+        A float32 score of 0.7 lies under the float64 0.7, yet `scores >= 0.7` holds in NumPy and PyTorch.
+        """
+        dtype, exact = self.chunks[0].dtype, np.asarray(thresholds, np.float64)
+        with np.errstate(over="ignore"):
+            if dtype == BFLOAT16:
+                bits = exact.astype(np.float32).reshape(-1).view(np.uint32)
+                nearest_even = (bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000
+                return nearest_even.view(np.float32).astype(np.float64).reshape(exact.shape)
+            return exact.astype(dtype).astype(np.float64) if dtype.kind == "f" else exact
+
+    def explain_nan(self) -> NoReturn:
+        """Raises the error for the first NaN, whichever thread met which."""
+        first = 0
+        for chunk in self.chunks:
+            for start in range(0, chunk.size, CONVERTED_SCORES):
+                found = np.isnan(
+                    to_numbers(flat_slice(chunk, start, min(start + CONVERTED_SCORES, chunk.size)))
+                )
+                if found.any():
+                    place = np.unravel_index(first + start + int(found.argmax()), self.shape)
+                    raise nan_score(self.name, tuple(map(int, place)))
+            first += chunk.size
+        raise ValueError(
+            f"{self.name} changed while it was being counted. Pass a copy that nothing writes to."
+        )
+
+
+def nan_score(name: str, place: tuple[int, ...]) -> ValueError:
+    return ValueError(
+        f"{name} holds NaN or a missing value at position {place[0] if len(place) == 1 else place}. "
+        "Every score must be a number: mend or drop that row."
+    )
+
+
+def is_readable(scores: Array) -> bool:
+    """Whether a kernel can read the scores where they lie, at whatever strides."""
+    return scores.dtype in _KERNEL_DTYPES and scores.flags.aligned
+
+
+def readable(scores: Array) -> Array:
+    if is_readable(scores):
+        return scores
+    return scores.astype(BFLOAT16 if scores.dtype == BFLOAT16 else np.float64)
+
+
+def to_numbers(scores: Array) -> Array:
+    """An array that NumPy can compute with: bfloat16 becomes float32."""
+    if scores.dtype != BFLOAT16:
+        return scores
+    return widen(readable(scores).reshape(-1)).reshape(scores.shape)
+
+
+def read_scores(data: Data, name: str = "y_score") -> Scores:
+    """Any container of scores, with no copy of an array, a tensor or Arrow data."""
+    if type(data) is not np.ndarray:
+        data = pandas_values(only_column(data))
+        if is_arrow_column(data):
+            return Scores(name, _chunks_of_arrow(data, name))
+    array = _array_of_scores(data, name)
+    if array.ndim == 0:
+        raise ValueError(f"{name} is a single number. Pass the scores of each sample.")
+    return Scores(name, [array])
+
+
+def _array_of_scores(data: Any, name: str) -> Array:
+    if is_instance(data, "torch", "Tensor"):
+        torch, data = sys.modules["torch"], data.detach()
+        if data.dtype == torch.bfloat16:
+            return as_array(data.view(torch.int16), name).view(BFLOAT16)
+    try:
+        array = as_array(data, name)
+        if array.dtype.kind == "O" and array.ndim == 1 and len(array) and np.ndim(array[0]):
+            data = array.tolist()  # pandas holds a list column as an array of arrays
+            array = as_array(data, name)
+    except LabelError:
+        if isinstance(data, Sequence):
+            _check_lengths(np.array([np.size(row) for row in data]), np.size(data[0]), 0, name)
+        raise
+    if array.dtype.kind == "V" and array.dtype.name == "bfloat16":  # from JAX or TensorFlow
+        return array.view(BFLOAT16)
+    return array if array.dtype == BFLOAT16 else as_numbers(array, name)
+
+
+def _check_lengths(lengths: Array, width: int, first_row: int, name: str) -> None:
+    if (lengths != width).any():
+        row = int((lengths != width).argmax())
+        raise ValueError(
+            f"Row {first_row + row} of {name} has {lengths[row]:,} scores, and the first has {width:,}. "
+            "Pass one score for each class in every row."
+        ) from None
+
+
+def _chunks_of_arrow(data: Any, name: str) -> list[Array]:
+    chunks: list[Array] = []
+    row = 0
+    for sliced in slices_of(data):
+        if sliced.stop > sliced.start:
+            chunks.append(_array_of_arrow(sliced, chunks[0].shape[1:] if chunks else (), row, name))
+            row += len(chunks[-1])
+    return chunks or [np.empty(0)]
+
+
+def _array_of_arrow(sliced: ArrowSlice, widths: tuple[int, ...], first_row: int, name: str) -> Array:
+    """Numbers, or lists of them to any depth. `widths` are those of the lists in earlier chunks."""
+    if not is_list(sliced):
+        return numbers_of_arrow(ArrowSlices([sliced]), name)
+    form, rows, nulls = sliced.array.format, sliced.stop - sliced.start, sliced.nulls()
+    if nulls is not None and nulls.any():
+        raise nan_score(name, (first_row + int(nulls.argmax()),))
+    if form.startswith("+w:"):
+        width = int(form[3:])
+        first = sliced.start * width
+    else:
+        offsets = sliced.numbers("i4" if form == "+l" else "i8", extra=1)
+        first, width = int(offsets[0]), widths[0] if widths else int(offsets[:2][-1] - offsets[0])
+        for row in range(0, rows, CONVERTED_SCORES):
+            _check_lengths(np.diff(offsets[row : row + CONVERTED_SCORES + 1]), width, first_row + row, name)
+    items = sliced.part(sliced.array.children[0], first, first + rows * width)
+    inner = _array_of_arrow(items, widths[1:], first_row * width, name)
+    return inner.reshape(rows, width, *inner.shape[1:])
 
 
 def as_scores(data: Data, shape: tuple[int, ...], name: str = "y_score") -> Array:
     """One finite score for each element of y_true, whose shape is given."""
-    scores = as_numbers(data, name)
+    scores = read_scores(data, name).to_numpy()
     if scores.shape[1:] == (1,) and len(shape) == 1:
         scores = scores[:, 0]
     if scores.ndim > len(shape):
@@ -25,7 +206,7 @@ def as_scores(data: Data, shape: tuple[int, ...], name: str = "y_score") -> Arra
 
 def as_probabilities(data: Data, name: str = "y_proba") -> Array:
     """A matrix of samples by classes."""
-    matrix = as_numbers(data, name)
+    matrix = read_scores(data, name).to_numpy()
     if matrix.ndim != 2 or matrix.shape[1] < 2:
         raise ValueError(f"{name} has shape {matrix.shape}. Pass one column of probabilities for each class.")
     check_finite(matrix, name)
