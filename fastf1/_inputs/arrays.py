@@ -1,6 +1,7 @@
 """NumPy arrays and Python sequences as chunks of a column."""
 
 import numbers
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,19 +10,43 @@ import numpy as np
 from .._errors import LabelError
 from .._types import Array
 from .encoders import Chunk, Dictionary, Text, encoder_of_numbers
-from .labels import bad_label, integers, objects
+from .labels import LIST_ADVICE, bad_label, integers, objects
+
+
+def is_instance(data: Any, module: str, *names: str) -> bool:
+    """Whether data is of one of a module's classes. A module that is not loaded has no instances."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and any(isinstance(data, getattr(loaded, name, ())) for name in names)
+
+
+def _array_of_tensor(tensor: Any, name: str) -> Array:
+    torch = sys.modules["torch"]
+    if tensor.device.type != "cpu":
+        raise TypeError(
+            f"{name} is a tensor on {tensor.device}. Counting runs on the CPU: pass {name}.cpu()."
+        )
+    if tensor.is_nested:
+        raise LabelError(f"{name} is a nested tensor. {LIST_ADVICE}")
+    if tensor.layout != torch.strided:
+        raise TypeError(f"{name} is a sparse tensor. Pass {name}.to_dense().")
+    if tensor.is_floating_point() and tensor.dtype not in (torch.float16, torch.float32, torch.float64):
+        tensor = tensor.detach().float()  # NumPy lacks bfloat16 and float8, whose values all fit float32
+    return tensor.numpy(force=True)
 
 
 def array_of_sequence(items: Any, name: str) -> Array:
     """A list or the like as an array, without the rounding and the text that NumPy makes of mixed items."""
-    if isinstance(items, Sequence) and items and isinstance(items[0], str | bytes):
-        return objects(items)
+    if is_instance(items, "torch", "Tensor"):
+        return _array_of_tensor(items, name)
+    if isinstance(items, Sequence) and items:
+        if isinstance(items[0], str | bytes):
+            return objects(items)
+        if is_instance(items[0], "torch", "Tensor"):
+            items = [array_of_sequence(item, name)[()] for item in items]
     try:
         array = np.asarray(items)
     except ValueError as error:
-        raise LabelError(
-            f"{name} has rows of different lengths. For lists of labels, use MultilabelCounts.update_sets."
-        ) from error
+        raise LabelError(f"{name} has rows of different lengths. {LIST_ADVICE}") from error
     if isinstance(items, Sequence) and (array.dtype.kind in "US" or may_be_rounded(array)):
         return np.array(items, object)
     return array
@@ -42,6 +67,9 @@ def chunk_of_array(array: Array, name: str) -> Chunk:
         return Chunk(array, Text(np.dtype(object), binary=False))
     if kind == "O" and array.size and isinstance(array.flat[0], str | bytes):
         return Chunk(array, Text(array.dtype, binary=isinstance(array.flat[0], bytes)))
+    if kind == "O" and array.size and is_instance(array.flat[0], "uuid", "UUID"):
+        texts = [str(item) if is_instance(item, "uuid", "UUID") else item for item in array.flat]
+        return chunk_of_array(objects(texts), name)
     return chunk_of_array(_numbers_of_objects(array.reshape(-1).tolist(), name), name)
 
 
@@ -76,13 +104,11 @@ def labels_of_chunk(chunk: Chunk) -> Array:
     return encoder.labels(keys.astype(np.int64))
 
 
-def dictionary_of(entries: Chunk, missing: Array | None = None) -> Dictionary:
+def dictionary_of(entries: Chunk) -> Dictionary:
     """A categorical's encoder. An entry that is no label is an error only where a row uses it."""
     values, refused = entries.values, {}
     if isinstance(values, np.ndarray) and values.dtype.kind == "f":
         whole = (np.abs(values) < np.float64(2**63)) & (np.trunc(values) == values)
         refused = {code: values[code] for code in np.flatnonzero(~whole).tolist()}
         entries = Chunk(np.where(whole, values, 0), entries.encoder)
-    if missing is not None:
-        refused |= dict.fromkeys(np.flatnonzero(missing).tolist())
     return Dictionary(labels_of_chunk(entries), refused)

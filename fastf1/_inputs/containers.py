@@ -1,7 +1,6 @@
 """Recognises each container, without importing its library, and gives its labels or numbers."""
 
 import datetime
-import sys
 from collections.abc import Mapping, Set
 from typing import Any, Literal
 
@@ -11,16 +10,11 @@ from .._errors import LabelError, brief, invalid_parameter
 from .._kernels.blocks import UnreadableLabel
 from .._types import Array, Data
 from .arrays import array_of_sequence, chunk_of_array, dictionary_of, labels_of_chunk, may_be_rounded
-from .arrow import ArrowSlices, column_of_arrow, is_arrow, numbers_of_arrow
+from .arrays import is_instance as is_instance
+from .arrow import column_of_arrow, is_arrow, numbers_of_arrow
 from .column import Column, explain_unreadable
 from .encoders import FLOATS, Chunk
 from .labels import NO_LABELS, bad_label, concatenate
-
-
-def is_instance(data: Any, module: str, *names: str) -> bool:
-    """Whether data is of one of a module's classes. A module that is not loaded has no instances."""
-    loaded = sys.modules.get(module)
-    return loaded is not None and any(isinstance(data, getattr(loaded, name, ())) for name in names)
 
 
 def is_sparse(data: Any) -> bool:
@@ -40,8 +34,6 @@ def as_array(data: Data, name: str) -> Array:
     if type(data) is np.ndarray:
         return data
     check_is_container(data, name)
-    if is_instance(data, "torch", "Tensor") and data.device.type != "cpu":
-        raise TypeError(f"{name} is a tensor on {data.device}. Counting runs on the CPU: pass {name}.cpu().")
     if is_instance(data, "numpy.ma", "MaskedArray") and np.ma.is_masked(data):
         position = np.argwhere(np.ma.getmaskarray(np.atleast_1d(data)))[0].tolist()
         raise LabelError(
@@ -145,9 +137,13 @@ def as_labels(data: Data, name: str) -> Array:
 
 def as_numbers(data: Data, name: str) -> Array:
     """Weights or scores, as an array of bool, integers or floats."""
-    array = numbers_of_arrow(data, name) if isinstance(data, ArrowSlices) else as_array(data, name)
+    if type(data) is not np.ndarray and is_arrow_column(values := pandas_values(data)):
+        return numbers_of_arrow(values, name)
+    array = as_array(data, name)
     if array.dtype.kind in "biuf":
         return array
+    if array.dtype.name == "bfloat16":  # as JAX and TensorFlow give
+        return array.astype(np.float32)
     if array.dtype.kind == "O" and not any(isinstance(item, str | bytes) for item in array.flat):
         try:
             return array.astype(np.float64)

@@ -5,7 +5,7 @@ if some are negative too. Text is an object array of str or of bytes. Times keep
 """
 
 import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
@@ -16,6 +16,13 @@ from .._errors import LabelError, brief
 from .._types import Array
 
 NO_LABELS: Array = np.empty(0, np.int64)
+
+# Lists of labels look alike whatever they mean, and each meaning has another score.
+LIST_ADVICE = (
+    "If a row is a sample's set of labels, use MultilabelCounts.update_sets, or RankCounts for a ranking. "
+    "If it is a sentence's tags, use SpanCounts or fastf1.seqeval to score entities, or join the rows into "
+    "one list to score each tag."
+)
 
 
 def objects(items: Sequence[Any]) -> Array:
@@ -126,8 +133,7 @@ def _describe(name: str, position: object, value: Any) -> str:
     elif isinstance(value, str | bytes | numbers.Real | np.bool_):
         problem = "among labels of another type. Convert them all to one type."
     else:
-        problem = (
-            "but a label is a whole number, a bool, a string or a datetime64. For lists of labels, use "
-            "MultilabelCounts.update_sets."
-        )
+        problem = "but a label is a whole number, a bool, a string or a datetime64."
+        if isinstance(value, Collection):
+            problem += f" {LIST_ADVICE}"
     return f"{name} holds {brief(value)} at position {position}, {problem}"

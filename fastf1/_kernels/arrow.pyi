@@ -6,6 +6,8 @@ from numpy.typing import DTypeLike, NDArray
 class Array:
     format: str
     name: str
+    extension: str
+    extension_metadata: str
     length: int
     offset: int
     null_count: int

@@ -4,7 +4,8 @@ import numpy as np
 
 cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy
 
 cnp.import_array()
 
@@ -65,6 +66,7 @@ cdef class Array:
     cdef object owner
     cdef const CArray* array
     cdef readonly str format, name
+    cdef readonly str extension, extension_metadata  # empty unless the type is an extension
     cdef readonly int64_t length, offset, null_count, n_buffers
     cdef readonly list children
     cdef readonly Array dictionary
@@ -94,6 +96,30 @@ cdef class Array:
         return self.null_count != 0 and self.n_buffers > 0 and self.array.buffers[0] != NULL
 
 
+cdef int32_t read_size(const char** cursor) except -1:
+    cdef int32_t size
+    memcpy(&size, cursor[0], sizeof(size))
+    cursor[0] += sizeof(size)
+    if size < 0:
+        raise ValueError("The Arrow array is malformed: its metadata has a negative size.")
+    return size
+
+
+cdef str read_text(const char** cursor):
+    cdef int32_t size = read_size(cursor)
+    cursor[0] += size
+    return (cursor[0] - size)[:size].decode(errors="replace")
+
+
+cdef dict read_metadata(const char* cursor):
+    """The number of pairs comes first, then each key and each value after its size."""
+    cdef dict metadata = {}
+    for _ in range(read_size(&cursor)):
+        key = read_text(&cursor)
+        metadata[key] = read_text(&cursor)
+    return metadata
+
+
 cdef Array wrap(const CSchema* schema, const CArray* array, owner):
     if (array.length < 0 or array.offset < 0 or array.n_children != schema.n_children
             or (array.dictionary == NULL) != (schema.dictionary == NULL)):
@@ -102,6 +128,9 @@ cdef Array wrap(const CSchema* schema, const CArray* array, owner):
     wrapped.owner, wrapped.array = owner, array
     wrapped.format = schema.format.decode()
     wrapped.name = "" if schema.name == NULL else schema.name.decode()
+    metadata = {} if schema.metadata == NULL else read_metadata(schema.metadata)
+    wrapped.extension = metadata.get("ARROW:extension:name", "")
+    wrapped.extension_metadata = metadata.get("ARROW:extension:metadata", "")
     wrapped.length, wrapped.offset = array.length, array.offset
     wrapped.null_count, wrapped.n_buffers = array.null_count, array.n_buffers
     wrapped.children = [wrap(schema.children[i], array.children[i], owner) for i in range(array.n_children)]

@@ -117,6 +117,27 @@ def test_tensors():
     )
     with pytest.raises(TypeError, match=r"y_pred is a tensor on meta.*y_pred\.cpu\(\)"):
         fastf1.f1_score([0, 1], torch.zeros(2, device="meta"))
+    with pytest.raises(TypeError, match=r"y_pred\.to_dense\(\)"):
+        fastf1.f1_score([0, 1], torch.ones(2).to_sparse())
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16", "float32", "float8_e4m3fn"])
+@pytest.mark.parametrize("form", [lambda tensor: tensor, list], ids=["whole", "a list of scalars"])
+def test_tensors_of_any_float_with_gradients(dtype, form):
+    torch = pytest.importorskip("torch", reason="PyTorch is too large to install for every test run")
+    true, pred, weights = (
+        form(torch.tensor(values, requires_grad=True).to(getattr(torch, dtype)))
+        for values in ([0.0, 1, 1], [0.0, 1, 0], [1, 1.5, 0.5])
+    )
+    assert fastf1.recall_score(true, pred, sample_weight=weights) == 0.75
+    assert fastf1.Counts().update(true, pred, weights).tp.tolist() == [1, 1.5]
+
+
+@pytest.mark.parametrize("form", [list, pd.Series, pl.Series, pa.array])
+def test_advice_for_lists_tells_sets_from_tag_sequences(form):
+    true, pred = form([["O", "B-PER"], ["O"]]), form([["B-PER", "O"], ["O"]])
+    with pytest.raises(ValueError, match=r"set of labels.*update_sets.*tags.*SpanCounts or fastf1\.seqeval"):
+        fastf1.f1_score(true, pred, average="micro")
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,18 @@ def arrow_over(kind, numbers):
     if kind == "dictionary":
         codes = pa.Array.from_buffers(pa.int32(), 8, [None, buffer])
         return pa.DictionaryArray.from_arrays(codes, ["a", "b", "c"]), numbers[:8]
+    if kind == "nested dictionary":
+        inner, codes = arrow_over("dictionary", numbers)
+        return pa.DictionaryArray.from_arrays(pa.array(range(8)), inner), codes
+    if kind == "runs":
+        numbers[:4] = 1, 3, 7, 8
+        ends = pa.Array.from_buffers(pa.int32(), 4, [None, buffer])
+        return pa.RunEndEncodedArray.from_arrays(ends, list("abca")), numbers[:4]
+    if kind == "list view":
+        numbers[:16] = [*range(8), *[1] * 8]
+        buffers = [None, buffer, buffer[32:]]
+        views = pa.Array.from_buffers(pa.list_view(pa.int64()), 8, buffers, children=[pa.array(range(8))])
+        return views, numbers[:16]
     numbers[:9] = range(9)
     return pa.Array.from_buffers(
         pa.list_(pa.int64()), 8, [None, buffer], children=[pa.array(range(8))]
@@ -51,13 +63,15 @@ def arrow_over(kind, numbers):
 
 
 # The interface gives the size of a string buffer only by its last offset, so that one must be trusted.
-@pytest.mark.parametrize("kind", ["string", "view", "dictionary", "list"])
+@pytest.mark.parametrize(
+    "kind", ["string", "view", "dictionary", "nested dictionary", "runs", "list", "list view"]
+)
 def test_arrow_buffers(kind):
     rng, refused = np.random.default_rng(0), 0
     for _ in range(FUZZ_RUNS):
         array, numbers = arrow_over(kind, np.zeros(32, np.int32))
         corrupt(numbers, rng)
-        update = fastf1.MultilabelCounts().update_sets if kind == "list" else fastf1.Counts().update
+        update = fastf1.MultilabelCounts().update_sets if "list" in kind else fastf1.Counts().update
         try:
             counts = update(array, array)
         except ValueError:
