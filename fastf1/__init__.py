@@ -93,7 +93,9 @@ __all__ = [
     "zero_one_loss",
 ]
 
-# Pickles name a function or a class by its module, and must outlive a move of its file.
+# Pickles name a function by its module, and must outlive a move of its file. A class keeps its own module,
+# where inspect looks for its source, and is pickled by name in another way.
 for _name in __all__:
-    globals()[_name].__module__ = __name__
+    if not isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__
 del _name

@@ -1,6 +1,6 @@
 """Type names that every layer shares."""
 
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -8,3 +8,8 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 # A NumPy array, a list, or a pandas, Polars, Arrow, SciPy or PyTorch object: no one protocol covers them.
 Data: TypeAlias = Any
+
+# A number, a bool, a string, bytes or a NumPy scalar.
+Label: TypeAlias = Any
+
+ZeroDivision: TypeAlias = Literal["warn"] | float

@@ -58,11 +58,11 @@ def classes_of(counts):
 
 
 def cells_of(counts):
-    tally = counts._tally()
-    true, pred, amounts = tally.cells
+    record = counts._record()
+    (true, pred), amounts = record.table.codes, record.table.amounts
     return dict(
         zip(
-            zip(tally.labels[true].tolist(), tally.labels[pred].tolist(), strict=True),
+            zip(record.labels[true].tolist(), record.labels[pred].tolist(), strict=True),
             amounts.tolist(),
             strict=True,
         )

@@ -11,7 +11,7 @@ import click
 from .._counts.resampling import Bootstrap
 from .._counts.saving import load
 from .._decisions.comparison import compare_tuples
-from .._engine.tuples import TupleTally
+from .._engine.records import ContingencyTable
 from .._io.files import count_files
 from .._io.multilabel import count_columns, count_paired_columns
 from .._io.paired import count_paired
@@ -105,7 +105,7 @@ def _by(part: Part, request: Request, keys: Sequence[str]) -> Any:
     """The counts by some of the keys that were counted, or by none."""
     keys = list(dict.fromkeys(keys))
     fewer = request._replace(by=keys[0] if len(keys) == 1 else keys or None)
-    if isinstance(part, TupleTally):
+    if isinstance(part, ContingencyTable):
         columns = [*map(request.keys.index, keys), -2, -1]
         part = fewer.part_of(
             part.rebuilt([part.labels[c] for c in columns], [part.codes[c] for c in columns])

@@ -36,7 +36,7 @@ def parse_requirement(text: str) -> Requirement:
             "number, in quotes for the shell: 'f1_macro>=0.9'."
         )
     requirement = Requirement(match[1].lower(), match[2], float(match[3]))
-    low, high = parse_metric(requirement.metric).range
+    low, high = parse_metric(requirement.metric).metric.range
     if not (low <= requirement.bound <= high and math.isfinite(requirement.bound)):
         raise ValueError(
             f"--require {brief(text)} is out of range: {match[1]} lies from {low:g} to {high:g}."

@@ -132,7 +132,7 @@ def _groups(counts: object, metrics: Sequence[str], positive: Any) -> list[dict[
 
 
 def _intervals(counts: Any, metrics: Sequence[str], options: dict[str, Any]) -> dict[str, Any]:
-    if not isinstance(counts, GroupedCounts) and counts._tally().weighted:
+    if not isinstance(counts, GroupedCounts) and counts._record().weighted:
         raise ValueError(
             "An interval of weighted rows needs --cluster-col, with a row id if there is no cluster."
         )

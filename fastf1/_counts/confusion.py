@@ -1,8 +1,8 @@
-"""Confusion matrices from the cells of a tally."""
+"""Confusion matrices from the table of (true, predicted) pairs."""
 
 import numpy as np
 
-from .._engine.tally import Cells, Tally
+from .._engine.records import ClassCounts, ContingencyTable, pair_table
 from .._errors import TooLargeError
 from .._metrics.options import find_classes
 from .._types import Array
@@ -19,21 +19,22 @@ def check_dense_size(n_classes: int) -> None:
         )
 
 
-def cells_among(tally: Tally, chosen: Array | None) -> Cells:
+def cells_among(record: ClassCounts, chosen: Array | None) -> ContingencyTable:
     """The cells with both sides among the chosen labels, indexed as those. Of repeats, the last wins."""
-    assert tally.cells
+    assert record.table
     if chosen is None:
-        return tally.cells
-    columns = find_classes(tally.labels, chosen, "labels")
-    place = np.full(len(tally.labels) + 1, -1)
+        return record.table
+    columns = find_classes(record.labels, chosen, "labels")
+    place = np.full(len(record.labels) + 1, -1)
     np.maximum.at(place, columns, np.arange(len(chosen)))
-    true, pred = place[tally.cells.true], place[tally.cells.pred]
+    true, pred = (place[codes] for codes in record.table.codes)
     inside = (true >= 0) & (pred >= 0)
-    return Cells(true[inside], pred[inside], tally.cells.counts[inside])
+    return pair_table(chosen, true[inside], pred[inside], record.table.amounts[inside], record.weighted)
 
 
-def dense_matrix(cells: Cells, n_classes: int) -> Array:
+def dense_matrix(cells: ContingencyTable) -> Array:
+    n_classes = len(cells.labels[0])
     check_dense_size(n_classes)
-    matrix = np.zeros((n_classes, n_classes), cells.counts.dtype)
-    matrix[cells.true, cells.pred] = cells.counts
+    matrix = np.zeros((n_classes, n_classes), cells.amounts.dtype)
+    matrix[tuple(cells.codes)] = cells.amounts
     return matrix

@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 
 from .._engine.pairs import count_pairs
-from .._engine.tally import Cells, Tally, margins, merge
-from .._engine.tuples import TupleTally, tuples_of_totals
+from .._engine.records import ClassCounts, ContingencyTable, margins, merge_counts, no_counts, pair_table
+from .._engine.tuples import tuples_of_totals
 from .._errors import require
 from .._inputs.column import Column
 from .._inputs.containers import as_columns, as_numbers, check_finite, check_same_shape
 from .._metrics import formulas
 from .._metrics.options import check_count, check_flag
-from .._metrics.scoring import Metric, refuse_samples_average
+from .._metrics.scoring import Scoring, check_single_label
 from .._types import Array, Data
-from .base import BaseCounts, check_same_setting, distinct_labels
+from .classwise import ClasswiseCounts, distinct_labels
 from .confusion import cells_among, dense_matrix
 from .fileformat import Fields, ensure, labels_field, numbers_field
-from .resampling import Bootstrap, Interval, Scores, warn_of_rare_classes
+from .resampling import Bootstrap, Interval, Scores
 
 
-class Counts(BaseCounts[Tally], saved_as="single-label"):
+class Counts(ClasswiseCounts, saved_as="single-label"):
     """Counts of true against predicted labels, which add up and give every score.
 
     `labels` fixes the classes that per-class results and averages cover, and their order. Other labels
@@ -86,42 +86,57 @@ class Counts(BaseCounts[Tally], saved_as="single-label"):
             check_finite(weights, "weight")
         return cls(labels, ignore, pairs)._add_tuples(tuples_of_totals([true, pred], rows, weights))
 
-    def _add_tuples(self, tuples: TupleTally) -> Counts:
-        self._add(tuples.without_true_labels(self._ignore).pairs())
+    def _add_tuples(self, tuples: ContingencyTable) -> Counts:
+        self._add(tuples.without_true_labels(self._ignore).class_counts())
         return self
 
     @classmethod
-    def _of(cls, tally: Tally, ignore: Array | None) -> Counts:
+    def _of(cls, record: ClassCounts, ignore: Array | None) -> Counts:
         counts = cls(ignore=ignore)
-        counts._add(tally)
+        counts._add(record)
         return counts
 
-    def _add(self, tally: Tally) -> None:
-        super()._add(tally if self._pairs else tally._replace(cells=None))
+    def _add(self, record: ClassCounts) -> None:
+        super()._add(record if self._pairs else record._replace(table=None))
 
-    def _merge(self, tallies: Sequence[Tally]) -> Tally:
-        return merge(tallies)
+    def _merge(self, records: Sequence[ClassCounts]) -> ClassCounts:
+        return merge_counts(records) if records else no_counts(2)
 
     def _absorb(self, other: Counts) -> None:
-        check_same_setting("ignore", self._ignore, other._ignore)
         with self._lock:
-            self._add(other._tally())
+            self._add(other._record())
             self._pairs = self._pairs and (other._pairs or other.n_samples == 0)
 
-    def _total(self, tally: Tally) -> Any:
-        return formulas.support(tally.counts).sum()
+    def _total(self, record: ClassCounts) -> Any:
+        return formulas.support(record.counts).sum()
 
-    def _evaluate(self, metric: Metric, tally: Tally) -> tuple[Any, bool]:
-        refuse_samples_average(metric)
-        return metric.evaluate(tally.counts)
+    def _summaries(self, covers_all: bool) -> tuple[str, ...]:
+        return "accuracy" if covers_all else "micro", "macro", "weighted"
 
-    def _cells(self, tally: Tally, purpose: str) -> Cells:
-        if tally.cells is None or not self._pairs:
+    def _bind(self, scoring: Scoring, record: ClassCounts, labels: Data) -> Scoring:
+        check_single_label(scoring)
+        return super()._bind(scoring, record, labels)
+
+    def _evaluate(self, scoring: Scoring, record: ClassCounts) -> tuple[Any, bool]:
+        return scoring.evaluate(record.counts)
+
+    def _cells(self, record: ClassCounts, purpose: str) -> ContingencyTable:
+        if record.table is None or not self._pairs:
             raise ValueError(
                 f"{purpose} needs the (true, predicted) cells, which are lost in counts made or merged "
                 "with pairs=False. Count with pairs=True."
             )
-        return cells_among(tally, self._chosen)
+        return cells_among(record, self._chosen)
+
+    @property
+    def tn(self) -> Array:
+        """For each class, the samples that neither have it nor were given it.
+
+        >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).tn
+        array([1, 1])
+        """
+        record = self._record()
+        return formulas.true_negatives(self._counts(record, self._chosen), self._total(record))
 
     def confusion_matrix(self, sparse: bool = False) -> Any:
         """True classes by predicted classes, in the order of `labels`. `sparse` gives a SciPy CSR array.
@@ -131,12 +146,14 @@ class Counts(BaseCounts[Tally], saved_as="single-label"):
                [0, 1]])
         """
         check_flag("sparse", sparse)
-        tally = self._tally()
-        cells = self._cells(tally, "A confusion matrix")
-        size = len(tally.labels if self._chosen is None else self._chosen)
+        record = self._record()
+        cells = self._cells(record, "A confusion matrix")
+        size = len(record.labels if self._chosen is None else self._chosen)
         if not sparse:
-            return dense_matrix(cells, size)
-        return require("scipy.sparse", "sparse").csr_array((cells.counts, cells[:2]), shape=(size, size))
+            return dense_matrix(cells)
+        return require("scipy.sparse", "sparse").csr_array(
+            (cells.amounts, tuple(cells.codes)), shape=(size, size)
+        )
 
     def top_confusions(self, n: int = 10) -> list[tuple[Any, Any, Any]]:
         """The n most frequent mistakes as (true label, predicted label, count), ties in label order.
@@ -145,39 +162,46 @@ class Counts(BaseCounts[Tally], saved_as="single-label"):
         [('a', 'b', 2)]
         """
         check_count("n", n, 0)
-        tally = self._tally()
-        true, pred, counts = self._cells(tally, "top_confusions")
+        record = self._record()
+        cells = self._cells(record, "top_confusions")
+        (true, pred), counts = cells.codes, cells.amounts
         top = np.flatnonzero((true != pred) & (counts != 0))
         top = top[np.argsort(-counts[top], kind="stable")[:n]]
-        labels = tally.labels if self._chosen is None else self._chosen
+        labels = record.labels if self._chosen is None else self._chosen
         return list(
             zip(labels[true[top]].tolist(), labels[pred[top]].tolist(), counts[top].tolist(), strict=True)
         )
 
-    def _interval(self, metric: Metric, tally: Tally, estimate: float, bootstrap: Bootstrap) -> Interval:
-        (tp, _, fn), cells, n_classes = tally.counts, tally.cells, len(tally.labels)
-        if metric.is_pooled:
-            cells, n_classes = Cells(np.array([0, 0]), np.array([0, 1]), np.array([tp.sum(), fn.sum()])), 2
-        elif cells is None and n_classes <= 2:
-            classes = np.arange(n_classes)
-            cells = Cells(
-                np.tile(classes, 2), np.concatenate([classes, classes[::-1]]), np.concatenate([tp, fn])
+    def _interval(
+        self, scoring: Scoring, record: ClassCounts, estimate: float, bootstrap: Bootstrap
+    ) -> Interval:
+        bootstrap.check_classes(scoring, record.labels, record.counts)
+        if scoring.is_per_class:
+            return bootstrap.interval_by_class(scoring, record.counts, record.n_samples)
+        (tp, _, fn), n_classes = record.counts, len(record.labels)
+        if scoring.is_pooled:
+            true, pred, rows, n_classes = (
+                np.array([0, 0]),
+                np.array([0, 1]),
+                np.array([tp.sum(), fn.sum()]),
+                2,
             )
-        elif cells is None and not metric.is_per_class:
-            self._cells(tally, f"An interval of {metric.name}")
-        warn_of_rare_classes(metric, tally.labels, tally.counts)
-        if metric.is_per_class:
-            return bootstrap.interval_by_class(metric, tally.counts, tally.n_samples)
-        assert cells
-        each_once = cells._replace(counts=np.ones_like(cells.counts))
-        scores = Scores(metric, n_classes, np.arange(len(cells.counts)), each_once)
-        return bootstrap.interval(estimate, bootstrap.resample(cells.counts, scores, scores.cost), metric)
+        elif record.table is None and n_classes <= 2:
+            classes = np.arange(n_classes)
+            true, pred, rows = np.tile(classes, 2), np.append(classes, classes[::-1]), np.append(tp, fn)
+        else:
+            cells = record.table or self._cells(record, f"An interval of {scoring.name}")
+            (true, pred), rows = cells.codes, cells.amounts
+        scores = Scores.of_pairs(scoring, n_classes, np.arange(len(rows)), true, pred, np.ones_like(rows))
+        return bootstrap.interval(estimate, bootstrap.resample(rows, scores, scores.cost), scoring)
 
     def _fields(self) -> Fields:
         with self._lock:
-            tally, pairs = self._tally(), self._pairs
-        cells = dict(zip(("cell_true", "cell_pred", "cell_counts"), tally.cells or (), strict=False))
-        return {**self._shared_fields(tally), "ignore": self._ignore, **(cells if pairs else {})}
+            record, pairs = self._record(), self._pairs
+        fields = {**self._shared_fields(record), "ignore": self._ignore}
+        if pairs and (cells := record.table):
+            fields |= {"cell_true": cells.codes[0], "cell_pred": cells.codes[1], "cell_counts": cells.amounts}
+        return fields
 
     def _restore(self, fields: Fields) -> None:
         labels, counts, n_samples, weighted = self._restore_shared(fields)
@@ -187,14 +211,15 @@ class Counts(BaseCounts[Tally], saved_as="single-label"):
             amounts = numbers_field(fields, "cell_counts", (-1,), whole=False)
             true = numbers_field(fields, "cell_true", amounts.shape, whole=True, below=len(labels))
             pred = numbers_field(fields, "cell_pred", amounts.shape, whole=True, below=len(labels))
-            cells = Cells(true, pred, amounts)
+            cells = pair_table(labels, true, pred, amounts, weighted)
             ensure(np.all(np.diff(true * len(labels) + pred) > 0), "the cells are out of order")
             ensure(
-                weighted or np.allclose(margins(*cells, len(labels)), counts, 1e-12, 0), "the cells are off"
+                weighted or np.allclose(margins(true, pred, amounts, len(labels)), counts, 1e-12, 0),
+                "the cells are off",
             )
         total = formulas.support(counts).sum(dtype=np.float64)
         ensure(weighted or abs(int(total) - n_samples) <= n_samples >> 40, "n_samples is off")
-        self._add(Tally(labels, counts, cells, n_samples, weighted))
+        self._add(ClassCounts(labels, counts, cells, n_samples, weighted))
 
 
 def _ignored_labels(ignore: Data) -> Array | None:

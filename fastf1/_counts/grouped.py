@@ -8,21 +8,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._engine.tally import Cells, margins, sum_by, tally_of_cells
-from .._engine.tuples import TupleTally, group_of_tuples, merge
+from .._engine.records import ContingencyTable, counts_of_pairs, margins, merge_tables, sum_by
+from .._engine.tuples import group_of_tuples
 from .._errors import UndefinedMetricWarning, warn
-from .._metrics.scoring import Average, parse_metric, refuse_samples_average, single_score
+from .._inputs.labels import is_among
+from .._metrics.scoring import Average, check_single_label, parse_metric, single_score
 from .._types import Array
 from .base import check_same_setting
 from .counts import Counts
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
-from .resampling import BATCH_VALUES, Bootstrap, Interval, Scores, warn_of_few_clusters, warn_of_rare_classes
+from .resampling import BATCH_VALUES, Bootstrap, Interval, Scores
 from .saving import Saveable
 
 
 class _Layout(NamedTuple):
     labels: Array
-    cells: Cells
+    cells: tuple[Array, Array, Array]  # true, predicted and amount
     group: Array  # of each cell
     bounds: Array  # group g owns the cells bounds[g]:bounds[g + 1]
 
@@ -42,17 +43,17 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         raise TypeError("GroupedCounts come from fastf1.count(table, by=...) and fastf1.load.")
 
     @classmethod
-    def _of(cls, tuples: TupleTally, by: str | list[str], ignore: Array | None) -> GroupedCounts:
+    def _of(cls, tuples: ContingencyTable, by: str | list[str], ignore: Array | None) -> GroupedCounts:
         groups = cls.__new__(cls)
         groups._set(tuples, by, ignore)
         return groups
 
-    def _set(self, tuples: TupleTally, by: str | list[str], ignore: Array | None) -> None:
+    def _set(self, tuples: ContingencyTable, by: str | list[str], ignore: Array | None) -> None:
         self._tuples, self._by, self._ignore = tuples, by, ignore
         labels, (true, pred) = tuples.classes(["y_true", "y_pred"])
         group = group_of_tuples(tuples.codes[:-2])
         bounds = np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))
-        self._layout = _Layout(labels, Cells(true, pred, tuples.amounts), group, bounds)
+        self._layout = _Layout(labels, (true, pred, tuples.amounts), group, bounds)
 
     def _key_columns(self) -> dict[str, Array]:
         names, firsts = [self._by] if isinstance(self._by, str) else self._by, self._layout.bounds[:-1]
@@ -78,10 +79,17 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         own = slice(*self._layout.bounds[self._index[key] :][:2])
         true, pred, counts = (array[own] for array in self._layout.cells)
         classes, codes = np.unique(np.concatenate([true, pred]), return_inverse=True)
-        cells = Cells(codes[: len(true)], codes[len(true) :], counts)
         n_samples, weighted = int(self._tuples.rows[own].sum()), self._tuples.weights is not None
         return Counts._of(
-            tally_of_cells(self._layout.labels[classes], cells, n_samples, weighted), self._ignore
+            counts_of_pairs(
+                self._layout.labels[classes],
+                codes[: len(true)],
+                codes[len(true) :],
+                counts,
+                n_samples,
+                weighted,
+            ),
+            self._ignore,
         )
 
     def __add__(self, other: GroupedCounts) -> GroupedCounts:
@@ -90,7 +98,7 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         if self._by != other._by:
             raise ValueError(f"Counts by {self._by!r} and counts by {other._by!r} do not belong together.")
         check_same_setting("ignore", self._ignore, other._ignore)
-        return self._of(merge([self._tuples, other._tuples]), self._by, self._ignore)
+        return self._of(merge_tables([self._tuples, other._tuples]), self._by, self._ignore)
 
     def __radd__(self, other: int) -> GroupedCounts:
         return self if type(other) is int and other == 0 else NotImplemented  # for sum()
@@ -104,7 +112,7 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         >>> fastf1.count({"y_true": [1, 0], "y_pred": [1, 1], "day": [1, 2]}, by="day").total().n_samples
         2
         """
-        return Counts._of(self._tuples.pairs(), self._ignore)
+        return Counts._of(self._tuples.class_counts(), self._ignore)
 
     def scores(
         self, metrics: str | Sequence[str] = ("f1_macro",), *, pos_label: Any = 1, zero_division: Any = "warn"
@@ -130,12 +138,12 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         parsed = [parse_metric(name, pos_label=pos_label, zero_division=zero_division) for name in names]
         table = {
             "n_samples": sum_by(group, self._tuples.rows, len(self)),
-            "support": sum_by(group, cells.counts, len(self)),
+            "support": sum_by(group, cells[2], len(self)),
         }
         table |= {name: np.empty(len(self)) for name in names}
         undefined = set()
         for metric in parsed:
-            refuse_samples_average(metric)
+            check_single_label(metric)
         bound = [metric.over(labels) for metric in parsed]
         for groups, counts, present in self._batches():
             for metric in bound:
@@ -161,6 +169,7 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         distinct, codes = np.unique(keys, return_inverse=True)
         counts = margins(codes[: len(true)], codes[len(true) :], amounts, len(distinct))
         owner, classes = np.divmod(distinct, max(len(labels), 1))
+        averaged = np.ones(len(labels), bool) if self._ignore is None else ~is_among(labels, self._ignore)
         sizes = np.bincount(owner, minlength=len(self))
         firsts = np.cumsum(sizes) - sizes
         widths = np.full(len(self), len(labels)) if len(labels) <= 2 else 1 << np.frexp(sizes - 1)[1]
@@ -174,7 +183,7 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
                     np.zeros((3, len(groups), width), counts.dtype),
                     np.zeros((len(groups), width), bool),
                 )
-                batch[:, row, column], present[row, column] = counts[:, entries], True
+                batch[:, row, column], present[row, column] = counts[:, entries], averaged[classes[entries]]
                 yield groups, batch, present
 
     def interval(
@@ -202,13 +211,15 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         """
         bootstrap = Bootstrap(confidence, n_resamples, seed)
         labels, cells, group, _ = self._layout
-        bound = single_score(parse_metric(metric, average, pos_label, zero_division)).over(labels)
+        bound = single_score(parse_metric(metric, average, pos_label, zero_division)).over(
+            labels, None, self._ignore
+        )
         estimate = self.total().score(
             metric, average=average, pos_label=pos_label, zero_division=zero_division
         )
-        warn_of_few_clusters(len(self))
-        warn_of_rare_classes(bound, labels, margins(cells.true, cells.pred, self._tuples.rows, len(labels)))
-        scores = Scores(bound, len(labels), group, cells)
+        bootstrap.check_clusters(len(self))
+        bootstrap.check_classes(bound, labels, margins(cells[0], cells[1], self._tuples.rows, len(labels)))
+        scores = Scores.of_pairs(bound, len(labels), group, *cells)
         values = bootstrap.resample(np.ones(len(self), np.int64), scores, scores.cost)
         return bootstrap.interval(estimate, values, bound)
 
@@ -233,7 +244,7 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
             numbers_field(fields, f"codes_{i}", rows.shape, True, len(own)) for i, own in enumerate(labels)
         ]
         ignore = labels_field(fields, "ignore", ordered=False) if "ignore" in fields else None
-        self._set(TupleTally(labels, codes, rows, weights).rebuilt(labels, codes), by, ignore)
+        self._set(ContingencyTable(labels, codes, rows, weights).rebuilt(labels, codes), by, ignore)
 
 
 def _plain_values(column: Array) -> list[Any]:

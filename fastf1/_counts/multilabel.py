@@ -7,27 +7,29 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.multilabel import MultilabelTally, Samples, count_indicators, count_label_lists, merge
+from .._engine.multilabel import count_indicators, count_label_lists
+from .._engine.records import ClassCounts, merge_counts, no_counts, table_of_numbers
 from .._inputs.containers import as_weights, check_same_shape
 from .._inputs.indicators import as_indicators, as_label_lists
 from .._metrics import formulas
-from .._metrics.scoring import HIT_OR_MISS, Metric
+from .._metrics.scoring import Scoring, check_needs
+from .._metrics.table import Needs
 from .._types import Array, Data
-from .base import BaseCounts
+from .classwise import ClasswiseCounts
 from .fileformat import Fields, ensure, numbers_field, value_field
-from .resampling import Bootstrap, Interval, warn_of_rare_classes, warn_of_rare_outcomes
+from .resampling import Bootstrap, Interval
 
 
-def counts_of_columns(tally: MultilabelTally, width: int) -> Array:
+def counts_of_columns(record: ClassCounts, width: int) -> Array:
     """The counts of every column of a matrix, also those that no row names."""
-    if len(tally.labels) == width:
-        return tally.counts
-    counts = np.zeros((3, width), tally.counts.dtype)
-    counts[:, tally.labels] = tally.counts
+    if len(record.labels) == width:
+        return record.counts
+    counts = np.zeros((3, width), record.counts.dtype)
+    counts[:, record.labels] = record.counts
     return counts
 
 
-class MultilabelCounts(BaseCounts[MultilabelTally], saved_as="multilabel"):
+class MultilabelCounts(ClasswiseCounts, saved_as="multilabel"):
     """Counts for samples that each have a set of labels. They score, add up and save as Counts do.
 
     A macro average runs over every column given to `update`, and over every label that `update_sets`
@@ -53,12 +55,12 @@ class MultilabelCounts(BaseCounts[MultilabelTally], saved_as="multilabel"):
         check_same_shape("y_true", true.shape, "y_pred", pred.shape)
         rows, width = true.shape
         self._check_width(width)
-        tally = count_indicators(true, pred, as_weights(sample_weight, (rows,)), by_sample=True)
-        labels, counts = np.arange(width), counts_of_columns(tally, width)
+        record = count_indicators(true, pred, as_weights(sample_weight, (rows,)), by_sample=True)
+        labels, counts = np.arange(width), counts_of_columns(record, width)
         if self._chosen is not None:
             order = np.argsort(self._chosen)
             labels, counts = self._chosen[order], counts[:, order]
-        self._add_matrix(tally._replace(labels=labels, counts=counts), width)
+        self._add_matrix(record._replace(labels=labels, counts=counts), width)
         return self
 
     def update_sets(self, y_true: Data, y_pred: Data, sample_weight: Data = None) -> MultilabelCounts:
@@ -77,88 +79,122 @@ class MultilabelCounts(BaseCounts[MultilabelTally], saved_as="multilabel"):
         self._add(count_label_lists(true, pred, as_weights(sample_weight, shape), only))
         return self
 
+    @property
+    def tn(self) -> Array:
+        """For each class, the samples that neither have it nor were given it.
+
+        >>> fastf1.MultilabelCounts().update([[1, 0], [1, 0]], [[1, 0], [0, 1]]).tn
+        array([0, 1])
+        """
+        record = self._record()
+        return formulas.true_negatives(self._counts(record, self._chosen), self._total(record))
+
+    def reset(self) -> MultilabelCounts:
+        with self._lock:
+            self._width = None if self._chosen is None else len(self._chosen)
+            return super().reset()
+
+    def _summaries(self, covers_all: bool) -> tuple[str, ...]:
+        # The outcomes hold every label, so they cannot give a samples average of only some.
+        return ("micro", "macro", "weighted", "samples")[: 4 if covers_all else 3]
+
     def _check_width(self, width: int | None) -> None:
         if width == 0:
             raise ValueError("The matrices have no columns. Pass one column for each label.")
         if width is not None and self._width not in (None, width):
             raise ValueError(f"These counts are of {self._width:,} label columns, and cannot take {width:,}.")
 
-    def _add_matrix(self, tally: MultilabelTally, width: int | None) -> None:
+    def _add_matrix(self, record: ClassCounts, width: int | None) -> None:
         with self._lock:
             self._check_width(width)
-            self._add(tally)
-            if tally.n_samples:
+            self._add(record)
+            if record.n_samples:
                 self._width = width or self._width
 
-    def _merge(self, tallies: Sequence[MultilabelTally]) -> MultilabelTally:
-        return merge(tallies)
+    def _merge(self, records: Sequence[ClassCounts]) -> ClassCounts:
+        return merge_counts(records) if records else no_counts(3)
 
     def _absorb(self, other: MultilabelCounts) -> None:
-        self._add_matrix(other._tally(), other._width)
+        self._add_matrix(other._record(), other._width)
 
-    def _total(self, tally: MultilabelTally) -> Any:
-        assert tally.samples
-        return tally.samples.amounts.sum()
+    def _total(self, record: ClassCounts) -> Any:
+        assert record.table
+        return record.table.amounts.sum()
 
-    def _n_labels(self, tally: MultilabelTally) -> int:
-        return len(tally.labels if self._chosen is None else self._chosen)
+    def _n_labels(self, record: ClassCounts) -> int:
+        return len(record.labels if self._chosen is None else self._chosen)
 
-    def _bind(self, metric: Metric, tally: MultilabelTally, labels: Data) -> Metric:
-        if metric.average == "binary" or (metric.ratio is None and metric.name not in HIT_OR_MISS):
+    def _bind(self, scoring: Scoring, record: ClassCounts, labels: Data) -> Scoring:
+        if scoring.average == "binary" or scoring.metric.needs in (Needs.CLASSES, Needs.TWO_CLASSES):
             raise ValueError(
-                f"{metric.name} is for one label a sample. With several, use accuracy, hamming_loss, or a "
+                f"{scoring.name} is for one label a sample. With several, use accuracy, hamming_loss, or a "
                 "micro, macro, weighted or samples average such as f1_samples."
             )
-        bound = super()._bind(metric, tally, labels)
+        check_needs(scoring, Needs.RATIO, Needs.OUTCOMES)
+        bound = super()._bind(scoring, record, labels)
         # Labels outside the chosen ones were never counted, so pooling needs no selection.
-        return metric if labels is None and metric.average in ("micro", "samples") else bound
+        return scoring if labels is None and scoring.average in ("micro", "samples") else bound
 
-    def _evaluate(self, metric: Metric, tally: MultilabelTally) -> tuple[Any, bool]:
-        if metric.ratio is None or metric.average == "samples":
-            assert tally.samples
-            return metric.evaluate_samples(tally.samples, self._n_labels(tally))
-        return metric.evaluate(tally.counts)
+    def _evaluate(self, scoring: Scoring, record: ClassCounts) -> tuple[Any, bool]:
+        if scoring.ratio is None or scoring.average == "samples":
+            assert record.table
+            return scoring.evaluate_samples(
+                record.table.values(), record.table.amounts, record.table.rows, self._n_labels(record)
+            )
+        return scoring.evaluate(record.counts)
 
     def _interval(
-        self, metric: Metric, tally: MultilabelTally, estimate: float, bootstrap: Bootstrap
+        self, scoring: Scoring, record: ClassCounts, estimate: float, bootstrap: Bootstrap
     ) -> Interval:
-        if metric.is_per_class:
-            warn_of_rare_classes(metric, tally.labels, tally.counts)
-            return bootstrap.interval_by_class(metric, tally.counts, tally.n_samples)
-        if not metric.is_pooled and metric.average != "samples":
+        if scoring.is_per_class:
+            bootstrap.check_classes(scoring, record.labels, record.counts)
+            return bootstrap.interval_by_class(scoring, record.counts, record.n_samples)
+        if not scoring.is_pooled and scoring.average != "samples":
             raise ValueError(
-                f"An interval of {metric.name} needs to know which labels come together in a sample, and "
+                f"An interval of {scoring.name} needs to know which labels come together in a sample, and "
                 "multilabel counts do not keep that. Use a micro or samples average of all the labels, "
                 "accuracy, hamming_loss, or average=None."
             )
-        assert tally.samples
-        kinds, rows, _ = tally.samples
-        right = formulas.is_exact(kinds)
-        warn_of_rare_outcomes(
-            int(rows[right if metric.ratio is None else kinds[0] > 0].sum()), int(rows[~right].sum())
+        assert record.table
+        outcomes, rows = record.table.values(), record.table.rows
+        right = formulas.is_exact(outcomes)
+        bootstrap.check_outcomes(
+            int(rows[right if scoring.ratio is None else outcomes[0] > 0].sum()), int(rows[~right].sum())
         )
         values = bootstrap.resample(
             rows,
-            lambda drawn: metric.evaluate_samples(Samples(kinds, drawn, drawn), self._n_labels(tally))[0],
+            lambda drawn: scoring.evaluate_samples(outcomes, drawn, drawn, self._n_labels(record))[0],
         )
-        return bootstrap.interval(estimate, values, metric)
+        return bootstrap.interval(estimate, values, scoring)
 
     def _fields(self) -> Fields:
         with self._lock:
-            tally, width = self._tally(), self._width
-        assert tally.samples
-        kinds = dict(zip(("kind_counts", "kind_rows", "kind_weights"), tally.samples, strict=True))
-        return {**self._shared_fields(tally), "width": width, **kinds}
+            record, width = self._record(), self._width
+        assert record.table
+        outcomes = {
+            "kind_counts": record.table.values(),
+            "kind_rows": record.table.rows,
+            "kind_weights": record.table.amounts,
+        }
+        return {**self._shared_fields(record), "width": width, **outcomes}
 
     def _restore(self, fields: Fields) -> None:
         labels, counts, n_samples, weighted = self._restore_shared(fields)
         self._width = value_field(fields, "width", int) if "width" in fields else None
         rows = numbers_field(fields, "kind_rows", (-1,), whole=True)
-        kinds = numbers_field(fields, "kind_counts", (3, len(rows)), whole=True, below=len(labels) + 1)
+        outcomes = numbers_field(fields, "kind_counts", (3, len(rows)), whole=True, below=len(labels) + 1)
         amounts = numbers_field(fields, "kind_weights", rows.shape, whole=not weighted)
         ensure(
             sum(rows.tolist()) == n_samples and (weighted or np.array_equal(rows, amounts)),
             "n_samples is off",
         )
         ensure(self._chosen is None or self._width == len(self._chosen), "width is off")
-        self._add(MultilabelTally(labels, counts, Samples(kinds, rows, amounts), n_samples, weighted))
+        self._add(
+            ClassCounts(
+                labels,
+                counts,
+                table_of_numbers(list(outcomes), rows, amounts if weighted else None),
+                n_samples,
+                weighted,
+            )
+        )

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias
 
-from .._errors import warn
+from .._errors import listing, warn
+from .._inputs.containers import check_is_container
 from .._metrics import formulas
 from .._metrics.formulas import Ratio
-from .._types import Array
+from .._types import Array, Data
 
 HEADERS = ("precision", "recall", "f1-score", "support")
 RATIOS = (formulas.PRECISION, formulas.RECALL, formulas.F1)
@@ -22,6 +24,23 @@ def printable(label: object) -> str:
     """A label as text that cannot move a terminal's cursor or break a line."""
     text = str(label)
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def names_of_classes(classes: Array, target_names: Data) -> list[str]:
+    if isinstance(target_names, Mapping):
+        if unnamed := [label for label in classes.tolist() if label not in target_names]:
+            raise ValueError(f"target_names has no name for {listing(unnamed)}.")
+        target_names = [target_names[label] for label in classes.tolist()]
+    check_is_container(target_names, "target_names")
+    if len(target_names) != len(classes):
+        raise ValueError(
+            f"There are {len(target_names):,} target_names for {len(classes):,} classes: {listing(classes)}."
+            " Pass labels, to say which class each name belongs to, or a mapping of label to name."
+        )
+    names = list(map(str, target_names))
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise ValueError(f"target_names gives {listing(repeated)} to several classes. Tell them apart.")
+    return names
 
 
 class Report(NamedTuple):
@@ -96,14 +115,16 @@ def make_report(
     names: Sequence[Any],
     support: Array,
     score: Callable[[Ratio, str | None], Any],
-    by_sample: bool,
-    micro_is_accuracy: bool,
+    averages: Sequence[str],
 ) -> Report:
-    """`score` gives a ratio under an average, and warns as its caller would."""
+    """`score` gives a ratio under an average, and warns as its caller would.
+
+    Among `averages`, "accuracy" is the micro average where that is the same.
+    """
     columns = [*(score(ratio, None) for ratio in RATIOS), support]
     summaries: list[Row] = []
-    for average in ("micro", "macro", "weighted", "samples")[: 4 if by_sample else 3]:
-        name = "accuracy" if average == "micro" and micro_is_accuracy else f"{average} avg"
+    for average in averages:
+        name, average = ("accuracy", "micro") if average == "accuracy" else (f"{average} avg", average)
         precision, recall, f1 = (score(ratio, average) for ratio in RATIOS)
         summaries.append((name, precision, recall, f1, support.sum().item()))
     return Report(names, columns, summaries)

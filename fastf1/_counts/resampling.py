@@ -9,16 +9,17 @@ from __future__ import annotations
 import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from .._engine.tally import Cells, sum_duplicates
+from .._engine.records import sum_duplicates
 from .._engine.threads import check_stop, in_threads
 from .._errors import invalid_parameter, listing, warn
 from .._metrics import formulas
 from .._metrics.options import check_count, take_classes
-from .._metrics.scoring import Metric
+from .._metrics.scoring import Scoring
+from .._pickling import PickledByName
 from .._types import Array
 
 BATCH_VALUES = 1 << 19  # a batch of resamples holds about this many numbers in each array
@@ -29,8 +30,30 @@ LEAST_OUTCOMES = 10
 LEAST_CLUSTERS = 30
 
 
-@dataclass(frozen=True)
-class Interval:
+class Resampled(PickledByName):
+    """A dataclass of results from a bootstrap."""
+
+    _trusted = True
+
+    @property
+    def trusted(self) -> bool:
+        """False where a warning said that the data are too few for the limits to hold.
+
+        >>> fastf1.Counts.from_pairs([0, 0], [0, 1], [900, 100]).interval("accuracy").trusted
+        True
+        """
+        return self._trusted
+
+    def __repr__(self) -> str:
+        shown = [f"{name}={value!r}" for name, value in vars(self).items() if name != "_trusted"]
+        return f"{type(self).__name__}({', '.join(shown)}{'' if self._trusted else ', trusted=False'})"
+
+
+_Result = TypeVar("_Result", bound=Resampled)
+
+
+@dataclass(frozen=True, repr=False)
+class Interval(Resampled):
     """A score and its confidence limits: floats, or arrays with one value a class.
 
     >>> interval = fastf1.Counts.from_pairs([0, 0], [0, 1], [900, 100]).interval("accuracy")
@@ -46,7 +69,7 @@ class Interval:
 class Bootstrap:
     """The options of one bootstrap, and the ways to draw it."""
 
-    def __init__(self, confidence: Any, n_resamples: Any, seed: Any) -> None:
+    def __init__(self, confidence: Any, n_resamples: Any, seed: Any, warns: bool = True) -> None:
         if not (isinstance(confidence, numbers.Real) and 0 < float(confidence) < 1):
             raise invalid_parameter("confidence", confidence, "a number between 0 and 1, such as 0.95")
         check_count("n_resamples", n_resamples, LEAST_RESAMPLES)
@@ -55,6 +78,7 @@ class Bootstrap:
         if seed is not None:
             check_count("seed", seed, 0)
         self.confidence, self.n_resamples = float(confidence), int(n_resamples)
+        self.warns, self.doubts = warns, list[str]()
         self.entropy = np.random.SeedSequence(None if seed is None else int(seed)).entropy
 
     def _in_batches(
@@ -103,24 +127,82 @@ class Bootstrap:
         limits: Array = np.clip([np.minimum(low, estimate), np.maximum(high, estimate)], *bounds)
         return limits
 
-    def interval(self, estimate: float, values: Array, metric: Metric) -> Interval:
-        check_resamples(values, metric)
-        return Interval(estimate, *self.limits(estimate, values, metric.range).tolist())
+    def interval(self, estimate: Any, values: Array, scoring: Scoring) -> Interval:
+        self.check_resamples(values, scoring)
+        return self.marked(Interval(estimate, *self.limits(estimate, values, scoring.metric.range).tolist()))
 
-    def interval_by_class(self, metric: Metric, counts: Array, n_samples: int) -> Interval:
+    def interval_by_class(self, scoring: Scoring, counts: Array, n_samples: int) -> Interval:
         """A class's own score needs only its own four counts, so classes are drawn a few at a time."""
-        estimate, counts = metric.evaluate(counts)[0], take_classes(counts, metric.columns)
+        estimate, counts = scoring.evaluate(counts)[0], take_classes(counts, scoring.columns)
         shares = np.stack([*counts, formulas.true_negatives(counts, n_samples)], axis=-1) / n_samples
-        plain = metric._replace(columns=None)
+        plain = scoring._replace(columns=None)
 
         def work(generator: np.random.Generator, batch: slice) -> Array:
             size = (batch.stop - batch.start, self.n_resamples)
             drawn = generator.multinomial(n_samples, shares[batch, np.newaxis], size)
             values = plain.evaluate(np.moveaxis(drawn, -1, 0)[:3])[0]
             values[np.isnan(estimate[batch])] = 0  # their limits stay NaN, without NumPy's warning
-            return self.limits(estimate[batch], values, metric.range)
+            return self.limits(estimate[batch], values, scoring.metric.range)
 
-        return Interval(estimate, *self._in_batches(work, len(shares), 4 * self.n_resamples))
+        return self.marked(Interval(estimate, *self._in_batches(work, len(shares), 4 * self.n_resamples)))
+
+    def doubt(self, reason: str) -> None:
+        """Says why the result cannot be trusted."""
+        self.doubts.append(reason)
+        if self.warns:
+            warn(reason)
+
+    def marked(self, result: _Result) -> _Result:
+        if self.doubts:
+            object.__setattr__(result, "_trusted", False)
+        return result
+
+    def check_classes(self, scoring: Scoring, labels: Array, rows: Array, outcomes: bool = True) -> None:
+        """`rows` is tp, fp and fn in rows. The bootstrap cannot draw what the sample hardly shows."""
+        support = formulas.support(rows)
+        counted = np.arange(len(labels)) if scoring.columns is None else scoring.columns
+        counted = counted[(counted >= 0) & (True if scoring.averaged is None else scoring.averaged)]
+        rare: Sequence[int] | Array = counted[support[counted] < LEAST_CLASS_ROWS]
+        # Small classes weigh little in these, unless hardly any rows lie outside the largest.
+        by_size = scoring.average in ("weighted", "micro") or scoring.name in (
+            "matthews_corrcoef",
+            "cohen_kappa",
+        )
+        if scoring.is_pooled or (by_size and support[rare].sum() < 0.1 * (support.sum() - support.max())):
+            rare = []
+        scored = take_classes(rows, scoring.columns)
+        if len(rare):
+            self.doubt(
+                f"Some classes are too rare for this interval to be trusted, with under {LEAST_CLASS_ROWS} "
+                f"true samples each: {listing(labels[rare])}. Get more samples of them, merge them or leave "
+                "them out."
+            )
+        elif outcomes:
+            self.check_outcomes(int(scored[0].sum()), int(max(scored[1].sum(), scored[2].sum())))
+
+    def check_outcomes(self, hits: int, misses: int) -> None:
+        if min(hits, misses) < LEAST_OUTCOMES:
+            outcome = "Right" if hits < misses else "Wrong"
+            self.doubt(
+                f"{outcome} predictions, of which there are {min(hits, misses)}, are too rare for this "
+                "interval to be trusted: it may be too narrow."
+            )
+
+    def check_clusters(self, clusters: int) -> None:
+        if clusters < 2:
+            raise ValueError("All the rows lie in one cluster, so there is nothing to resample.")
+        if clusters < LEAST_CLUSTERS:
+            self.doubt(f"{clusters} clusters are too few for this interval to be trusted: it may be narrow.")
+
+    def check_resamples(self, values: Array, scoring: Scoring) -> None:
+        undefined = np.isnan(values).mean()
+        if undefined == 1:
+            raise ValueError(f"{scoring.name} is undefined on these counts, so it has no interval.")
+        if undefined > 0.01:
+            self.doubt(
+                f"{scoring.name} is undefined in {undefined:.0%} of the resamples, so do not trust this "
+                "interval."
+            )
 
 
 def unbiased(estimate: Any, values: Array) -> Array:
@@ -133,34 +215,31 @@ def unbiased(estimate: Any, values: Array) -> Array:
     return values - 2 * np.expand_dims(bias, -1)
 
 
-def check_resamples(values: Array, metric: Metric) -> None:
-    undefined = np.isnan(values).mean()
-    if undefined == 1:
-        raise ValueError(f"{metric.name} is undefined on these counts, so it has no interval.")
-    if undefined > 0.01:
-        warn(
-            f"{metric.name} is undefined in {undefined:.0%} of the resamples, so do not trust this interval."
-        )
-
-
 class Scores:
     """Scores resamples of units: cells, or clusters that each hold several cells."""
 
-    def __init__(self, metric: Metric, n_classes: int, units: Array, cells: Cells) -> None:
-        true, pred, amounts = cells
+    def __init__(self, scoring: Scoring, n_classes: int, slots: Array, units: Array, amounts: Array) -> None:
+        """Takes the entries of a sparse matrix from units to slots.
+
+        The slots are each class's tp, then fp, then fn, and then rows that only show a class to be there.
+        """
+        (slots, self.owners), (self.amounts,) = sum_duplicates([slots, units], amounts)
+        self.slots, self.starts = np.unique(slots, return_index=True)
+        self.scoring, self.n_classes = scoring, n_classes
+        self.cost = max(len(slots), 4 * n_classes)
+
+    @classmethod
+    def of_pairs(
+        cls, scoring: Scoring, n_classes: int, units: Array, true: Array, pred: Array, amounts: Array
+    ) -> Scores:
         missed = true != pred
-        # Entries of a sparse matrix from units to planes of tp, fp, fn, and rows that show a class is there.
         entries = [
             (true + 2 * n_classes * missed, units, amounts),
             (pred[missed] + n_classes, units[missed], amounts[missed]),
         ]
         if np.any(amounts <= 0):
             entries += [(side + 3 * n_classes, units, np.ones_like(amounts)) for side in (true, pred)]
-        slots, owners, amounts = map(np.concatenate, zip(*entries, strict=True))
-        (slots, self.owners), (self.amounts,) = sum_duplicates([slots, owners], amounts)
-        self.slots, self.starts = np.unique(slots, return_index=True)
-        self.metric, self.n_classes = metric, n_classes
-        self.cost = max(len(slots), 4 * n_classes)
+        return cls(scoring, n_classes, *map(np.concatenate, zip(*entries, strict=True)))
 
     def __call__(self, drawn: Array) -> Array:
         planes: Any = np.zeros((len(drawn), 4 * self.n_classes))
@@ -168,39 +247,4 @@ class Scores:
             drawn.take(self.owners, 1) * self.amounts, self.starts, axis=1
         )
         planes = planes.reshape(len(drawn), 4, -1).swapaxes(0, 1)
-        return self.metric.evaluate(planes[:3], planes.any(axis=0))[0]
-
-
-def warn_of_rare_classes(metric: Metric, labels: Array, rows: Array, outcomes: bool = True) -> None:
-    """`rows` is tp, fp and fn in rows. The bootstrap cannot draw what the sample hardly shows."""
-    support = formulas.support(rows)
-    counted = np.arange(len(labels)) if metric.columns is None else metric.columns[metric.columns >= 0]
-    rare: Sequence[int] | Array = counted[support[counted] < LEAST_CLASS_ROWS]
-    # Small classes weigh little in these, unless hardly any rows lie outside the largest.
-    by_size = metric.average in ("weighted", "micro") or metric.name in ("matthews_corrcoef", "cohen_kappa")
-    if metric.is_pooled or (by_size and support[rare].sum() < 0.1 * (support.sum() - support.max())):
-        rare = []
-    scored = take_classes(rows, metric.columns)
-    if len(rare):
-        warn(
-            f"Some classes are too rare for this interval to be trusted, with under {LEAST_CLASS_ROWS} true "
-            f"samples each: {listing(labels[rare])}. Get more samples of them, merge them or leave them out."
-        )
-    elif outcomes:
-        warn_of_rare_outcomes(int(scored[0].sum()), int(max(scored[1].sum(), scored[2].sum())))
-
-
-def warn_of_rare_outcomes(hits: int, misses: int) -> None:
-    if min(hits, misses) < LEAST_OUTCOMES:
-        outcome = "Right" if hits < misses else "Wrong"
-        warn(
-            f"{outcome} predictions, of which there are {min(hits, misses)}, are too rare for this interval "
-            "to be trusted: it may be too narrow."
-        )
-
-
-def warn_of_few_clusters(clusters: int) -> None:
-    if clusters < 2:
-        raise ValueError("All the rows lie in one cluster, so there is nothing to resample.")
-    if clusters < LEAST_CLUSTERS:
-        warn(f"{clusters} clusters are too few for this interval to be trusted: it may be too narrow.")
+        return self.scoring.evaluate(planes[:3], planes.any(axis=0))[0]

@@ -7,11 +7,12 @@ import os
 from abc import ABC, abstractmethod
 from typing import IO, Any, ClassVar
 
+from .._pickling import PickledByName
 from . import fileformat
 from .fileformat import DamagedError, Fields, Path
 
 
-class Saveable(ABC):
+class Saveable(PickledByName, ABC):
     _types: ClassVar[dict[str, type[Saveable]]] = {}
     _saved_as: ClassVar[str]
 

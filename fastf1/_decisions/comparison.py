@@ -8,24 +8,21 @@ import numpy as np
 from .._counts.resampling import (
     LEAST_OUTCOMES,
     Bootstrap,
+    Resampled,
     Scores,
-    check_resamples,
     unbiased,
-    warn_of_few_clusters,
-    warn_of_rare_classes,
 )
-from .._engine.tally import Cells, margins
-from .._engine.tuples import TupleTally, count_tuples, group_of_tuples
-from .._errors import warn
+from .._engine.records import ContingencyTable, margins
+from .._engine.tuples import count_tuples, group_of_tuples
 from .._inputs.column import Column
 from .._inputs.containers import as_column, as_keys, check_same_shape, is_sparse
 from .._inputs.scores import as_finite_weights
-from .._metrics.scoring import Average, Metric, parse_metric, single_score
+from .._metrics.scoring import Average, Scoring, parse_metric, single_score
 from .._types import Array, Data
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Resampled):
     """Two scores, their difference b - a, its confidence limits, and the two-sided p-value of no difference.
 
     >>> fastf1.compare([0, 1] * 50, [0, 0] * 50, [0, 1] * 50, "accuracy").difference
@@ -91,37 +88,41 @@ def _one_label_a_row(data: Data, name: str) -> Column:
     return column
 
 
-def compare_tuples(tuples: TupleTally, clustered: bool, metric: Metric, bootstrap: Bootstrap) -> Comparison:
+def compare_tuples(
+    tuples: ContingencyTable, clustered: bool, scoring: Scoring, bootstrap: Bootstrap
+) -> Comparison:
     """The tuples end in (true, a, b). They start with the cluster, or else with any weight."""
     if tuples.amounts.sum() == 0:
         raise ValueError("There are no rows to compare, or their weights add up to zero.")
     labels, (true, a, b) = tuples.classes(["y_true", "pred_a", "pred_b"])
-    metric = single_score(metric).over(labels)
+    scoring = single_score(scoring).over(labels)
     if clustered:
         units, amounts = group_of_tuples(tuples.codes[:1]), tuples.amounts
         sizes = np.ones(units[-1] + 1, np.int64)
-        warn_of_few_clusters(len(sizes))
+        bootstrap.check_clusters(len(sizes))
     else:
         units, amounts, sizes = np.arange(tuples.size), tuples.amounts / tuples.rows, tuples.rows
     # Hits and misses may be rare for either model alone: what must not be rare is their disagreement.
-    warn_of_rare_classes(metric, labels, margins(true, a, tuples.rows, len(labels)), outcomes=False)
+    bootstrap.check_classes(scoring, labels, margins(true, a, tuples.rows, len(labels)), outcomes=False)
     disagreeing = np.unique(units[a != b])
     if 0 < (count := sizes[disagreeing].sum()) < LEAST_OUTCOMES:
-        warn(
+        bootstrap.doubt(
             f"The models differ on only {count} {'clusters' if clustered else 'rows'}, too few for the "
             "interval and the p-value to be trusted."
         )
-    score_a, score_b = (Scores(metric, len(labels), units, Cells(true, pred, amounts)) for pred in (a, b))
+    score_a, score_b = (Scores.of_pairs(scoring, len(labels), units, true, pred, amounts) for pred in (a, b))
 
     def difference_of(drawn: Array) -> Array:
         return score_b(drawn) - score_a(drawn)
 
     first, second = (score(sizes[np.newaxis]).item() for score in (score_a, score_b))
     values = bootstrap.resample(sizes, difference_of, score_a.cost)
-    check_resamples(values if second - first == second - first else np.array([np.nan]), metric)
-    span = metric.range[1] - metric.range[0]
+    bootstrap.check_resamples(values if second - first == second - first else np.array([np.nan]), scoring)
+    span = scoring.metric.range[1] - scoring.metric.range[0]
     low, high = bootstrap.limits(second - first, values, (-span, span)).tolist()
-    return Comparison(first, second, second - first, low, high, _p_value(second - first, values))
+    return bootstrap.marked(
+        Comparison(first, second, second - first, low, high, _p_value(second - first, values))
+    )
 
 
 def _p_value(difference: float, values: Array) -> float:

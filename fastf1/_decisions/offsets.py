@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._counts.base import distinct_labels
+from .._counts.classwise import distinct_labels
 from .._engine.encoding import encode
-from .._engine.tally import margins
+from .._engine.records import margins
 from .._errors import listing
 from .._inputs.containers import as_column, check_same_shape
 from .._inputs.scores import as_finite_weights, as_probabilities
 from .._metrics import formulas
 from .._metrics.options import check_count, find_classes
-from .._metrics.scoring import Average, Metric, parse_metric, single_score
+from .._metrics.scoring import Average, Scoring, parse_metric, single_score
+from .._pickling import PickledByName
 from .._types import Array, Data
 from .thresholds import check_not_negative
 
@@ -30,7 +31,7 @@ MARGIN = 0.5
 
 
 @dataclass(frozen=True)
-class Offsets:
+class Offsets(PickledByName):
     """One offset for each of `labels`, and the metric without them and with them.
 
     `score` is on the rows that were tuned on. `held_out_score` is on rows that each fold's tuning did not
@@ -76,9 +77,9 @@ class _Rows(NamedTuple):
     def only(self, keep: Array) -> _Rows:
         return _Rows(*(array[keep] for array in self))
 
-    def score(self, metric: Metric, pred: Array) -> float:
+    def score(self, scoring: Scoring, pred: Array) -> float:
         counts = margins(self.true, pred, self.weights, self.logs.shape[1])
-        return float(metric.evaluate(counts, np.asarray(counts.any(axis=0)))[0])
+        return float(scoring.evaluate(counts, np.asarray(counts.any(axis=0)))[0])
 
 
 def tune_offsets(
@@ -159,26 +160,26 @@ def _deal(true: Array, folds: int, seed: int | None) -> Array:
     return fold
 
 
-def _as_sum(metric: Metric, support: Array) -> tuple[formulas.Ratio, Array]:
+def _as_sum(scoring: Scoring, support: Array) -> tuple[formulas.Ratio, Array]:
     """A ratio and a share for each class, whose sum of products rises and falls with the metric."""
-    if metric.name == "accuracy" or metric.average == "micro":
+    if scoring.name == "accuracy" or scoring.average == "micro":
         return formulas.RECALL, support
-    if metric.name == "balanced_accuracy":
+    if scoring.name == "balanced_accuracy":
         return formulas.RECALL, np.ones(len(support))
-    if metric.ratio is None:
-        raise ValueError(f"{metric.name} is no average over classes, so it cannot be tuned. Use f1_macro.")
-    if metric.columns is None:
-        return metric.ratio, support if metric.average == "weighted" else np.ones(len(support))
+    if scoring.ratio is None:
+        raise ValueError(f"{scoring.name} is no average over classes, so it cannot be tuned. Use f1_macro.")
+    if scoring.columns is None:
+        return scoring.ratio, support if scoring.average == "weighted" else np.ones(len(support))
     shares = np.zeros(len(support) + 1)  # the last is for classes that have no column
-    shares[metric.columns] = 1 if metric.weights is None else metric.weights
-    return metric.ratio, shares[:-1]
+    shares[scoring.columns] = 1 if scoring.weights is None else scoring.weights
+    return scoring.ratio, shares[:-1]
 
 
-def _tune(rows: _Rows, metric: Metric) -> Array:
+def _tune(rows: _Rows, scoring: Scoring) -> Array:
     width = rows.logs.shape[1]
-    ratio, shares = _as_sum(metric, np.bincount(rows.true, rows.weights, width))
+    ratio, shares = _as_sum(scoring, np.bincount(rows.true, rows.weights, width))
     offsets, pred = np.zeros(width), rows.logs.argmax(axis=1)
-    best, unchanged = rows.score(metric, pred), 0
+    best, unchanged = rows.score(scoring, pred), 0
     for step in range(MOST_ROUNDS * width):
         target = step % width
         rival, lead = _rivals(rows.logs, offsets, pred, target)
@@ -187,7 +188,7 @@ def _tune(rows: _Rows, metric: Metric) -> Array:
         moved = rows.logs[:, target] + offset
         trial = np.where((moved > lead) | ((moved == lead) & (target < rival)), target, rival)
         unchanged += 1
-        if (score := rows.score(metric, trial)) > best + LEAST_GAIN:
+        if (score := rows.score(scoring, trial)) > best + LEAST_GAIN:
             offsets[target], pred, best, unchanged = offset, trial, score, 1
         if unchanged == width:
             break

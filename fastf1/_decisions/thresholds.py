@@ -13,6 +13,7 @@ from .._inputs.indicators import as_indicators, columns_of_ones
 from .._inputs.scores import as_finite_weights, as_scores
 from .._metrics import formulas
 from .._metrics.options import check_beta, positive_class
+from .._pickling import PickledByName
 from .._types import Array, Data
 
 # F-scores this close are tied: they differ only by rounding.
@@ -20,7 +21,7 @@ TIE = 1e-15
 
 
 @dataclass(frozen=True)
-class Threshold:
+class Threshold(PickledByName):
     """A threshold and the scores that it gives: floats, or arrays with one value a label.
 
     >>> fastf1.best_threshold([0, 1, 1], [0.1, 0.4, 0.8])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,59 +10,20 @@ from .._inputs.column import Column
 from .._inputs.containers import check_finite
 from .._inputs.encoders import INTEGERS, is_packed
 from .._inputs.indicators import Indicators, Sets, ones_of, sets_of_dense
-from .._inputs.labels import NO_LABELS, check_same_kind, locate
+from .._inputs.labels import check_same_kind, locate
 from .._kernels.indicators import count_across, count_along, weigh_across
 from .._kernels.sets import SetCounters
 from .._types import Array
 from .accumulators import TableAccumulator
 from .encoding import encode
 from .pairs import check_sums
+from .records import ClassCounts, table_of_numbers
 from .scan import weights_between
-from .tally import merge_classes, sum_duplicates
 from .threads import check_stop, in_threads, share_rows
 
 DENSE_BLOCK_BYTES = 1 << 20
 DENSE_THREAD_BYTES = 1 << 23
 SPARSE_BLOCK_ENTRIES = 1 << 19
-
-
-class Samples(NamedTuple):
-    """The kinds of sample that occur. Every score by sample follows from these, for any beta."""
-
-    counts: Array  # rows of tp, fp and fn, one column a kind
-    rows: Array  # how many samples each kind has
-    amounts: Array  # their weight, or their number again
-
-
-class MultilabelTally(NamedTuple):
-    labels: Array  # sorted
-    counts: Array  # rows of tp, fp and fn, one column a label
-    samples: Samples | None
-    n_samples: int
-    weighted: bool
-
-    @property
-    def size(self) -> int:
-        return len(self.labels)
-
-
-NO_SAMPLES = Samples(np.empty((3, 0), np.int64), NO_LABELS, NO_LABELS)
-EMPTY = MultilabelTally(NO_LABELS, np.empty((3, 0), np.int64), NO_SAMPLES, 0, False)
-
-
-def merge(tallies: Sequence[MultilabelTally]) -> MultilabelTally:
-    if len(tallies) < 2:
-        return tallies[0] if tallies else EMPTY
-    labels, _, counts = merge_classes([t.labels for t in tallies], [t.counts for t in tallies])
-    samples = _merge_samples([t.samples for t in tallies if t.samples])
-    n_samples, weighted = sum(t.n_samples for t in tallies), any(t.weighted for t in tallies)
-    return MultilabelTally(labels, counts, samples, n_samples, weighted)
-
-
-def _merge_samples(parts: Sequence[Samples]) -> Samples:
-    kinds, rows, amounts = (np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))
-    distinct, (rows, amounts) = sum_duplicates(list(kinds), rows, amounts)
-    return Samples(np.stack(distinct), rows, amounts)
 
 
 class _DenseAccumulator:
@@ -128,8 +88,8 @@ def count_indicators(
     by_sample: bool,
     each_sample: Array | None = None,
     only_named: bool = False,
-) -> MultilabelTally:
-    """The tally of two matrices of one shape, whose labels are column numbers.
+) -> ClassCounts:
+    """The counts of two matrices of one shape, whose labels are column numbers.
 
     Sparse matrices leave out the columns that no row names, if they are very wide or with `only_named`.
     `each_sample`, of shape (3, rows), receives the tp, fp and fn of every sample.
@@ -155,7 +115,7 @@ def count_indicators(
         parts: Iterable[tuple[int, int]],
     ) -> tuple[_DenseAccumulator | _SparseAccumulator, TableAccumulator]:
         new_accumulator = _SparseAccumulator if isinstance(true, Sets) else _DenseAccumulator
-        accumulator, kinds = new_accumulator(true, pred, weighted), TableAccumulator(3, weighted)  # type: ignore[arg-type]
+        accumulator, outcomes = new_accumulator(true, pred, weighted), TableAccumulator(3, weighted)  # type: ignore[arg-type]
         for start, stop in ((row, min(row + step, end)) for at, end in parts for row in range(at, end, step)):
             check_stop()
             weight = weights_between(weights, start, stop)
@@ -163,14 +123,14 @@ def count_indicators(
             if each_sample is not None:
                 each_sample[:, start:stop] = samples
             if by_sample and samples is not None:
-                kinds.add(list(samples), weight)
-        return accumulator, kinds
+                outcomes.add(list(samples), weight)
+        return accumulator, outcomes
 
     results = in_threads(count, share_rows(0, n_samples, thread_rows, weighted))
-    total, all_kinds = next(results)
-    for accumulator, kinds in results:
+    total, all_outcomes = next(results)
+    for accumulator, outcomes in results:
         total.absorb(accumulator)  # type: ignore[arg-type]
-        all_kinds.absorb(kinds, [None] * 3)
+        all_outcomes.absorb(outcomes, [None] * 3)
 
     if isinstance(total, _DenseAccumulator):
         labels, counts = np.arange(width), total.sums
@@ -181,12 +141,9 @@ def count_indicators(
         labels = named if labels is None else labels[named]
     if weights is not None:
         check_sums(counts, weights)
-    return MultilabelTally(labels, counts, _samples(all_kinds) if by_sample else None, n_samples, weighted)
-
-
-def _samples(kinds: TableAccumulator) -> Samples:
-    rows, weights = kinds.table.rows(), kinds.table.weights()
-    return _merge_samples([Samples(np.stack(kinds.table.keys()), rows, rows if weights is None else weights)])
+    found = all_outcomes.table
+    table = table_of_numbers(found.keys(), found.rows(), found.weights()) if by_sample else None
+    return ClassCounts(labels, counts, table, n_samples, weighted)
 
 
 def _without_empty_columns(true: Sets, pred: Sets) -> tuple[Array, Sets, Sets]:
@@ -201,8 +158,8 @@ def _without_empty_columns(true: Sets, pred: Sets) -> tuple[Array, Sets, Sets]:
 
 def count_label_lists(
     true: tuple[Array, Column], pred: tuple[Array, Column], weights: Array | None, only: Array | None
-) -> MultilabelTally:
-    """The tally of lists given as (bounds, labels). `only` holds the sorted labels that count, if not all."""
+) -> ClassCounts:
+    """Counts lists given as (bounds, labels). `only` holds the sorted labels that count, if not all."""
     columns = [true[1], pred[1]]
     labels, codes = None, _own_codes(columns) if only is None else None
     if codes is None:
@@ -215,8 +172,8 @@ def count_label_lists(
         for side, name in zip(sides, ("y_true", "y_pred"), strict=True):
             side.check(name)
         sides = [side.keeping(wanted[side.indices]) for side in sides]
-    tally = count_indicators(sides[0], sides[1], weights, by_sample=True, only_named=True)
-    return tally if labels is None else tally._replace(labels=labels[tally.labels])
+    record = count_indicators(sides[0], sides[1], weights, by_sample=True, only_named=True)
+    return record if labels is None else record._replace(labels=labels[record.labels])
 
 
 def _own_codes(columns: Sequence[Column]) -> list[Array] | None:

@@ -1,4 +1,4 @@
-"""Counts two columns of labels into a tally."""
+"""Counts two columns of labels."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,14 +7,23 @@ import numpy as np
 from .._inputs.column import Column, explain_unreadable
 from .._inputs.containers import check_finite
 from .._inputs.encoders import BOOLEANS, INTEGERS, Encoder, is_packed
-from .._inputs.labels import check_same_kind, locate, unite
+from .._inputs.labels import check_same_kind, unite
 from .._kernels.blocks import UnreadableLabel
 from .._kernels.window import Matrix
 from .._types import Array, Data
 from .accumulators import FIRST_BITS, PairAccumulator
 from .encoding import factorise
+from .records import (
+    MOST_WHOLE,
+    ClassCounts,
+    add_part,
+    counts_of_pairs,
+    magnitude,
+    merge_counts,
+    no_counts,
+    pair_table,
+)
 from .scan import scan, segments
-from .tally import MOST_WHOLE, Cells, Tally, keep_cells, magnitude, merge, pile_up, tally_of_cells
 
 SHORT_ROWS = 1 << 14
 # For cells that are only a step on the way to the classes' counts.
@@ -24,27 +33,27 @@ PASSING_CELLS = 1 << 18
 
 def count_pairs(
     true: Column, pred: Column, weights: Array | None, pairs: bool, ignore: Array | None = None
-) -> Tally:
-    """The tally of two columns of one size, with its cells if `pairs`. Whole weights give whole counts.
+) -> ClassCounts:
+    """The counts of two columns of one size, with its cells if `pairs`. Whole weights give whole counts.
 
     Rows whose true label is in `ignore` are left out.
     """
-    tally = _count_in_floats(true, pred, weights, pairs, ignore)
+    record = _count_in_floats(true, pred, weights, pairs, ignore)
     if weights is None:
-        return tally
+        return record
     if ignore is not None:  # weights do not tell how many rows are left
-        tally = tally._replace(n_samples=count_pairs(true, true, None, False, ignore).n_samples)
-    check_sums(tally.counts, weights)
-    if weights.dtype.kind == "f" or weights.size == 0 or magnitude(tally.counts) >= MOST_WHOLE:
-        return tally
+        record = record._replace(n_samples=count_pairs(true, true, None, False, ignore).n_samples)
+    check_sums(record.counts, weights)
+    if weights.dtype.kind == "f" or weights.size == 0 or magnitude(record.counts) >= MOST_WHOLE:
+        return record
     if max(int(weights.max()), -int(weights.min())) * weights.size <= 2**53:
-        return tally.astype(np.int64)
+        return record.astype(np.int64)
     # float64 would round these sums, but not those of the weights' low and high bits apart.
     low, high = (
         _count_in_floats(true, pred, bits, pairs, ignore).astype(np.int64)
         for bits in (weights & 0xFFFF, weights >> 16 << 16)
     )
-    return merge([low, high])._replace(n_samples=tally.n_samples)
+    return merge_counts([low, high])._replace(n_samples=record.n_samples)
 
 
 def count_short(y_true: Data, y_pred: Data) -> tuple[Array, Array] | None:
@@ -75,31 +84,33 @@ def check_sums(sums: Array, weights: Array) -> None:
 
 def _count_in_floats(
     true: Column, pred: Column, weights: Array | None, pairs: bool, ignore: Array | None
-) -> Tally:
-    pile: list[Tally] = []
+) -> ClassCounts:
+    counted: list[ClassCounts] = []
     try:
         for rows in segments([true, pred]):
             # Where equal keys need not be equal labels, only the cells can tell a hit from a miss.
             shared = true.encoder_at(rows[0]).matches(pred.encoder_at(rows[0]))
             if pairs:
-                parts: Iterable[Tally] = [_without(_count_cells(true, pred, weights, rows, shared), ignore)]
+                parts: Iterable[ClassCounts] = [
+                    _without(_count_cells(true, pred, weights, rows, shared), ignore)
+                ]
             elif shared and ignore is None:
                 parts = [_count_classes(true, pred, weights, rows)]
             else:
                 parts = _classes_through_cells(true, pred, weights, rows, shared, ignore)
             for part in parts:
-                pile = pile_up(pile, part, merge)
+                counted = add_part(counted, part, merge_counts)
     except UnreadableLabel:
         explain_unreadable([true, pred])
-    return merge(pile)
+    return merge_counts(counted) if counted else no_counts(2)
 
 
-def _without(tally: Tally, ignore: Array | None) -> Tally:
+def _without(record: ClassCounts, ignore: Array | None) -> ClassCounts:
     if ignore is None:
-        return tally
-    assert tally.cells
-    check_same_kind(ignore, tally.labels, ("ignore", "the data"))
-    return keep_cells(tally, ~np.isin(tally.cells.true, locate(tally.labels, ignore)))
+        return record
+    assert record.table
+    kept = record.table.without_true_labels(ignore).class_counts()
+    return kept._replace(n_samples=record.n_samples) if record.weighted else kept
 
 
 def _classes_through_cells(
@@ -109,7 +120,7 @@ def _classes_through_cells(
     rows: tuple[int, int],
     shared: bool,
     ignore: Array | None,
-) -> Iterator[Tally]:
+) -> Iterator[ClassCounts]:
     """Takes only so many rows at a time that the memory of their cells follows the classes."""
     start, end = rows
     # Two bytes make few cells, however many rows there are.
@@ -117,24 +128,24 @@ def _classes_through_cells(
     step = end - start if is_bytes else FIRST_ROWS_BY_CELLS
     while start < end:
         stop = min(start + step, end)
-        tally = _count_cells(true, pred, weights, (start, stop), shared)
-        yield _without(tally, ignore)._replace(cells=None)
-        affordable = max(PASSING_CELLS, 4 * len(tally.labels))
-        start, step = stop, min(16 * step, step * affordable // tally.size)
+        record = _count_cells(true, pred, weights, (start, stop), shared)
+        yield _without(record, ignore)._replace(table=None)
+        affordable = max(PASSING_CELLS, 4 * len(record.labels))
+        start, step = stop, min(16 * step, step * affordable // record.size)
 
 
-def _count_classes(true: Column, pred: Column, weights: Array | None, rows: tuple[int, int]) -> Tally:
+def _count_classes(true: Column, pred: Column, weights: Array | None, rows: tuple[int, int]) -> ClassCounts:
     weighted = weights is not None
     accumulator, encoders = scan(
         [true, pred], weights, rows, lambda n: PairAccumulator(n, False, weighted), shared=True
     )
     encoder = encoders[1] if encoders[0] is BOOLEANS else encoders[0]  # beside integers, bools are integers
-    return Tally(*_labelled(encoder, *accumulator.classes()), None, rows[1] - rows[0], weighted)
+    return ClassCounts(*_labelled(encoder, *accumulator.classes()), None, rows[1] - rows[0], weighted)
 
 
 def _count_cells(
     true: Column, pred: Column, weights: Array | None, rows: tuple[int, int], shared: bool
-) -> Tally:
+) -> ClassCounts:
     n_samples, weighted = rows[1] - rows[0], weights is not None
     accumulator, encoders = scan(
         [true, pred], weights, rows, lambda n: PairAccumulator(n, True, weighted), shared
@@ -142,14 +153,17 @@ def _count_cells(
     true_keys, pred_keys, counts = accumulator.cells()
     if isinstance(accumulator.kernel, Matrix) and encoders[0] is encoders[1] is INTEGERS:  # already in order
         labels, sums = accumulator.classes()
-        cells = Cells(labels.searchsorted(true_keys), labels.searchsorted(pred_keys), counts)
-        return Tally(labels, sums, cells, n_samples, weighted)
+        cells = pair_table(
+            labels, labels.searchsorted(true_keys), labels.searchsorted(pred_keys), counts, weighted
+        )
+        return ClassCounts(labels, sums, cells, n_samples, weighted)
     true_labels, true_codes = factorise(true_keys, encoders[0])
     pred_labels, pred_codes = factorise(pred_keys, encoders[1])
     check_same_kind(true_labels, pred_labels, (true.name, pred.name))
     labels, (true_places, pred_places) = unite([true_labels, pred_labels])
-    cells = Cells(true_places[true_codes], pred_places[pred_codes], counts.copy())
-    return tally_of_cells(labels, cells, n_samples, weighted)
+    return counts_of_pairs(
+        labels, true_places[true_codes], pred_places[pred_codes], counts.copy(), n_samples, weighted
+    )
 
 
 def _labelled(encoder: Encoder, keys: Array, counts: Array) -> tuple[Array, Array]:

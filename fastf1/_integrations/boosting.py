@@ -18,7 +18,7 @@ class _BoostingMetric:
     def __init__(self, metric: str, threshold: float | None, average: Average) -> None:
         if not (threshold is None or (isinstance(threshold, numbers.Real) and threshold == threshold)):
             raise invalid_parameter("threshold", threshold, "a number, or None for a probability above 0.5")
-        self.is_loss = single_score(parse_metric(metric, average)).is_loss
+        self.is_loss = not single_score(parse_metric(metric, average)).metric.greater_is_better
         self.metric, self.threshold, self.average = metric, threshold, average
 
     def score(self, first: Data, second: Any, weights: Data) -> float:

@@ -43,7 +43,8 @@ def _check_counts(counts: Any, *types: type) -> None:
 
 def _most_confused(counts: Counts, top: int) -> Array:
     """The classes of the most frequent mistakes, then those with the most mistakes, in label order."""
-    true, pred, amounts = counts._cells(counts._tally(), "A confusion matrix")
+    cells = counts._cells(counts._record(), "A confusion matrix")
+    (true, pred), amounts = cells.codes, cells.amounts
     wrong = np.flatnonzero(true != pred)
     wrong = wrong[np.argsort(-amounts[wrong], kind="stable")]
     by_errors = np.argsort(-(counts.fp + counts.fn), kind="stable")
@@ -64,7 +65,7 @@ def plot_confusion_matrix(counts: Counts, *, top: int = 20, ax: Any = None) -> A
     check_count("top", top, 1)
     shown = _most_confused(counts, top)
     labels, support, size = counts.labels[shown], counts.support[shown], len(shown)
-    matrix, names = dense_matrix(cells_among(counts._tally(), labels), size), _names(labels)
+    matrix, names = dense_matrix(cells_among(counts._record(), labels)), _names(labels)
     is_whole = size == len(counts.labels)
     if not is_whole:
         matrix = np.column_stack([matrix, np.maximum(support - matrix.sum(axis=1), 0)])

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from .._counts.counts import Counts
 from .._errors import require
-from .._metrics.scoring import parse_metric, split_ratio_name
+from .._metrics.scoring import beta_of, check_single_label, parse_metric
+from .._metrics.table import METRICS
 from .._sklearn import fscores, overall
 from .._types import Data
 
@@ -22,12 +24,20 @@ def cohen_kappa(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> fl
     return overall.cohen_kappa_score(y_true, y_pred, sample_weight=sample_weight)
 
 
+def by_name(y_true: Data, y_pred: Data, *, metric: str, sample_weight: Data = None) -> float:
+    """Any other metric of the table."""
+    return Counts(pairs=False).update(y_true, y_pred, sample_weight).score(metric)
+
+
+# Pickled scorers name this module and its functions.
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "precision": fscores.precision_score,
     "recall": fscores.recall_score,
     "jaccard": fscores.jaccard_score,
     "f1": fscores.f1_score,
     "accuracy": overall.accuracy_score,
+    "zero_one_loss": overall.zero_one_loss,
+    "hamming_loss": overall.hamming_loss,
     "balanced_accuracy": overall.balanced_accuracy_score,
     "matthews_corrcoef": overall.matthews_corrcoef,
     "cohen_kappa": cohen_kappa,
@@ -48,14 +58,19 @@ def get_scorer(scoring: Any) -> Any:
     """
     if scoring is None or callable(scoring):
         return scoring
-    if parse_metric(scoring).is_loss:
-        raise ValueError(f"{scoring} is a loss, but a scorer is maximised. Use 'accuracy'.")
+    loss = METRICS.get(scoring.removeprefix("neg_")) if isinstance(scoring, str) else None
+    if loss and not loss.greater_is_better and loss.name == scoring:
+        raise ValueError(f"{scoring} is a loss, but a scorer is maximised. Use 'neg_{scoring}'.")
+    parsed = parse_metric(loss.name if loss and not loss.greater_is_better else scoring)
+    name, options = parsed.metric.name, dict[str, Any](greater_is_better=not scoring.startswith("neg_"))
     make_scorer = require("sklearn.metrics", "sklearn").make_scorer
-    if not (parts := split_ratio_name(scoring)):
-        return make_scorer(_FUNCTIONS[scoring], greater_is_better=not scoring.startswith("neg_"))
-    name, beta, average = parts
-    # With the default pos_label, a scorer would reject two classes named by text.
-    options: dict[str, Any] = {"average": average, "pos_label": None} if average else {"average": "binary"}
+    if name not in _FUNCTIONS and beta_of(name) is None:
+        check_single_label(parsed)
+        return make_scorer(by_name, metric=parsed.name, greater_is_better=parsed.metric.greater_is_better)
+    if parsed.average == "binary":
+        options["average"] = "binary"
+    elif parsed.average:  # with the default pos_label, a scorer would reject two classes named by text
+        options |= {"average": parsed.average, "pos_label": None}
     if name in _FUNCTIONS:
         return make_scorer(_FUNCTIONS[name], **options)
-    return make_scorer(fscores.fbeta_score, beta=beta, **options)
+    return make_scorer(fscores.fbeta_score, beta=beta_of(name), **options)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .._engine.tuples import TupleTally
+from .._engine.records import ContingencyTable
 from .pairing import Pairing, Policy
 from .paths import File, find_files
 from .progress import Progress
@@ -32,7 +32,7 @@ class Truth(NamedTuple):
 
 def count_paired(
     models: Sequence[Sequence[str]], truth: Truth, request: Request, progress: Progress
-) -> TupleTally:
+) -> ContingencyTable:
     """Tuples of the keys, the true label and each model's prediction.
 
     Keys and weights come from the truth if it has them, and otherwise from the first model.

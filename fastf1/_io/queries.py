@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.tally import pile_up
-from .._engine.tuples import TupleTally, count_tuples, merge, tuples_of_totals
+from .._engine.records import ContingencyTable, add_part, merge_tables
+from .._engine.tuples import count_tuples, tuples_of_totals
 from .._errors import require
 from .._inputs.arrow import ArrowSlices, slices_of
 from .._inputs.containers import as_column, as_numbers
@@ -30,8 +30,10 @@ def numbers_of(column: Any) -> Array:
     return as_numbers(ArrowSlices(slices_of(column)), "The query")
 
 
-def tuples_of_query(connection: Any, texts: Sequence[str], weight: str | None, source: str) -> TupleTally:
-    """The tally of SQL expressions over a source. NULL becomes empty text.
+def tuples_of_query(
+    connection: Any, texts: Sequence[str], weight: str | None, source: str
+) -> ContingencyTable:
+    """The record of SQL expressions over a source. NULL becomes empty text.
 
     Weights are added here and not by DuckDB, whose sums depend on how its threads happen to run.
     """
@@ -46,21 +48,21 @@ def tuples_of_query(connection: Any, texts: Sequence[str], weight: str | None, s
         labels = [as_column(batch.column(index), name) for index, name in enumerate(names)]
         amounts = numbers_of(batch.column(len(names)))
         tuples = count_tuples(labels, amounts) if weight else tuples_of_totals(labels, amounts, None)
-        pile = pile_up(pile, tuples, merge)
-    return merge(pile)
+        pile = add_part(pile, tuples, merge_tables)
+    return merge_tables(pile)
 
 
 def tuples_of_sheets(
     connection: Any, sheets: Iterable[Sheet], request: Request, progress: Progress
-) -> TupleTally:
-    pile: list[TupleTally] = []
+) -> ContingencyTable:
+    pile: list[ContingencyTable] = []
     for sheet in sheets:
         with progress.query(connection, sheet.file.size):
-            pile = pile_up(pile, _tuples_of_sheet(connection, sheet, request), merge)
-    return merge(pile)
+            pile = add_part(pile, _tuples_of_sheet(connection, sheet, request), merge_tables)
+    return merge_tables(pile)
 
 
-def _tuples_of_sheet(connection: Any, sheet: Sheet, request: Request) -> TupleTally:
+def _tuples_of_sheet(connection: Any, sheet: Sheet, request: Request) -> ContingencyTable:
     """Faults show in the counts, so only a file that may have one is read again to find its row."""
     texts, weight = sheet.select(request.tuple_columns), None
     for text in sheet.select(request.weights):

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from .._counts.counts import Counts
 from .._counts.grouped import GroupedCounts
-from .._engine.tally import pile_up
-from .._engine.tuples import TupleTally, count_tuples, merge
+from .._engine.records import ContingencyTable, add_part, merge_tables
+from .._engine.tuples import count_tuples
 from .._errors import invalid_parameter, listing
 from .._inputs.containers import as_column, as_keys, as_numbers, check_finite, check_same_shape, flatten
 from .._inputs.labels import rows_from
@@ -16,7 +16,7 @@ from .._kernels.hashing import MAX_COLUMNS
 from .._types import Array, Data
 
 # The counts of some rows: tuples of keys and labels where there are groups.
-Part: TypeAlias = Counts | TupleTally
+Part: TypeAlias = Counts | ContingencyTable
 
 
 class Request(NamedTuple):
@@ -89,19 +89,19 @@ class Request(NamedTuple):
     def _new_counts(self) -> Counts:
         return Counts(ignore=self.ignore, pairs=self.pairs)
 
-    def part_of(self, tuples: TupleTally) -> Part:
+    def part_of(self, tuples: ContingencyTable) -> Part:
         return tuples if self.keys else self._new_counts()._add_tuples(tuples)
 
     def add(self, parts: Iterable[Part]) -> Part:
-        counts, pile = self._new_counts(), list[TupleTally]()
+        counts, pile = self._new_counts(), list[ContingencyTable]()
         for part in parts:
             if isinstance(part, Counts):
                 counts += part
             else:
-                pile = pile_up(pile, part, merge)
+                pile = add_part(pile, part, merge_tables)
         if not self.keys:
             return counts
-        return merge(pile) if pile else self.count_batch([[]] * len(self.columns))
+        return merge_tables(pile) if pile else self.count_batch([[]] * len(self.columns))
 
     def finish(self, part: Part) -> Counts | GroupedCounts:
         if isinstance(part, Counts):

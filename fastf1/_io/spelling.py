@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from .._engine.tuples import TupleTally
+from .._engine.records import ContingencyTable
 from .._errors import brief, listing, warn
 from .._inputs.labels import integers, kind_of, unite
 from .._types import Array
@@ -25,7 +25,7 @@ def whole_numbers(texts: Iterable[str]) -> Array | None:
     return None if array.dtype.kind == "O" else array
 
 
-def as_typed(tuples: TupleTally, n_keys: int) -> TupleTally:
+def as_typed(tuples: ContingencyTable, n_keys: int) -> ContingencyTable:
     """Tuples of text, with numbers for each key column that allows it, and for the labels if all do."""
     numbers = [whole_numbers(labels) for labels in tuples.labels]
     true, *preds = tuples.labels[n_keys:]
@@ -63,7 +63,7 @@ def _warn_of_words_among_numbers(labels: Array) -> None:
 
 
 def warn_of_spelling(part: Part, n_keys: int) -> None:
-    if not isinstance(part, TupleTally):
+    if not isinstance(part, ContingencyTable):
         _warn_of_look_alikes(part.labels, "labels")
         return
     _warn_of_look_alikes(unite(part.labels[n_keys:])[0], "labels")

@@ -1,7 +1,8 @@
 """Every formula, written once.
 
 `counts` is tp, fp and fn along the first axis and classes along the last. Axes between them, for
-resamples or groups, are carried through.
+resamples or groups, are carried through. `outcomes` is each (tp, fp, fn) that a sample has, in the same
+layout, and `amounts` is the number or the weight of the samples with each.
 """
 
 import math
@@ -39,6 +40,8 @@ PRECISION = Ratio("Precision", 1.0, 0.0)
 RECALL = Ratio("Recall", 0.0, 1.0)
 JACCARD = Ratio("Jaccard", 1.0, 1.0)
 F1 = f_beta(1)
+
+_HIT_AND_MISS = np.array([[1, 0], [0, 1], [0, 1]])
 
 
 def class_scores(ratio: Ratio, counts: Array, fill: float) -> tuple[Array, Array | None]:
@@ -89,16 +92,6 @@ def mean(scores: Array, weights: Array | None = None, otherwise: Array | float =
 def _divide(numerator: Any, denominator: Any, fill: float = math.nan) -> Any:
     quotient = np.full(np.broadcast(numerator, denominator).shape, fill, np.float64)
     return np.divide(numerator, denominator, out=quotient, where=denominator != 0)[()]
-
-
-def accuracy(counts: Array) -> Any:
-    hits = counts[0].sum(axis=-1)
-    return _divide(hits, hits + counts[2].sum(axis=-1))
-
-
-def error_rate(counts: Array) -> Any:
-    misses = counts[2].sum(axis=-1)
-    return _divide(misses, misses + counts[0].sum(axis=-1))
 
 
 def balanced_accuracy(counts: Array) -> Any:
@@ -172,14 +165,25 @@ def likelihood_ratios(counts: Array) -> tuple[Any, Any]:
     return _divide(right[..., 1], wrong[..., 0]), _divide(wrong[..., 1], right[..., 0])
 
 
-def subset_accuracy(kinds: Array, amounts: Array) -> Any:
-    """The share of multilabel samples without any wrong label, from their kinds and how much each has."""
-    return _divide((amounts * is_exact(kinds)).sum(axis=-1), amounts.sum(axis=-1))
+def single_label_outcomes(counts: Array) -> tuple[Array, Array, int]:
+    """One label a sample, as the outcomes of a choice between two labels: its own, and any other."""
+    return _HIT_AND_MISS, np.stack([counts[0].sum(axis=-1), counts[2].sum(axis=-1)], axis=-1), 2
 
 
-def is_exact(kinds: Array) -> Array:
-    return (kinds[1] == 0) & (kinds[2] == 0)
+def is_exact(outcomes: Array) -> Array:
+    return (outcomes[1] == 0) & (outcomes[2] == 0)
 
 
-def wrong_labels(kinds: Array, amounts: Array) -> Any:
-    return (amounts * (kinds[1] + kinds[2])).sum(axis=-1)
+def accuracy(outcomes: Array, amounts: Array, n_labels: float) -> Any:
+    """The share of samples without any wrong label."""
+    return _divide((amounts * is_exact(outcomes)).sum(axis=-1), amounts.sum(axis=-1))
+
+
+def zero_one_loss(outcomes: Array, amounts: Array, n_labels: float) -> Any:
+    return 1 - accuracy(outcomes, amounts, n_labels)
+
+
+def hamming_loss(outcomes: Array, amounts: Array, n_labels: float) -> Any:
+    """The share of labels that are wrong."""
+    wrong = (amounts * (outcomes[1] + outcomes[2]).astype(np.float64)).sum(axis=-1)
+    return _divide(wrong, amounts.sum(axis=-1)) / n_labels

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from .._counts.multilabel import counts_of_columns
-from .._engine.multilabel import MultilabelTally, Samples
 from .._engine.pairs import count_short
+from .._engine.records import ClassCounts, ContingencyTable
 from .._errors import UndefinedMetricWarning, brief
 from .._inputs.containers import as_labels
 from .._inputs.labels import locate
@@ -30,17 +30,17 @@ def chosen_classes(labels: Array, counts: Array, wanted: Data) -> Array:
     return take_classes(counts, find_classes(labels, as_labels(wanted, "labels"), "labels"))
 
 
-def chosen_columns(targets: Matrices, tally: MultilabelTally, wanted: Data) -> Array:
+def chosen_columns(targets: Matrices, record: ClassCounts, wanted: Data) -> Array:
     columns = targets.columns(wanted)
     if columns is None:
-        return counts_of_columns(tally, targets.true.shape[1])
-    return take_classes(tally.counts, locate(tally.labels, columns))
+        return counts_of_columns(record, targets.true.shape[1])
+    return take_classes(record.counts, locate(record.labels, columns))
 
 
 def count_for_average(
     y_true: Data, y_pred: Data, labels: Data, pos_label: Any, average: Any, sample_weight: Data
-) -> Array | Samples:
-    """The counts that an average runs over: of classes, or of kinds of sample."""
+) -> Array | ContingencyTable:
+    """The counts that an average runs over: of classes, or the outcomes of samples."""
     check_choice("average", average, AVERAGES)
     check_pos_label(pos_label)
     is_plain = labels is sample_weight is None and pos_label in (None, 1) and average not in (None, "samples")
@@ -67,20 +67,20 @@ def count_for_average(
         )
     if average == "samples":
         return targets.only(labels).samples()
-    tally = targets.tally()
-    return tally.counts if average == "micro" and labels is None else chosen_columns(targets, tally, labels)
+    record = targets.counted()
+    return record.counts if average == "micro" and labels is None else chosen_columns(targets, record, labels)
 
 
 def score_ratio(
-    ratio: Ratio, counts: Array | Samples, average: Any, zero_division: Any, warns: bool = True
+    ratio: Ratio, counts: Array | ContingencyTable, average: Any, zero_division: Any, warns: bool = True
 ) -> Any:
     fill = fill_value(zero_division)
-    if isinstance(counts, Samples):
-        score, undefined = averaged_by_sample(ratio, counts, fill)
+    if isinstance(counts, ContingencyTable):
+        score, undefined = averaged_by_sample(ratio, counts.values(), counts.amounts, counts.rows, fill)
     else:
         score, undefined = averaged(ratio, counts, average, fill)
     if undefined and warns and isinstance(zero_division, str):
-        size = int(counts.rows.sum()) if isinstance(counts, Samples) else counts.shape[1]
+        size = int(counts.rows.sum()) if isinstance(counts, ContingencyTable) else counts.shape[1]
         message = undefined_message(ratio, 1 if average == "micro" else size, average == "samples")
         warn_like_sklearn(message, UndefinedMetricWarning)
     return score if average is None else float(score)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from .._engine.multilabel import Samples
+from .._engine.records import ContingencyTable
 from .._errors import invalid_parameter
 from .._metrics import formulas
 from .._metrics.options import check_beta, fill_value
@@ -117,7 +117,7 @@ def jaccard_score(
     if math.isnan(fill_value(zero_division)):
         raise invalid_parameter("zero_division", zero_division, "'warn', 0 or 1")
     counts = count_for_average(y_true, y_pred, labels, pos_label, average, sample_weight)
-    if isinstance(counts, Samples):
+    if isinstance(counts, ContingencyTable):
         check_total(counts.amounts.sum())
     return score_ratio(formulas.JACCARD, counts, average, zero_division)
 
@@ -152,5 +152,5 @@ def precision_recall_fscore_support(
         score_ratio(formulas.PRECISION, counts, average, zero_division, "precision" in warn_for),
         score_ratio(formulas.RECALL, counts, average, zero_division, "recall" in warn_for),
         score_ratio(formulas.f_beta(beta), counts, average, zero_division, f_warns),
-        formulas.support(counts) if average is None and not isinstance(counts, Samples) else None,
+        formulas.support(counts) if average is None and not isinstance(counts, ContingencyTable) else None,
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._counts.confusion import cells_among, check_dense_size, dense_matrix
-from .._engine.tally import MOST_WHOLE, Cells, Tally
+from .._engine.records import MOST_WHOLE, ClassCounts, ContingencyTable
 from .._errors import listing
 from .._inputs.containers import as_labels
 from .._metrics import formulas
@@ -21,17 +21,16 @@ def warn_of_single_label(n_classes: int) -> None:
         )
 
 
-def chosen_cells(tally: Tally, chosen: Array | None, true_name: str = "y_true") -> tuple[Cells, int]:
-    """The cells that scikit-learn's confusion matrix would hold, and its size."""
-    assert tally.cells
+def chosen_cells(record: ClassCounts, chosen: Array | None, true_name: str = "y_true") -> ContingencyTable:
+    """The cells that scikit-learn's confusion matrix would hold."""
+    assert record.table
     if chosen is not None:
         if len(chosen) == 0:
             raise ValueError("labels is empty. Name at least one label, or pass None.")
-        if not np.isin(find_classes(tally.labels, chosen, "labels"), tally.cells.true).any():
+        if not np.isin(find_classes(record.labels, chosen, "labels"), record.table.codes[0]).any():
             raise ValueError(f"None of labels ({listing(chosen)}) occurs in {true_name}. At least one must.")
-    size = len(tally.labels if chosen is None else chosen)
-    warn_of_single_label(size)
-    return cells_among(tally, chosen), size
+    warn_of_single_label(len(record.labels if chosen is None else chosen))
+    return cells_among(record, chosen)
 
 
 def confusion_matrix(
@@ -55,7 +54,7 @@ def confusion_matrix(
     chosen = None if labels is None else as_labels(labels, "labels")
     check_dense_size(0 if chosen is None else len(chosen))
     targets = read_labels("confusion_matrix", y_true, y_pred, sample_weight)
-    matrix = dense_matrix(*chosen_cells(targets.tally(pairs=True), chosen))
+    matrix = dense_matrix(chosen_cells(targets.counted(pairs=True), chosen))
     if normalize is None:
         return matrix
     with np.errstate(all="ignore"):
@@ -85,7 +84,7 @@ def multilabel_confusion_matrix(
         table = _by_sample(targets.only(labels))
     else:
         total = targets.true.shape[0] if targets.weights is None else targets.weights.sum(dtype=np.float64)
-        table = _with_negatives(chosen_columns(targets, targets.tally(), labels), total)
+        table = _with_negatives(chosen_columns(targets, targets.counted(), labels), total)
     return table.T.reshape(-1, 2, 2)
 
 
@@ -97,7 +96,7 @@ def _with_negatives(counts: Array, total: object) -> Array:
 def _by_sample(targets: Matrices) -> Array:
     (n_samples, width), weights = targets.true.shape, targets.weights
     counts = np.empty((3, n_samples), np.int64)
-    targets.tally(each_sample=counts)
+    targets.counted(each_sample=counts)
     table = _with_negatives(counts, width)
     if weights is None:
         return table

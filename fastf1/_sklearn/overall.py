@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.tally import margins
+from .._engine.records import ContingencyTable, margins
 from .._errors import UndefinedMetricWarning, brief, invalid_parameter, listing
 from .._inputs.containers import as_labels
 from .._metrics import formulas
@@ -17,13 +17,11 @@ from .matrices import chosen_cells, warn_of_single_label
 from .targets import Labels, Matrices, check_total, read_labels, read_targets, warn_like_sklearn
 
 
-def _hits_and_misses(targets: Labels | Matrices) -> Array:
-    """The samples that are wholly right and the others, as the tp and fn of one class."""
+def _outcomes(targets: Labels | Matrices) -> tuple[Array, Array, int]:
     if isinstance(targets, Labels):
-        return formulas.pooled(targets.tally().counts)
+        return formulas.single_label_outcomes(targets.counted().counts)
     samples = targets.samples()
-    right = formulas.is_exact(samples.counts)
-    return np.array([[samples.amounts[right].sum()], [0], [samples.amounts[~right].sum()]])
+    return samples.values(), samples.amounts, targets.true.shape[1]
 
 
 def accuracy_score(
@@ -35,11 +33,11 @@ def accuracy_score(
     0.75
     """
     check_flag("normalize", normalize)
-    counts = _hits_and_misses(read_targets(y_true, y_pred, sample_weight))
+    outcomes, amounts, n_labels = _outcomes(read_targets(y_true, y_pred, sample_weight))
     if not normalize:
-        return float(counts[0, 0])
-    check_total(formulas.support(counts).sum())
-    return float(formulas.accuracy(counts))
+        return float(amounts[formulas.is_exact(outcomes)].sum())
+    check_total(amounts.sum())
+    return float(formulas.accuracy(outcomes, amounts, n_labels))
 
 
 def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data = None) -> float:
@@ -51,7 +49,8 @@ def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_
     check_flag("normalize", normalize)
     if normalize:
         return 1 - accuracy_score(y_true, y_pred, sample_weight=sample_weight)
-    misses = _hits_and_misses(read_targets(y_true, y_pred, sample_weight))[2, 0]
+    outcomes, amounts, _ = _outcomes(read_targets(y_true, y_pred, sample_weight))
+    misses = amounts[~formulas.is_exact(outcomes)].sum()
     return float(misses) if sample_weight is None else np.float64(misses)
 
 
@@ -63,12 +62,14 @@ def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> f
     """
     targets = read_targets(y_true, y_pred, sample_weight)
     if isinstance(targets, Labels):
-        counts = _hits_and_misses(targets)
-        check_total(formulas.support(counts).sum())
-        return float(formulas.error_rate(counts))
+        outcomes, amounts, n_labels = _outcomes(targets)
+        check_total(amounts.sum())
+        return float(formulas.hamming_loss(outcomes, amounts, n_labels))
+    # The whole matrix as one sample, which spares counting each.
     (n_samples, width), weights = targets.true.shape, targets.weights
-    wrong = float(targets.tally().counts[1:].sum())
-    return wrong / (width * (n_samples if weights is None else weights.sum(dtype=np.float64)))
+    cells = width * (n_samples if weights is None else weights.sum(dtype=np.float64))
+    loss = formulas.hamming_loss(formulas.pooled(targets.counted().counts), np.ones(1), cells)
+    return float(loss) if weights is None else loss
 
 
 def balanced_accuracy_score(
@@ -80,7 +81,7 @@ def balanced_accuracy_score(
     0.75
     """
     check_flag("adjusted", adjusted)
-    counts = read_labels("balanced_accuracy_score", y_true, y_pred, sample_weight).tally().counts
+    counts = read_labels("balanced_accuracy_score", y_true, y_pred, sample_weight).counted().counts
     warn_of_single_label(counts.shape[1])
     n_true = int(np.count_nonzero(formulas.support(counts)))
     if n_true < counts.shape[1]:
@@ -95,7 +96,7 @@ def matthews_corrcoef(y_true: Data, y_pred: Data, *, sample_weight: Data = None)
     >>> fastf1.matthews_corrcoef([0, 0, 1], [0, 1, 1])
     0.5
     """
-    counts = read_labels("matthews_corrcoef", y_true, y_pred, sample_weight).tally().counts
+    counts = read_labels("matthews_corrcoef", y_true, y_pred, sample_weight).counted().counts
     warn_of_single_label(counts.shape[1])
     return float(formulas.matthews_corrcoef(counts))
 
@@ -122,16 +123,18 @@ def cohen_kappa_score(
         raise invalid_parameter("replace_undefined_by", replace_undefined_by, "nan or a number from -1 to 1")
     targets = read_labels("cohen_kappa_score", y1, y2, sample_weight, ("y1", "y2"))
     if labels is None and weights is None:
-        counts = targets.tally().counts
+        counts = targets.counted().counts
         warn_of_single_label(counts.shape[1])
     else:
         chosen = None if labels is None else as_labels(labels, "labels")
-        cells, size = chosen_cells(targets.tally(pairs=True), chosen, "y1")
-        counts = margins(*cells, size)
+        cells = chosen_cells(targets.counted(pairs=True), chosen, "y1")
+        counts = _margins(cells)
     if weights is None:
         kappa = formulas.cohen_kappa(counts)
     else:
-        kappa = formulas.weighted_kappa(*cells, power=1 if weights == "linear" else 2)
+        kappa = formulas.weighted_kappa(
+            cells.codes[0], cells.codes[1], cells.amounts, power=1 if weights == "linear" else 2
+        )
     if math.isnan(kappa) or formulas.support(counts).sum() == 0:
         warn_like_sklearn(
             "Kappa is ill-defined, as y1 and y2 use at most one of the labels between them, and is set to "
@@ -140,6 +143,10 @@ def cohen_kappa_score(
         )
         return replace_undefined_by
     return float(kappa)
+
+
+def _margins(cells: ContingencyTable) -> Array:
+    return margins(cells.codes[0], cells.codes[1], cells.amounts, len(cells.labels[0]))
 
 
 def _is_nan_or_between(value: Any, low: float, high: float) -> bool:
@@ -175,14 +182,14 @@ def class_likelihood_ratios(
     (1.5, 0.5)
     """
     replacements = _replacements(replace_undefined_by)
-    tally = read_labels("class_likelihood_ratios", y_true, y_pred, sample_weight).tally(pairs=True)
-    chosen = tally.labels if labels is None or len(tally.labels) > 2 else as_labels(labels, "labels")
+    record = read_labels("class_likelihood_ratios", y_true, y_pred, sample_weight).counted(pairs=True)
+    chosen = record.labels if labels is None or len(record.labels) > 2 else as_labels(labels, "labels")
     if len(chosen) != 2:
         raise ValueError(
             f"class_likelihood_ratios needs exactly 2 classes, but has {len(chosen)}: {listing(chosen)}. "
             "Pass binary data, and labels=[negative, positive] if one class may be absent."
         )
-    counts = margins(*chosen_cells(tally, chosen)[0], 2)
+    counts = _margins(chosen_cells(record, chosen))
     reasons = {
         "LR+ and LR- are ill-defined, as y_true has no positives": formulas.support(counts)[1],
         "LR+ is ill-defined, as there are no false positives": counts[1, 1],

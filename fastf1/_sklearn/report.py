@@ -6,7 +6,7 @@ import numpy as np
 
 from .._counts.report import make_report
 from .._engine.encoding import encode
-from .._engine.multilabel import Samples
+from .._engine.records import ContingencyTable
 from .._inputs.column import Column
 from .._inputs.containers import as_labels, check_is_container, is_instance, only_column
 from .._inputs.encoders import Dictionary
@@ -48,16 +48,16 @@ def classification_report(
     check_count("digits", digits, 0)
     check_flag("output_dict", output_dict)
     targets = read_targets(y_true, y_pred, sample_weight)
-    samples: Samples | None = None
+    samples: ContingencyTable | None = None
     if isinstance(targets, Labels):
         classes, all_counts = targets.class_counts()
         counts = chosen_classes(classes, all_counts, labels)
         covers_all = labels is None or bool(is_among(classes, as_labels(labels, "labels")).all())
         shown = _as_sklearn_holds(classes, all_counts, targets, y_true, y_pred)
     else:
-        tally = targets.tally(by_sample=labels is None)
-        counts, covers_all = chosen_columns(targets, tally, labels), False
-        samples = targets.only(labels).samples(tally)
+        record = targets.counted(by_sample=labels is None)
+        counts, covers_all = chosen_columns(targets, record, labels), False
+        samples = targets.only(labels).samples(record)
         shown = np.arange(targets.true.shape[1])
 
     def score(ratio: Ratio, average: str | None) -> Any:
@@ -68,7 +68,12 @@ def classification_report(
     names = _names(shown, labels, target_names)
     prints_sums = targets.weights is not None and not output_dict
     support = _support_in_row_order(targets, counts, labels) if prints_sums else formulas.support(counts)
-    report = make_report(names, support, score, samples is not None, covers_all)
+    report = make_report(
+        names,
+        support,
+        score,
+        ["accuracy" if covers_all else "micro", "macro", "weighted", *(["samples"] if samples else [])],
+    )
     if output_dict:
         return report.as_dict()
     if not all(isinstance(name, str) for name in names):
@@ -132,6 +137,6 @@ def _support_in_row_order(targets: Labels | Matrices, counts: Array, labels: Dat
     else:
         hits, support = (
             counts[0],
-            chosen_columns(targets, targets._replace(pred=targets.true).tally(), labels)[0],
+            chosen_columns(targets, targets._replace(pred=targets.true).counted(), labels)[0],
         )
     return hits + (support - hits)

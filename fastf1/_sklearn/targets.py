@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._engine.multilabel import MultilabelTally, Samples, count_indicators
+from .._engine.multilabel import count_indicators
 from .._engine.pairs import count_pairs
-from .._engine.tally import Tally
+from .._engine.records import ClassCounts, ContingencyTable, table_of_numbers
 from .._errors import invalid_parameter, listing, warn
 from .._inputs.column import Column
 from .._inputs.containers import (
@@ -57,14 +57,14 @@ class Labels(NamedTuple):
     pred: Column
     weights: Array | None
 
-    def tally(self, pairs: bool = False) -> Tally:
-        tally = count_pairs(self.true, self.pred, self.weights, pairs)
-        _check_not_all_zero(tally.counts, self.weights)
-        return tally
+    def counted(self, pairs: bool = False) -> ClassCounts:
+        record = count_pairs(self.true, self.pred, self.weights, pairs)
+        _check_not_all_zero(record.counts, self.weights)
+        return record
 
     def class_counts(self) -> tuple[Array, Array]:
         """The labels and their counts, which are floats under weights or where no prediction is right."""
-        labels, counts, *_ = self.tally()
+        labels, counts, *_ = self.counted()
         if self.weights is not None or not np.count_nonzero(counts[0]):
             counts = counts.astype(np.float64, copy=False)
         return labels, counts
@@ -77,21 +77,23 @@ class Matrices(NamedTuple):
     pred: Indicators
     weights: Array | None
 
-    def tally(self, by_sample: bool = False, each_sample: Array | None = None) -> MultilabelTally:
-        tally = count_indicators(self.true, self.pred, self.weights, by_sample, each_sample)
-        _check_not_all_zero(tally.counts, self.weights)
-        return tally
+    def counted(self, by_sample: bool = False, each_sample: Array | None = None) -> ClassCounts:
+        record = count_indicators(self.true, self.pred, self.weights, by_sample, each_sample)
+        _check_not_all_zero(record.counts, self.weights)
+        return record
 
-    def samples(self, tally: MultilabelTally | None = None) -> Samples:
-        """The kinds of sample. To scikit-learn, one of weight 0 has no labels, and so no defined score."""
-        samples = (tally and tally.samples) or self.tally(by_sample=True).samples
+    def samples(self, record: ClassCounts | None = None) -> ContingencyTable:
+        """The outcomes. To scikit-learn, a sample of weight 0 has no labels, and so no defined score."""
+        samples = (record and record.table) or self.counted(by_sample=True).table
         assert samples
         if self.weights is None or self.weights.all():
             return samples
-        weighed = self._replace(weights=self.weights != 0).tally(by_sample=True).samples
+        weighed = self._replace(weights=self.weights != 0).counted(by_sample=True).table
         assert weighed
         rows = np.append(weighed.amounts.astype(np.int64), np.count_nonzero(self.weights == 0))
-        return Samples(np.pad(samples.counts, [(0, 0), (0, 1)]), rows, np.append(samples.amounts, 0))
+        return table_of_numbers(
+            list(np.pad(samples.values(), [(0, 0), (0, 1)])), rows, np.append(samples.amounts, 0)
+        )
 
     def columns(self, labels: Data) -> Array | None:
         if labels is None:
@@ -109,7 +111,7 @@ class Matrices(NamedTuple):
             return self
         if len(columns) == 0:
             raise ValueError("labels is empty, so the samples have nothing to be scored on.")
-        self.tally()  # the columns that are left out must be valid too
+        self.counted()  # the columns that are left out must be valid too
         true, pred = (
             select_columns(self.true, columns, "y_true"),
             select_columns(self.pred, columns, "y_pred"),

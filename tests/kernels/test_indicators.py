@@ -43,9 +43,11 @@ def test_every_layout(shape, weighted):
     for kind, weight in zip(planes.sum(axis=2).T.tolist(), weights.tolist(), strict=True):
         kinds[tuple(kind)] += weight
     for first, second in [*zip(FORMS, FORMS, strict=True), ("C", "F"), ("sets", "F"), ("int64", "wide sets")]:
-        tally = count_indicators(FORMS[first](true), FORMS[second](pred), weights if weighted else None, True)
-        assert tally.counts.tolist() == (planes * weights[:, None]).sum(axis=1).tolist()
-        found = zip(map(tuple, tally.samples.counts.T.tolist()), tally.samples.amounts.tolist(), strict=True)
+        record = count_indicators(
+            FORMS[first](true), FORMS[second](pred), weights if weighted else None, True
+        )
+        assert record.counts.tolist() == (planes * weights[:, None]).sum(axis=1).tolist()
+        found = zip(map(tuple, record.table.values().T.tolist()), record.table.amounts.tolist(), strict=True)
         assert dict(found) == kinds
 
 

@@ -12,13 +12,13 @@ from fastf1._cli.commands import fastf1 as command
 PACKAGE = Path(fastf1.__file__).parent
 # A part imports only from itself and from the lines above its own.
 LAYERS = [
-    {"_errors", "_types", "_version"},
+    {"_errors", "_pickling", "_progress", "_types", "_version"},
     {"_kernels"},
     {"_inputs"},
     {"_engine"},
     {"_metrics"},
     {"_counts"},
-    {"_sklearn", "_decisions"},
+    {"_sklearn", "seqeval", "_decisions"},
     {"_io", "_integrations", "_config"},
     {"_cli"},
     {"__init__", "__main__"},

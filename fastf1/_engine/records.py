@@ -1,0 +1,254 @@
+"""The two records that counting gives, and how they add up. A record never changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import NamedTuple, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+
+from .._inputs.labels import NO_LABELS, check_same_kind, locate, unite
+from .._types import Array
+
+# Whole counts stay in int64 while their total is under this, and go on in float64 beyond.
+MOST_WHOLE = 2.0**63 * (1 - 2.0**-40)
+
+# The united labels and each part's places among them, by the ids of the parts' arrays of labels.
+_Unions: TypeAlias = dict[tuple[int, ...], tuple[Array, list[Array]]]
+
+
+class ContingencyTable(NamedTuple):
+    """The cells that occur, in order and each once. Cell i holds labels[c][codes[c][i]] in column c."""
+
+    labels: list[Array]  # for each column, sorted
+    codes: list[Array]
+    rows: Array  # all 0 in a weighted table of (true, predicted) pairs, which keeps the weights alone
+    weights: Array | None
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
+    @property
+    def amounts(self) -> Array:
+        return self.rows if self.weights is None else self.weights
+
+    def values(self) -> Array:
+        """The cells' labels, one row a column, for a table whose columns all hold integers."""
+        return np.stack([labels[codes] for labels, codes in zip(self.labels, self.codes, strict=True)])
+
+    def classes(self, names: Sequence[str]) -> tuple[Array, list[Array]]:
+        """The labels of the last len(names) columns as one set of classes, and their codes in it."""
+        labels, codes = self.labels[-len(names) :], self.codes[-len(names) :]
+        for other, name in zip(labels, names, strict=True):
+            check_same_kind(labels[0], other, (names[0], name))
+        united, places = _unite(labels, {})
+        return united, [place[column] for place, column in zip(places, codes, strict=True)]
+
+    def rebuilt(self, labels: Sequence[Array], codes: Sequence[Array]) -> ContingencyTable:
+        """The same rows under other columns, whose labels may be out of order or repeat."""
+        return make_table(labels, codes, self.rows, self.weights)
+
+    def keeping(self, keep: Array) -> ContingencyTable:
+        """Some of the cells, over the labels that those name."""
+        used = [np.unique(column[keep], return_inverse=True) for column in self.codes]
+        labels = [own[present] for own, (present, _) in zip(self.labels, used, strict=True)]
+        weights = None if self.weights is None else self.weights[keep]
+        return ContingencyTable(labels, [codes for _, codes in used], self.rows[keep], weights)
+
+    def without_true_labels(self, ignore: Array | None) -> ContingencyTable:
+        if ignore is None:
+            return self
+        check_same_kind(ignore, self.labels[-2], ("ignore", "the data"))
+        return self.keeping(~np.isin(self.codes[-2], locate(self.labels[-2], ignore)))
+
+    def class_counts(self) -> ClassCounts:
+        """The counts of the last two columns, which are the true and the predicted labels."""
+        labels, (true, pred) = self.classes(["y_true", "y_pred"])
+        return counts_of_pairs(
+            labels, true, pred, self.amounts, int(self.rows.sum()), self.weights is not None
+        )
+
+
+class ClassCounts(NamedTuple):
+    """tp, fp and fn by class, with the detail that some answers need.
+
+    With one label a sample, `table` holds the (true, predicted) pairs. With several, it holds the
+    outcomes: each (tp, fp, fn) that a sample has. `by_sample` has the columns sample number, class and
+    row of `counts`, so that whole samples can be resampled.
+    """
+
+    labels: Array  # sorted
+    counts: Array  # rows of tp, fp and fn, one column a label
+    table: ContingencyTable | None
+    n_samples: int
+    weighted: bool
+    by_sample: ContingencyTable | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.labels) + sum(table.size for table in (self.table, self.by_sample) if table)
+
+    def astype(self, dtype: type) -> ClassCounts:
+        table = self.table and self.table._replace(weights=self.table.amounts.astype(dtype))
+        return self._replace(counts=self.counts.astype(dtype), table=table)
+
+
+def no_counts(width: int) -> ClassCounts:
+    """The counts of no samples, with a table of so many columns."""
+    table = ContingencyTable([NO_LABELS] * width, [NO_LABELS] * width, NO_LABELS, None)
+    return ClassCounts(NO_LABELS, np.empty((3, 0), np.int64), table, 0, False)
+
+
+def magnitude(counts: Array) -> float:
+    """The total of rows of tp, fp and fn, with no weight cancelling another."""
+    return float(np.abs(counts[::2]).sum(dtype=np.float64))
+
+
+def sum_by(index: Array, values: Array, length: int) -> Array:
+    """Like np.bincount, but exact for integers."""
+    sums = np.zeros(length, values.dtype)
+    np.add.at(sums, index, values)
+    return sums
+
+
+def sum_duplicates(columns: Sequence[Array], *values: Array) -> tuple[list[Array], list[Array]]:
+    """The distinct rows of columns of indices, in order, and the sum of each array of values over them."""
+    key = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        span = int(column.max(initial=0)) + 1
+        if (int(key.max(initial=0)) + 1) * span >= 2**63:
+            key = np.unique(key, return_inverse=True)[1]
+        key = key * span + column
+    if np.all(key[1:] > key[:-1]):
+        return list(columns), list(values)
+    distinct, inverse = np.unique(key, return_inverse=True)
+    example = np.empty(len(distinct), np.intp)
+    example[inverse] = np.arange(len(key))
+    return [column[example] for column in columns], [sum_by(inverse, v, len(distinct)) for v in values]
+
+
+def margins(true: Array, pred: Array, amounts: Array, n_classes: int) -> Array:
+    """Rows of tp, fp and fn from (true, predicted) pairs of class numbers."""
+    missed = np.where(true == pred, 0, amounts)
+    sums = [(true, amounts - missed), (pred, missed), (true, missed)]
+    return np.stack([sum_by(index, values, n_classes) for index, values in sums])
+
+
+def pair_table(labels: Array, true: Array, pred: Array, amounts: Array, weighted: bool) -> ContingencyTable:
+    """The table of distinct pairs that are in order."""
+    if weighted or amounts.dtype.kind == "f":
+        return ContingencyTable([labels, labels], [true, pred], np.zeros(len(amounts), np.int64), amounts)
+    return ContingencyTable([labels, labels], [true, pred], amounts, None)
+
+
+def counts_of_pairs(
+    labels: Array, true: Array, pred: Array, amounts: Array, n_samples: int, weighted: bool
+) -> ClassCounts:
+    """Takes pairs of indices of sorted labels in any order, maybe repeated."""
+    (true, pred), (amounts,) = sum_duplicates([true, pred], amounts)
+    table = pair_table(labels, true, pred, amounts, weighted)
+    return ClassCounts(labels, margins(true, pred, amounts, len(labels)), table, n_samples, weighted)
+
+
+def _summed(
+    labels: list[Array], codes: Sequence[Array], rows: Array, weights: Array | None
+) -> ContingencyTable:
+    if rows.sum(dtype=np.float64) >= MOST_WHOLE:
+        raise OverflowError("The counts add up to more than 2**63 rows.")
+    distinct, sums = sum_duplicates(codes, rows, *([] if weights is None else [weights]))
+    return ContingencyTable(labels, distinct, sums[0], None if weights is None else sums[1])
+
+
+def make_table(
+    labels: Sequence[Array], codes: Sequence[Array], rows: Array, weights: Array | None
+) -> ContingencyTable:
+    """Takes labels and cells in any order, maybe repeated."""
+    united = [unite([own]) for own in labels]
+    moved = [place[own] for (_, (place,)), own in zip(united, codes, strict=True)]
+    return _summed([distinct for distinct, _ in united], moved, rows, weights)
+
+
+def table_of_numbers(columns: Sequence[Array], rows: Array, weights: Array | None) -> ContingencyTable:
+    """The same for small whole numbers, which serve as their own codes."""
+    return _summed([np.arange(own.max(initial=-1) + 1) for own in columns], columns, rows, weights)
+
+
+def _unite(labels: Sequence[Array], known: _Unions) -> tuple[Array, list[Array]]:
+    """Unites arrays of sorted labels, once for all the columns that share them."""
+    key, first = tuple(map(id, labels)), labels[0]
+    if key in known:
+        return known[key]
+    if all(own is first or (own.dtype == first.dtype and np.array_equal(own, first)) for own in labels):
+        known[key] = first, [np.arange(len(first))] * len(labels)
+    else:
+        present = [own for own in labels if len(own)]
+        for own in present[1:]:
+            check_same_kind(present[0], own, ("one part of the data", "another"))
+        known[key] = unite(labels)
+    return known[key]
+
+
+def merge_tables(tables: Sequence[ContingencyTable], known: _Unions | None = None) -> ContingencyTable:
+    """Adds one or more tables with the same columns."""
+    if len(tables) == 1:
+        return tables[0]
+    known = {} if known is None else known
+    labels, codes = [], []
+    for column in range(len(tables[0].labels)):
+        united, places = _unite([table.labels[column] for table in tables], known)
+        labels.append(united)
+        codes.append(np.concatenate([at[t.codes[column]] for at, t in zip(places, tables, strict=True)]))
+    weights = None
+    if any(table.weights is not None for table in tables):
+        weights = np.concatenate([table.amounts for table in tables])
+        if weights.dtype.kind == "i" and np.abs(weights).sum(dtype=np.float64) >= MOST_WHOLE:
+            weights = weights.astype(np.float64)
+    return _summed(labels, codes, np.concatenate([table.rows for table in tables]), weights)
+
+
+def merge_counts(parts: Sequence[ClassCounts]) -> ClassCounts:
+    """Adds one or more counts whose labels are of one kind. A table is kept if all have it."""
+    if len(parts) == 1:
+        return parts[0]
+    known: _Unions = {}
+    labels, places = _unite([part.labels for part in parts], known)
+    is_whole = all(part.counts.dtype.kind == "i" for part in parts)
+    is_whole = is_whole and sum(magnitude(part.counts) for part in parts) < MOST_WHOLE
+    counts = np.zeros((3, len(labels)), np.int64 if is_whole else np.float64)
+    for place, part in zip(places, parts, strict=True):
+        for row, values in zip(counts, part.counts, strict=True):
+            np.add.at(row, place, values.astype(counts.dtype, copy=False))
+
+    *firsts, n_samples = accumulate((part.n_samples for part in parts), initial=0)
+    tables = [part.table for part in parts if part.table]
+    if n_samples >= MOST_WHOLE:
+        tables = [t._replace(rows=0 * t.rows, weights=t.amounts.astype(np.float64)) for t in tables]
+    numbered = [
+        table._replace(labels=[table.labels[0] + first, *table.labels[1:]])
+        for first, part in zip(firsts, parts, strict=True)
+        if (table := part.by_sample)
+    ]
+    table, by_sample = (merge_tables(t, known) if len(t) == len(parts) else None for t in (tables, numbered))
+    return ClassCounts(labels, counts, table, n_samples, any(part.weighted for part in parts), by_sample)
+
+
+class _Sized(Protocol):
+    @property
+    def size(self) -> int: ...
+
+
+_Part = TypeVar("_Part", bound=_Sized)
+
+
+def add_part(parts: Sequence[_Part], part: _Part, merge: Callable[[Sequence[_Part]], _Part]) -> list[_Part]:
+    """Adds a part to unmerged ones that halve in size, as a log-structured merge does.
+
+    Merging costs as much as the larger side, so merging each small batch into millions of classes at
+    once would take time quadratic in the data.
+    """
+    tiers = [*parts, part]
+    while len(tiers) > 1 and tiers[-2].size <= max(2 * tiers[-1].size, 1024):
+        tiers[-2:] = [merge(tiers[-2:])]
+    return tiers

@@ -1,0 +1,63 @@
+"""The one table of metrics. Scores, groups, intervals, compare, scorers, boosting and the command read it."""
+
+import math
+from enum import Enum
+from typing import Any, NamedTuple
+
+from . import formulas
+
+
+class Needs(Enum):
+    """The counts that a formula takes. Each value says where a user gets them."""
+
+    # The formula is a formulas.Ratio, which scores one class and can be averaged in any way.
+    RATIO = "labels: use Counts, MultilabelCounts or SpanCounts, or ThresholdCounts.at"
+    # formula(counts), with rows of tp, fp and fn, and one column a class.
+    CLASSES = "one label a sample: use Counts, or ThresholdCounts.at"
+    # The same, with the negative class and then the positive one.
+    TWO_CLASSES = "one of two labels a sample: use Counts, or ThresholdCounts.at"
+    # formula(outcomes, amounts, n_labels), with each (tp, fp, fn) that a sample has, and how many have it.
+    OUTCOMES = "the labels of each sample: use Counts or MultilabelCounts, or ThresholdCounts.at"
+    # formula(positives, negatives), with the amounts at each distinct score.
+    THRESHOLDS = "scores: use ThresholdCounts, or --scores"
+    # formula(hits by rank, k)
+    RANKS = "ranked labels: use RankCounts, or --top-k"
+
+
+class Metric(NamedTuple):
+    """A formula takes leading axes too, for resamples or groups, and gives NaN where it is undefined."""
+
+    name: str
+    formula: Any
+    needs: Needs
+    range: tuple[float, float] = (0.0, 1.0)
+    greater_is_better: bool = True
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("precision", formulas.PRECISION, Needs.RATIO),
+        Metric("recall", formulas.RECALL, Needs.RATIO),
+        Metric("f1", formulas.F1, Needs.RATIO),
+        Metric("jaccard", formulas.JACCARD, Needs.RATIO),
+        Metric("accuracy", formulas.accuracy, Needs.OUTCOMES),
+        Metric("zero_one_loss", formulas.zero_one_loss, Needs.OUTCOMES, greater_is_better=False),
+        Metric("hamming_loss", formulas.hamming_loss, Needs.OUTCOMES, greater_is_better=False),
+        Metric("balanced_accuracy", formulas.balanced_accuracy, Needs.CLASSES),
+        Metric("matthews_corrcoef", formulas.matthews_corrcoef, Needs.CLASSES, (-1.0, 1.0)),
+        Metric("cohen_kappa", formulas.cohen_kappa, Needs.CLASSES, (-1.0, 1.0)),
+        Metric(
+            "positive_likelihood_ratio",
+            lambda counts: formulas.likelihood_ratios(counts)[0],
+            Needs.TWO_CLASSES,
+            (0.0, math.inf),
+        ),
+        Metric(
+            "neg_negative_likelihood_ratio",
+            lambda counts: -formulas.likelihood_ratios(counts)[1],
+            Needs.TWO_CLASSES,
+            (-math.inf, 0.0),
+        ),
+    )
+}
