@@ -12,7 +12,7 @@ import numpy as np
 from .._errors import LabelError
 from .._kernels.floats import BFLOAT16, widen
 from .._types import Array, Data
-from .arrow import ArrowSlice, ArrowSlices, is_list, numbers_of_arrow, slices_of
+from .arrow import ArrowSlices, is_list, numbers_of_arrow, slices_of
 from .column import flat_slice
 from .containers import (
     as_array,
@@ -131,9 +131,9 @@ def read_scores(data: Data, name: str = "y_score") -> Scores:
 
 def _array_of_scores(data: Any, name: str) -> Array:
     if is_instance(data, "torch", "Tensor"):
-        torch, data = sys.modules["torch"], data.detach()
+        torch = sys.modules["torch"]
         if data.dtype == torch.bfloat16:
-            return as_array(data.view(torch.int16), name).view(BFLOAT16)
+            return as_array(data.detach().view(torch.int16), name).view(BFLOAT16)
     try:
         array = as_array(data, name)
         if array.dtype.kind == "O" and array.ndim == 1 and len(array) and np.ndim(array[0]):
@@ -141,50 +141,39 @@ def _array_of_scores(data: Any, name: str) -> Array:
             array = as_array(data, name)
     except LabelError:
         if isinstance(data, Sequence):
-            _check_lengths(np.array([np.size(row) for row in data]), np.size(data[0]), 0, name)
+            _check_lengths(data, name)
         raise
     if array.dtype.kind == "V" and array.dtype.name == "bfloat16":  # from JAX or TensorFlow
         return array.view(BFLOAT16)
     return array if array.dtype == BFLOAT16 else as_numbers(array, name)
 
 
-def _check_lengths(lengths: Array, width: int, first_row: int, name: str) -> None:
-    if (lengths != width).any():
-        row = int((lengths != width).argmax())
+def _check_lengths(rows: Sequence[Any], name: str) -> None:
+    lengths = np.array([np.size(row) for row in rows])
+    if row := int((lengths != lengths[0]).argmax()):
         raise ValueError(
-            f"Row {first_row + row} of {name} has {lengths[row]:,} scores, and the first has {width:,}. "
-            "Pass one score for each class in every row."
+            f"Row {row} of {name} has {lengths[row]:,} scores, and the first has {lengths[0]:,}. "
+            "They must be of one length."
         ) from None
 
 
 def _chunks_of_arrow(data: Any, name: str) -> list[Array]:
-    chunks: list[Array] = []
-    row = 0
-    for sliced in slices_of(data):
-        if sliced.stop > sliced.start:
-            chunks.append(_array_of_arrow(sliced, chunks[0].shape[1:] if chunks else (), row, name))
-            row += len(chunks[-1])
+    chunks, row = [], 0
+    for whole in slices_of(data):
+        # Lists that need not be of one length are checked, and that takes memory for each row.
+        step = CONVERTED_SCORES if is_list(whole) and whole.array.format[:2] != "+w" else sys.maxsize
+        for start in range(whole.start, whole.stop, step):
+            sliced = whole._replace(start=start, stop=min(start + step, whole.stop))
+            if is_list(sliced) and (nulls := sliced.nulls()) is not None and nulls.any():
+                raise nan_score(name, (row + int(nulls.argmax()),))
+            chunks.append(numbers_of_arrow(ArrowSlices([sliced]), name))
+            if chunks[-1].shape[1:] != chunks[0].shape[1:]:
+                raise ValueError(
+                    f"Row {row} of {name} has the shape {chunks[-1].shape[1:]}, and the first has "
+                    f"{chunks[0].shape[1:]}. They must be of one length."
+                )
+            row += sliced.size
     return chunks or [np.empty(0)]
-
-
-def _array_of_arrow(sliced: ArrowSlice, widths: tuple[int, ...], first_row: int, name: str) -> Array:
-    """Numbers, or lists of them to any depth. `widths` are those of the lists in earlier chunks."""
-    if not is_list(sliced):
-        return numbers_of_arrow(ArrowSlices([sliced]), name)
-    form, rows, nulls = sliced.array.format, sliced.stop - sliced.start, sliced.nulls()
-    if nulls is not None and nulls.any():
-        raise nan_score(name, (first_row + int(nulls.argmax()),))
-    if form.startswith("+w:"):
-        width = int(form[3:])
-        first = sliced.start * width
-    else:
-        offsets = sliced.numbers("i4" if form == "+l" else "i8", extra=1)
-        first, width = int(offsets[0]), widths[0] if widths else int(offsets[:2][-1] - offsets[0])
-        for row in range(0, rows, CONVERTED_SCORES):
-            _check_lengths(np.diff(offsets[row : row + CONVERTED_SCORES + 1]), width, first_row + row, name)
-    items = sliced.part(sliced.array.children[0], first, first + rows * width)
-    inner = _array_of_arrow(items, widths[1:], first_row * width, name)
-    return inner.reshape(rows, width, *inner.shape[1:])
 
 
 def as_scores(data: Data, shape: tuple[int, ...], name: str = "y_score") -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from . import simd
+from . cimport simd
 
 cnp.import_array()
 
@@ -26,7 +26,7 @@ cdef ScoreKind kind_of_scores(cnp.ndarray array) except *:
 
 
 cdef bint may_use_avx2() except -1:
-    return simd.selected() != "baseline"
+    return simd.level >= simd.SIMD_AVX2
 
 
 cdef ScoreMatrix view_scores(cnp.ndarray array) except *:

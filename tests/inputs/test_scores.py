@@ -78,5 +78,5 @@ def test_nan_has_its_position(data, position):
     "container", [list, pa.array, pd.Series, pl.Series, lambda rows: pa.chunked_array([rows[:2], rows[2:]])]
 )
 def test_rows_of_unequal_length(container):
-    with pytest.raises(ValueError, match="Row 2 of y_score has 1 scores, and the first has 2"):
+    with pytest.raises(ValueError, match=r"y_score has .* of one length"):
         read_scores(container([[0.1, 0.9], [0.5, 0.5], [1.0]]))

@@ -1,0 +1,49 @@
+"""Counts the rows whose class is among their k greatest scores. It needs no sort: only the scores above."""
+
+import math
+from collections.abc import Iterable
+from typing import NoReturn
+
+import numpy as np
+
+from .._inputs.scores import Scores, to_numbers
+from .._kernels.decide import among_top
+from .._types import Array
+from .threads import check_stop, in_threads, share_rows
+
+# The least scores that are worth a thread, and the most in one call of the kernel.
+THREAD_SCORES = 1 << 20
+SLICE_SCORES = 1 << 21
+
+
+def count_top_k(columns: Array, scores: Scores, k: int, weights: Array | None) -> float:
+    """The number of such rows, or their weight. `columns` is the column of each row's class."""
+    n_rows, width = scores.shape
+    most = max(SLICE_SCORES // width, 1)
+
+    def count(parts: Iterable[tuple[int, int]]) -> float:
+        total = 0.0
+        for row, block in (each for part in parts for each in scores.blocks(*part, most)):
+            check_stop()
+            rows = slice(row, row + len(block))
+            hits = among_top(block, columns[rows], k)
+            if hits is None:
+                _explain(scores, most)
+            total += np.count_nonzero(hits) if weights is None else (weights[rows] * hits).sum()
+        return total
+
+    shares = share_rows(0, n_rows, max(THREAD_SCORES // width, 1), weights is not None)
+    return math.fsum(in_threads(count, shares))
+
+
+def _explain(scores: Scores, most: int) -> NoReturn:
+    for row, block in scores.blocks(most=most):
+        if not (finite := np.isfinite(numbers := to_numbers(block))).all():
+            inside, column = np.argwhere(~finite)[0].tolist()
+            raise ValueError(
+                f"{scores.name} holds {numbers[inside, column]} at position {row + inside, column}. "
+                "Every value must be a finite number: mend or drop that row."
+            )
+    raise ValueError(
+        "y_true or y_score changed while it was being counted. Pass copies that nothing writes to."
+    )

@@ -1,0 +1,56 @@
+/* Decides each row of a matrix of scores. Every loop compares many rows at once, a class at a time, so none
+   branches on a score. Each returns nonzero if it met a score that it does not take. */
+#ifndef FASTF1_DECIDE_H
+#define FASTF1_DECIDE_H
+
+#include <math.h>
+
+#include "floats.h"
+
+/* The most rows in one call. Their running state stays in the first-level cache. */
+#define DECIDED_ROWS 1024
+
+typedef struct {
+    const char *data;
+    ptrdiff_t rows, classes, row_stride, class_stride;
+    ScoreKind kind;
+} Block;
+
+#define NAME(name) name##_float
+#define REAL float
+#define READ read_floats
+#include "decide_portable.h"
+
+#define NAME(name) name##_double
+#define REAL double
+#define READ read_doubles
+#include "decide_portable.h"
+
+#define BY_TYPE(loop, block, ...) \
+    ((block).kind == SCORE_FLOAT64 ? loop##_double(block, __VA_ARGS__) : loop##_float(block, __VA_ARGS__))
+
+#if HAVE_AVX2
+#include "decide_avx2.h"
+#define DISPATCH(loop, level, block, ...) \
+    (level >= SIMD_AVX2 ? loop##_avx2(block, __VA_ARGS__) : BY_TYPE(loop, block, level, __VA_ARGS__))
+#else
+#define DISPATCH(loop, level, block, ...) BY_TYPE(loop, block, level, __VA_ARGS__)
+#endif
+
+/* The class of the greatest score, and the first of equals. It does not take NaN. */
+static int find_greatest(SimdLevel level, Block block, int32_t *out) {
+    return DISPATCH(greatest, level, block, out);
+}
+
+/* How many classes come before the row's own, whose score is given. Of equals, the later class comes first.
+   It takes only finite scores. */
+static int find_ranks(SimdLevel level, Block block, const int32_t *own, const double *own_score, int32_t *out) {
+    return DISPATCH(ranks, level, block, own, own_score, out);
+}
+
+/* Whether the one score of each row reaches a threshold, which its type holds exactly. It does not take NaN. */
+static int find_positives(SimdLevel level, Block block, double threshold, uint8_t *out) {
+    return DISPATCH(positives, level, block, threshold, out);
+}
+
+#endif
