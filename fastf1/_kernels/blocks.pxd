@@ -3,7 +3,6 @@
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint16_t, uint32_t, uintptr_t
 
-from . cimport simd
 from .compiler cimport prefetch
 from .simd cimport Kind
 
@@ -81,15 +80,3 @@ cdef inline void add_weights(double* counters, Py_ssize_t lane, const uint32_t* 
         i += 8
     for j in range(i, n):
         counters[slots[j]] += weight[j] + 0.0
-
-
-cdef inline void add_missed_weights(double* counters, Py_ssize_t lane, const uint32_t* slots,
-                                    const uint32_t* missed, const double* weight,
-                                    Py_ssize_t n) noexcept nogil:
-    """Adds the weights of the rows where `missed` is not 0 to slots, which has one for each such row."""
-    cdef double packed[BLOCK]
-    cdef uint32_t places[BLOCK + 8]
-    cdef Py_ssize_t i, count = simd.loops.where(missed, n, places)
-    for i in range(count):
-        packed[i] = weight[places[i]]
-    add_weights(counters, lane, slots, packed, count, NULL, 0)

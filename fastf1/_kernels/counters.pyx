@@ -1,4 +1,4 @@
-"""The memory that the dense kernels count into, and how it is read back."""
+"""The memory that kernels count into, and how it is read back."""
 
 import numpy as np
 
@@ -117,3 +117,37 @@ cdef class Counters:
             for i in range(n):
                 items[i] += first
         return item_array, counts
+
+
+cdef class Misses:
+    """Each wrong prediction as it comes: one kernel's two class numbers, and the weight if there is one.
+
+    Room for all the `expected` rows is set aside at once. The system only gives the pages that are used.
+    """
+
+    def __cinit__(self, Py_ssize_t expected, bint weighted):
+        self.expected, self.weighted = expected, weighted
+        self.arrays = [np.empty(0, dtype) for dtype in (np.uint32, np.uint32, np.float64)[:2 + weighted]]
+
+    cdef int reserve(self, Py_ssize_t more, bint weighted) except -1:
+        cdef Py_ssize_t size = self.rows.size, capacity = max(self.expected, 2 * size + more)
+        if weighted != self.weighted:
+            raise ValueError("The rows do not suit these misses.")
+        if size + more <= self.capacity:
+            return 0
+        longer = [np.empty(capacity, array.dtype) for array in self.arrays]
+        for new, old in zip(longer, self.arrays):
+            new[:size] = old[:size]
+        self.arrays, self.capacity = longer, capacity
+        self.rows.of_true = <uint32_t*>cnp.PyArray_DATA(longer[0])
+        self.rows.of_pred = <uint32_t*>cnp.PyArray_DATA(longer[1])
+        self.weights = <double*>cnp.PyArray_DATA(longer[2]) if weighted else NULL
+        return 0
+
+    def take(self):
+        """Gives up the true classes, the predicted classes and the weights or None, and starts afresh."""
+        taken, size = self.arrays, self.rows.size
+        self.arrays, self.capacity, self.rows.size = [np.empty(0, array.dtype) for array in taken], 0, 0
+        for array in taken:
+            array.resize(size, refcheck=False)  # in place: nothing else has seen it
+        return taken[0], taken[1], taken[2] if self.weighted else None

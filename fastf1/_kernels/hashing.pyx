@@ -16,15 +16,16 @@ from .blocks cimport (
     BLOCK,
     Labels,
     Rows,
-    add_missed_weights,
     add_ones,
     add_weights,
+    prefetch_rows,
     read_keys,
     view_labels,
     view_rows,
     view_weights,
 )
 from .compiler cimport prefetch
+from .counters cimport Misses
 
 cnp.import_array()
 
@@ -37,6 +38,12 @@ cdef enum:
     # A table of more entries than this misses the cache, and is worth fetching ahead.
     CACHED_ENTRIES = 1 << 15
     TRIED_SLOTS = 3
+    # The counters of a class. Hits alternate between two, or a frequent class would stall the loop.
+    TP = 0
+    FP = 1
+    FN = 2
+    MORE_TP = 3
+    PLANES = 4
 
 MAX_COLUMNS = MOST_COLUMNS
 
@@ -46,15 +53,6 @@ cdef struct Table:
     int64_t* keys  # `width` keys for each code
     Py_ssize_t size, capacity, width
     int bits
-
-
-cdef inline uint32_t home(const Table* table, const int64_t** columns, Py_ssize_t width,
-                          Py_ssize_t i) noexcept nogil:
-    cdef uint64_t state = seed
-    cdef Py_ssize_t column
-    for column in range(width):
-        state = mix(state, columns[column][i])
-    return mix(state, 0) >> (64 - table.bits)
 
 
 cdef inline uint32_t probe(Table* table, const int64_t** columns, Py_ssize_t width, Py_ssize_t i,
@@ -78,75 +76,90 @@ cdef inline uint32_t probe(Table* table, const int64_t** columns, Py_ssize_t wid
         slot = (slot + 1) & ((<uint32_t>1 << table.bits) - 1)
 
 
-cdef inline Py_ssize_t try_slots(const Table* table, const int64_t** columns, Py_ssize_t width,
-                                 const uint32_t* homes, uint32_t step, const uint32_t* rows, Py_ssize_t n,
-                                 uint32_t* codes, uint32_t* unfound) noexcept nogil:
-    """Looks `step` slots past the home of each of `rows`, or of every row. Returns how many are `unfound`.
+cdef inline int64_t try_slot(const Table* table, const int64_t** columns, Py_ssize_t width, Py_ssize_t row,
+                             uint32_t slot, uint32_t* codes) noexcept nogil:
+    """Takes the slot's code for the row. Returns the row's first key if that is right, else another.
 
-    It takes no branch: whether a key lies in its first slot cannot be predicted.
+    It takes no branch: whether a key lies in a slot cannot be predicted.
     """
-    cdef uint32_t failed[BLOCK]
-    cdef uint32_t places[BLOCK + 8]
-    cdef Py_ssize_t i, row, column
-    cdef uint32_t code, mask = (<uint32_t>1 << table.bits) - 1
-    cdef int64_t differs
-    for i in range(n):
-        row = i if rows == NULL else rows[i]
-        code = table.slots[(homes[row] + step) & mask]
-        code -= code != 0  # an empty slot reads as code 0, whose keys then differ or are right anyway
-        differs = 0
-        for column in range(width):
-            differs |= table.keys[code * width + column] ^ columns[column][row]
-        codes[row], failed[i] = code, differs != 0
-    n = simd.loops.where(failed, n, places)
-    for i in range(n):
-        unfound[i] = places[i] if rows == NULL else rows[places[i]]
-    return n
+    cdef uint32_t code = table.slots[slot]
+    cdef Py_ssize_t column
+    cdef int64_t differs = 0
+    code -= code != 0  # an empty slot reads as code 0, whose keys then differ or are right anyway
+    codes[row] = code
+    if width == 1:
+        return table.keys[code]
+    for column in range(width):
+        differs |= table.keys[code * width + column] ^ columns[column][row]
+    return columns[0][row] ^ differs
 
 
 cdef inline void find_codes_of_width(Table* shared, const int64_t** columns, Py_ssize_t width, Py_ssize_t n,
-                                     uint32_t* codes) noexcept nogil:
+                                     uint32_t* codes, const Rows* coming, Py_ssize_t ahead) noexcept nogil:
     cdef Table table = shared[0]  # a copy stays in registers
     cdef uint32_t homes[BLOCK]
-    cdef uint32_t rows[BLOCK]
-    cdef Py_ssize_t i, step
-    for i in range(n):
-        homes[i] = home(&table, columns, width, i)
+    cdef uint32_t unfound[BLOCK]
+    cdef int64_t found[BLOCK]
+    cdef uint32_t row, step, mask = (<uint32_t>1 << table.bits) - 1
+    cdef Py_ssize_t i = 0, j, left
+    simd.loops.hashes(columns, width, n, seed, table.bits, homes)
     if table.size > CACHED_ENTRIES:
-        for i in range(n):
-            prefetch(<uintptr_t>(table.slots + homes[i]))
+        for j in range(n):
+            prefetch(<uintptr_t>(table.slots + homes[j]))
     if n and table.size == 0:
         probe(&table, columns, width, 0, homes[0])
-    n = try_slots(&table, columns, width, homes, 0, NULL, n, codes, rows)
+    while i + 8 <= n:
+        if coming != NULL:
+            prefetch_rows(coming, ahead + i)
+        for j in range(8):
+            found[i + j] = try_slot(&table, columns, width, i + j, homes[i + j], codes)
+        i += 8
+    for j in range(i, n):
+        found[j] = try_slot(&table, columns, width, j, homes[j], codes)
+    n = simd.loops.differing(found, columns[0], n, unfound)
     for step in range(1, TRIED_SLOTS):
-        n = try_slots(&table, columns, width, homes, step, rows, n, codes, rows)
+        left = 0
+        for i in range(n):
+            row = unfound[left] = unfound[i]
+            left += try_slot(&table, columns, width, row, (homes[row] + step) & mask, codes) != columns[0][row]
+        n = left
     for i in range(n):
-        codes[rows[i]] = probe(&table, columns, width, rows[i], homes[rows[i]])
+        codes[unfound[i]] = probe(&table, columns, width, unfound[i], homes[unfound[i]])
     shared.size = table.size
 
 
-cdef void find_codes(Table* table, const int64_t** columns, Py_ssize_t n, uint32_t* codes) noexcept nogil:
-    """The code of each of up to BLOCK rows, for which the table has room. A constant width unrolls loops."""
+cdef void find_codes(Table* table, const int64_t** columns, Py_ssize_t n, uint32_t* codes,
+                     const Rows* coming, Py_ssize_t ahead) noexcept nogil:
+    """The code of each of up to BLOCK rows, for which the table has room. A constant width unrolls loops.
+
+    Meanwhile it fetches the rows of `coming`, if there are any, from `ahead` on.
+    """
     if table.width == 1:
-        find_codes_of_width(table, columns, 1, n, codes)
+        find_codes_of_width(table, columns, 1, n, codes, coming, ahead)
     elif table.width == 2:
-        find_codes_of_width(table, columns, 2, n, codes)
+        find_codes_of_width(table, columns, 2, n, codes, coming, ahead)
     elif table.width == 3:
-        find_codes_of_width(table, columns, 3, n, codes)
+        find_codes_of_width(table, columns, 3, n, codes, coming, ahead)
     else:
-        find_codes_of_width(table, columns, table.width, n, codes)
+        find_codes_of_width(table, columns, table.width, n, codes, coming, ahead)
+
+
+cdef inline uint32_t home(const Table* table, Py_ssize_t code) noexcept nogil:
+    """The first slot to try for an entry: what `hashes` gives for its keys."""
+    cdef uint64_t state = seed
+    cdef Py_ssize_t column
+    for column in range(table.width):
+        state = mix(state, table.keys[code * table.width + column])
+    return mix(state, 0) >> (64 - table.bits)
 
 
 cdef void place_all(Table* table) noexcept nogil:
-    cdef const int64_t* columns[MOST_COLUMNS]
     cdef uint32_t slot
-    cdef Py_ssize_t code, column
-    for column in range(table.width):
-        columns[column] = table.keys + column
+    cdef Py_ssize_t code
     for code in range(table.size):
         if code + 16 < table.size:
-            prefetch(<uintptr_t>(table.slots + home(table, columns, table.width, (code + 16) * table.width)))
-        slot = home(table, columns, table.width, code * table.width)
+            prefetch(<uintptr_t>(table.slots + home(table, code + 16)))
+        slot = home(table, code)
         while table.slots[slot]:
             slot = (slot + 1) & ((<uint32_t>1 << table.bits) - 1)
         table.slots[slot] = code + 1
@@ -215,13 +228,15 @@ cdef class KeyTable:
         cdef int64_t buffers[MOST_COLUMNS][BLOCK]
         cdef const int64_t* columns[MOST_COLUMNS]
         cdef Py_ssize_t column
+        cdef Rows coming
+        coming.true, coming.pred = labels[0], labels[self.table.width - 1]
         if self.table.size + n > self.table.capacity:
             return False
         for column in range(self.table.width):
             columns[column] = read_keys(labels + column, row, n, buffers[column])
             if columns[column] == NULL:
                 return False
-        find_codes(&self.table, columns, n, codes)
+        find_codes(&self.table, columns, n, codes, &coming, row + BLOCK)
         return True
 
     def encode(self, *columns):
@@ -297,22 +312,29 @@ cdef class HashedClasses(KeyTable):
 
     def __init__(self, bint weighted):
         super().__init__(1)
-        self.counter_array = np.empty((0, 3), np.float64 if weighted else np.uint32)
+        self.counter_array = np.empty((0, PLANES), np.float64 if weighted else np.uint32)
 
     cdef int extend_values(self, Py_ssize_t capacity) except -1:
         self.counter_array = extended(self.counter_array, capacity, 0)
         return 0
 
-    def count(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row):
+    def count(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row,
+              Misses misses=None):
+        """`misses` gets the codes of the rows that differ."""
         cdef Rows rows = view_rows(true, pred, weight)
-        if row < 0 or (weight is not None) != (self.counter_array.dtype == np.float64):
+        if not 0 <= row <= rows.true.size or (weight is not None) != (self.counter_array.dtype == np.float64):
             raise ValueError("The rows do not suit this table.")
         cdef void* counters = cnp.PyArray_DATA(self.counter_array)
+        cdef simd.Missed* kept = NULL
+        cdef double* weights = NULL
         cdef Py_ssize_t n
+        if misses is not None:
+            misses.reserve(rows.true.size - row, weight is not None)
+            kept, weights = &misses.rows, misses.weights
         with nogil:
             while row < rows.true.size:
                 n = min(<Py_ssize_t>BLOCK, rows.true.size - row)
-                if not count_hashed_block(&self.table, counters, &rows, row, n):
+                if not count_hashed_block(&self.table, counters, &rows, row, n, kept, weights):
                     break
                 row += n
         return row
@@ -322,13 +344,16 @@ cdef class HashedClasses(KeyTable):
         keys = self.keys()[0]
         order = keys.argsort()
         counts = np.empty((3, len(order)), np.result_type(self.counter_array, np.int64))
-        for plane in range(3):
-            counts[plane] = self.counter_array[order, plane]
+        for plane, values in enumerate(self.counters()):
+            counts[plane] = values[order]
         return keys[order], counts
 
     def counters(self):
         """The rows of tp, fp and fn as they lie in the table, in the order of `keys`."""
-        return self.counter_array[:self.table.size].T
+        planes = self.counter_array[:self.table.size].T
+        planes[TP] += planes[MORE_TP]
+        planes[MORE_TP] = 0
+        return planes[:MORE_TP]
 
     def add_classes(self, keys, counts):
         codes = self.encode(keys)
@@ -336,34 +361,42 @@ cdef class HashedClasses(KeyTable):
             np.add.at(plane, codes, values.astype(plane.dtype, copy=False))
 
 
-cdef bint count_hashed_block(Table* table, void* counters, const Rows* rows, Py_ssize_t row,
-                             Py_ssize_t n) noexcept nogil:
+cdef bint count_hashed_block(Table* table, void* counters, const Rows* rows, Py_ssize_t row, Py_ssize_t n,
+                             simd.Missed* kept, double* kept_weights) noexcept nogil:
     cdef int64_t true_buffer[BLOCK]
     cdef int64_t pred_buffer[BLOCK]
-    cdef uint32_t slots[2 * BLOCK]
-    cdef uint32_t missed[BLOCK]
-    cdef uint32_t places[BLOCK + 8]
+    cdef uint32_t codes[BLOCK]
+    cdef uint32_t slots[BLOCK]
+    cdef uint32_t wrong_codes[BLOCK]
+    cdef uint32_t places[BLOCK]
+    cdef double own_weights[BLOCK]
+    cdef double* weights = kept_weights + kept.size if kept_weights else &own_weights[0]
     cdef const int64_t* true = read_keys(&rows.true, row, n, true_buffer)
     cdef const int64_t* pred = read_keys(&rows.pred, row, n, pred_buffer)
     cdef const int64_t* wrong = pred_buffer
     cdef Py_ssize_t i, misses
     if true == NULL or pred == NULL or table.size + 2 * n > table.capacity:
         return False
+    misses = simd.loops.differing(true, pred, n, places)
+    find_codes(table, &true, n, codes, rows, row + BLOCK)
     for i in range(n):
-        missed[i] = true[i] != pred[i]
-    misses = simd.loops.where(missed, n, places)
+        slots[i] = PLANES * codes[i] + MORE_TP * (<uint32_t>i & 1)
     for i in range(misses):
         pred_buffer[i] = pred[places[i]]
-    find_codes(table, &true, n, slots)
-    find_codes(table, &wrong, misses, slots + n)
-    for i in range(n):
-        slots[i] = 3 * slots[i] + 2 * missed[i]
-    for i in range(n, n + misses):
-        slots[i] = 3 * slots[i] + 1
+        slots[places[i]] = PLANES * codes[places[i]] + FN
+    find_codes(table, &wrong, misses, wrong_codes, NULL, 0)
+    if kept != NULL:
+        for i in range(misses):
+            kept.of_true[kept.size + i], kept.of_pred[kept.size + i] = codes[places[i]], wrong_codes[i]
+        kept.size += misses
+    for i in range(misses):
+        wrong_codes[i] = PLANES * wrong_codes[i] + FP
     if rows.weight == NULL:
-        add_ones(<uint32_t*>counters, 0, slots, n, rows, row + BLOCK)
-        add_ones(<uint32_t*>counters, 0, slots + n, misses, NULL, 0)
+        add_ones(<uint32_t*>counters, 0, slots, n, NULL, 0)
+        add_ones(<uint32_t*>counters, 0, wrong_codes, misses, NULL, 0)
     else:
+        for i in range(misses):
+            weights[i] = rows.weight[row + places[i]]
         add_weights(<double*>counters, 0, slots, rows.weight + row, n, rows, row + BLOCK)
-        add_missed_weights(<double*>counters, 0, slots + n, missed, rows.weight + row, n)
+        add_weights(<double*>counters, 0, wrong_codes, weights, misses, NULL, 0)
     return True

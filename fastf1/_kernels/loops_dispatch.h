@@ -1,5 +1,5 @@
-/* Builds the table of loops for each instruction set. The loops that find runs or pack selected
-   elements together are written by hand for each, because no compiler vectorises that. */
+/* Builds the table of loops for each instruction set. Those that no compiler vectorises are here in plain
+   C, and in loops_vector.h for the others. */
 #include "loops.h"
 
 /* A whole number under 2^51 as an integer; anything else gives a value that no window holds.
@@ -42,18 +42,41 @@ static ptrdiff_t count_runs_baseline(const uint8_t *t, const uint8_t *p, ptrdiff
 }
 
 static inline ptrdiff_t finish_class_slots(const uint32_t *t, const uint32_t *p, ptrdiff_t i, ptrdiff_t n,
-                                           int bits, uint32_t *__restrict out, ptrdiff_t end) {
-    for (ptrdiff_t j = i; j < n; j++) out[j] = t[j] + (t[j] != p[j] ? 2u << bits : 0);
+                                           int bits, uint32_t *__restrict slots, uint32_t *missed_true,
+                                           uint32_t *missed_pred, ptrdiff_t end) {
+    for (ptrdiff_t j = i; j < n; j++) slots[j] = t[j] + (t[j] != p[j] ? 2u << bits : 0);
     for (; i < n; i++) {
-        out[end] = p[i] + (1u << bits);
-        end += t[i] != p[i];
+        uint32_t a = t[i], b = p[i];
+        missed_true[end] = a, missed_pred[end] = b;
+        end += a != b;
     }
     return end;
 }
 
 static ptrdiff_t class_slots_baseline(const uint32_t *t, const uint32_t *p, ptrdiff_t n, int bits,
-                                      uint32_t *out) {
-    return finish_class_slots(t, p, 0, n, bits, out, n);
+                                      uint32_t *slots, uint32_t *missed_true, uint32_t *missed_pred) {
+    return finish_class_slots(t, p, 0, n, bits, slots, missed_true, missed_pred, 0);
+}
+
+/* Without vector code, the callers' own loops over blocks count every row. */
+static ptrdiff_t stream_cells_baseline(const int64_t *t, const int64_t *p, ptrdiff_t n, Layout at) { return 0; }
+
+static ptrdiff_t stream_classes_baseline(const int64_t *t, const int64_t *p, ptrdiff_t n, Layout at,
+                                         Missed *missed) {
+    return 0;
+}
+
+static inline ptrdiff_t finish_differing(const int64_t *a, const int64_t *b, ptrdiff_t i, ptrdiff_t n,
+                                         uint32_t *out, ptrdiff_t end) {
+    for (; i < n; i++) {
+        out[end] = (uint32_t)i;
+        end += a[i] != b[i];
+    }
+    return end;
+}
+
+static ptrdiff_t differing_baseline(const int64_t *a, const int64_t *b, ptrdiff_t n, uint32_t *out) {
+    return finish_differing(a, b, 0, n, out, 0);
 }
 
 static inline ptrdiff_t finish_where(const uint32_t *flags, ptrdiff_t i, ptrdiff_t n, uint32_t *out,
@@ -78,6 +101,10 @@ static ptrdiff_t where_baseline(const uint32_t *flags, ptrdiff_t n, uint32_t *ou
 
 #define NAME(name) name##_avx2
 #define TARGET TARGET_AVX2
+#define VECTOR __m256i
+#define WIDTH 8
+
+static const uint32_t first_places[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 /* For each mask of eight bits, the shuffle that packs the selected elements at the front. */
 static uint8_t pack_32[256][8];
@@ -88,17 +115,38 @@ static void build_shuffles(void) {
             if (mask >> from & 1) pack_32[mask][to++] = (uint8_t)from;
 }
 
-TARGET static ptrdiff_t where_avx2(const uint32_t *flags, ptrdiff_t n, uint32_t *out) {
-    ptrdiff_t end = 0, i = 0;
-    for (; i + 8 <= n; i += 8) {
-        __m256i eight = _mm256_loadu_si256((const __m256i *)(flags + i));
-        __m256i zero = _mm256_cmpeq_epi32(eight, _mm256_setzero_si256());
-        uint32_t set = _mm256_movemask_ps(_mm256_castsi256_ps(zero)) ^ 0xff;
-        __m256i places = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)pack_32[set]));
-        _mm256_storeu_si256((__m256i *)(out + end), _mm256_add_epi32(places, _mm256_set1_epi32((int)i)));
-        end += _mm_popcnt_u32(set);
+/* Writes a whole vector that starts with the selected lanes, and returns how many those are. */
+TARGET static inline ptrdiff_t store_selected_avx2(uint32_t *out, __m256i lanes, uint32_t selected) {
+    __m256i shuffle = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)pack_32[selected]));
+    _mm256_storeu_si256((__m256i *)out, _mm256_permutevar8x32_epi32(lanes, shuffle));
+    return _mm_popcnt_u32(selected);
+}
+
+/* One bit for each lane, or each of WIDTH keys, that differs. */
+TARGET static inline uint32_t unequal_avx2(__m256i a, __m256i b) {
+    return _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(a, b))) ^ 0xff;
+}
+
+TARGET static inline uint32_t unequal_keys_avx2(const int64_t *a, const int64_t *b) {
+    uint32_t equal = 0;
+    for (int i = 0; i < 8; i += 4) {
+        __m256i x = _mm256_loadu_si256((const __m256i *)(a + i)), y = _mm256_loadu_si256((const __m256i *)(b + i));
+        equal |= _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(x, y))) << i;
     }
-    return finish_where(flags, i, n, out, end);
+    return equal ^ 0xff;
+}
+
+/* The low halves of key - low for WIDTH keys, in a fixed order. The whole differences are ORed into `seen`. */
+TARGET static inline __m256i narrow_avx2(const int64_t *keys, int64_t low, __m256i *seen) {
+    __m256i a = _mm256_sub_epi64(_mm256_loadu_si256((const __m256i *)keys), _mm256_set1_epi64x(low));
+    __m256i b = _mm256_sub_epi64(_mm256_loadu_si256((const __m256i *)keys + 1), _mm256_set1_epi64x(low));
+    __asm__("" : "+x"(a), "+x"(b)); /* what is checked is what is used: the keys cannot be read again */
+    *seen |= a | b;
+    return _mm256_castps_si256(_mm256_shuffle_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), 0x88));
+}
+
+TARGET static inline int any_above_avx2(__m256i seen, int bits) {
+    return !_mm256_testz_si256(seen, _mm256_set1_epi64x(-((int64_t)1 << bits)));
 }
 
 TARGET static inline uint32_t rows_equal_to(__m256i a, __m256i b, uint8_t t, uint8_t p) {
@@ -128,24 +176,41 @@ TARGET static ptrdiff_t count_runs_avx2(const uint8_t *t, const uint8_t *p, ptrd
     return i;
 }
 
-TARGET static ptrdiff_t class_slots_avx2(const uint32_t *t, const uint32_t *p, ptrdiff_t n, int bits,
-                                         uint32_t *out) {
-    __m256i fp_plane = _mm256_set1_epi32(1u << bits), fn_plane = _mm256_set1_epi32(2u << bits);
-    ptrdiff_t end = n, i = 0;
-    for (; i + 8 <= n; i += 8) {
-        __m256i a = _mm256_loadu_si256((const __m256i *)(t + i));
-        __m256i b = _mm256_loadu_si256((const __m256i *)(p + i));
-        __m256i hit = _mm256_cmpeq_epi32(a, b);
-        _mm256_storeu_si256((__m256i *)(out + i), _mm256_add_epi32(a, _mm256_andnot_si256(hit, fn_plane)));
-        uint32_t misses = _mm256_movemask_ps(_mm256_castsi256_ps(hit)) ^ 0xff;
-        __m256i shuffle = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)pack_32[misses]));
-        __m256i packed = _mm256_permutevar8x32_epi32(_mm256_add_epi32(b, fp_plane), shuffle);
-        _mm256_storeu_si256((__m256i *)(out + end), packed);
-        end += _mm_popcnt_u32(misses);
-    }
-    return finish_class_slots(t, p, i, n, bits, out, end);
+#include "loops_vector.h"
+#include "loops_portable.h"
+
+#define NAME(name) name##_avx512
+#define TARGET TARGET_AVX512
+#define VECTOR __m512i
+#define WIDTH 16
+#define count_runs_avx512 count_runs_avx2
+
+/* Compressing straight into memory is many times slower on Zen 4. */
+TARGET static inline ptrdiff_t store_selected_avx512(uint32_t *out, __m512i lanes, uint32_t selected) {
+    _mm512_storeu_si512(out, _mm512_mask_compress_epi32(lanes, (__mmask16)selected, lanes));
+    return _mm_popcnt_u32(selected);
 }
 
+TARGET static inline uint32_t unequal_avx512(__m512i a, __m512i b) { return _mm512_cmpneq_epi32_mask(a, b); }
+
+TARGET static inline uint32_t unequal_keys_avx512(const int64_t *a, const int64_t *b) {
+    return _mm512_kunpackb(_mm512_cmpneq_epi64_mask(_mm512_loadu_si512(a + 8), _mm512_loadu_si512(b + 8)),
+                           _mm512_cmpneq_epi64_mask(_mm512_loadu_si512(a), _mm512_loadu_si512(b)));
+}
+
+TARGET static inline __m512i narrow_avx512(const int64_t *keys, int64_t low, __m512i *seen) {
+    __m512i a = _mm512_sub_epi64(_mm512_loadu_si512(keys), _mm512_set1_epi64(low));
+    __m512i b = _mm512_sub_epi64(_mm512_loadu_si512(keys + 8), _mm512_set1_epi64(low));
+    __asm__("" : "+v"(a), "+v"(b));
+    *seen |= a | b;
+    return _mm512_mask_shuffle_epi32(a, 0xaaaa, b, _MM_PERM_CCAA);
+}
+
+TARGET static inline int any_above_avx512(__m512i seen, int bits) {
+    return _mm512_test_epi64_mask(seen, _mm512_set1_epi64(-((int64_t)1 << bits))) != 0;
+}
+
+#include "loops_vector.h"
 #include "loops_portable.h"
 #endif
 
@@ -164,7 +229,7 @@ static SimdLevel detect_level(void) {
 
 static const Loops *loops_at(SimdLevel level) {
 #if HAVE_AVX2
-    if (level >= SIMD_AVX2) return &loops_avx2;
+    if (level >= SIMD_AVX2) return level == SIMD_AVX2 ? &loops_avx2 : &loops_avx512;
 #endif
     return &loops_baseline;
 }

@@ -10,8 +10,8 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 
 from . cimport simd
-from .blocks cimport Rows, add_missed_weights, add_ones, add_weights, prefetch_rows, read_offsets, view_rows
-from .counters cimport Counters
+from .blocks cimport Rows, add_ones, add_weights, prefetch_rows, read_offsets, view_rows
+from .counters cimport Counters, Misses
 
 cnp.import_array()
 
@@ -34,7 +34,7 @@ cdef class Window:
     cdef readonly int bits
 
     cdef Rows view(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row) except *:
-        if row < 0 or (weight is not None) != self.counters.weighted:
+        if not 0 <= row <= len(true) or (weight is not None) != self.counters.weighted:
             raise ValueError("The rows do not suit these counters.")
         return view_rows(true, pred, weight)
 
@@ -42,6 +42,15 @@ cdef class Window:
                           uint32_t* pred) noexcept nogil:
         return (read_offsets(&rows.true, row, n, self.low, self.bits, true)
                 and read_offsets(&rows.pred, row, n, self.low, self.bits, pred))
+
+    cdef inline bint streams(self, const Rows* rows) noexcept nogil:
+        return rows.true.kind == rows.pred.kind == simd.KIND_INT64 and rows.weight == NULL
+
+    cdef inline simd.Layout layout(self) noexcept nogil:
+        cdef simd.Layout at
+        at.counters, at.lane = <uint32_t*>self.counters.data, self.counters.lane
+        at.low, at.bits = self.low, self.bits
+        return at
 
     cdef inline void add(self, const Rows* rows, Py_ssize_t row, const uint32_t* slots,
                          Py_ssize_t n) noexcept nogil:
@@ -68,6 +77,9 @@ cdef class Matrix(Window):
         with nogil:
             if rows.true.width == rows.pred.width == 1 and rows.weight == NULL and self.low == 0:
                 row = self.count_bytes(&rows, self.count_binary(&rows, row))
+            elif self.streams(&rows):
+                row += simd.loops.stream_cells(<int64_t*>rows.true.data + row, <int64_t*>rows.pred.data + row,
+                                               rows.true.size - row, self.layout())
             while row < rows.true.size:
                 n = min(<Py_ssize_t>BLOCK, rows.true.size - row)
                 if not self.read_cells(&rows, row, n, cells):
@@ -176,7 +188,7 @@ cdef inline void add_with_carry(uint8_t* low_bytes, uint32_t* counters, const ui
     cdef Py_ssize_t i
     cdef uint32_t slot
     for i in range(n):
-        if i & 7 == 0 and i < BLOCK:
+        if i & 7 == 0 and rows != NULL:
             prefetch_rows(rows, ahead + i)
         slot = slots[i]
         low_bytes[slot] += 1
@@ -193,32 +205,62 @@ cdef class Classes(Window):
         self.low, self.bits = low, bits
         self.counters = Counters(3, <Py_ssize_t>1 << bits, lanes, weighted)
 
-    def count(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row):
+    def count(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row,
+              Misses misses=None):
+        """`misses` gets the offsets of the rows that differ."""
         cdef Rows rows = self.view(true, pred, weight, row)
-        cdef uint32_t t[BLOCK]
-        cdef uint32_t p[BLOCK]
-        cdef uint32_t slots[2 * BLOCK + 8]
-        cdef Py_ssize_t i, n, end
+        cdef uint32_t unkept[2][BLOCK]
+        cdef double unkept_weights[BLOCK]
+        cdef simd.Missed own
+        cdef simd.Missed* kept = NULL
+        cdef double* weights = unkept_weights
         cdef uint8_t* low_bytes = self.low_bytes()
+        cdef Py_ssize_t n
+        own.of_true, own.of_pred = unkept[0], unkept[1]
+        if misses is not None:
+            misses.reserve(rows.true.size - row, weight is not None)
+            kept, weights = &misses.rows, misses.weights
         with nogil:
+            if self.streams(&rows) and low_bytes == NULL:
+                row += simd.loops.stream_classes(
+                    <int64_t*>rows.true.data + row, <int64_t*>rows.pred.data + row, rows.true.size - row,
+                    self.layout(), kept
+                )
             while row < rows.true.size:
-                n = min(<Py_ssize_t>BLOCK, rows.true.size - row)
-                if not self.read(&rows, row, n, t, p):
+                n, own.size = min(<Py_ssize_t>BLOCK, rows.true.size - row), 0
+                if not self.count_block(&rows, row, n, low_bytes, kept if kept else &own, weights):
                     break
-                end = simd.loops.class_slots(t, p, n, self.bits, slots)
-                if low_bytes != NULL:
-                    add_with_carry(low_bytes, <uint32_t*>self.counters.data, slots, end, &rows, row + AHEAD)
-                elif rows.weight == NULL:
-                    self.add(&rows, row, slots, n)
-                    add_ones(<uint32_t*>self.counters.data, self.counters.lane, slots + n, end - n, NULL, 0)
-                else:
-                    self.add(&rows, row, slots, n)
-                    for i in range(n):
-                        p[i] ^= t[i]
-                    add_missed_weights(<double*>self.counters.data, self.counters.lane, slots + n, p,
-                                       rows.weight + row, n)
                 row += n
         return row
+
+    cdef inline bint count_block(self, const Rows* rows, Py_ssize_t row, Py_ssize_t n, uint8_t* low_bytes,
+                                 simd.Missed* missed, double* missed_weights) noexcept nogil:
+        cdef uint32_t t[BLOCK]
+        cdef uint32_t p[BLOCK]
+        cdef uint32_t slots[BLOCK]
+        cdef uint32_t* counters = <uint32_t*>self.counters.data
+        cdef uint32_t* wrong = missed.of_pred + missed.size
+        cdef Py_ssize_t i, misses, fp = <Py_ssize_t>1 << self.bits
+        if not self.read(rows, row, n, t, p):
+            return False
+        misses = simd.loops.class_slots(t, p, n, self.bits, slots, missed.of_true + missed.size, wrong)
+        if low_bytes != NULL:
+            add_with_carry(low_bytes, counters, slots, n, rows, row + AHEAD)
+            add_with_carry(low_bytes + fp, counters + fp, wrong, misses, NULL, 0)
+        elif rows.weight == NULL:
+            self.add(rows, row, slots, n)
+            add_ones(counters + fp, self.counters.lane, wrong, misses, NULL, 0)
+        else:
+            self.add(rows, row, slots, n)
+            for i in range(n):
+                p[i] ^= t[i]
+            missed_weights += missed.size
+            for i in range(simd.loops.where(p, n, slots)):
+                missed_weights[i] = rows.weight[row + slots[i]]
+            add_weights(<double*>self.counters.data + fp, self.counters.lane, wrong, missed_weights, misses,
+                        NULL, 0)
+        missed.size += misses
+        return True
 
     cdef uint8_t* low_bytes(self) except? NULL:
         if self.counters.weighted or self.counters.lanes > 1 or self.bits < BYTE_COUNTER_BITS:
