@@ -13,16 +13,22 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._engine.records import sum_duplicates
 from .._engine.threads import check_stop, in_threads
 from .._errors import invalid_parameter, listing, warn
+from .._kernels.bootstrap import WINDOW
 from .._metrics import formulas
 from .._metrics.options import check_count, take_classes
 from .._metrics.scoring import Scoring
 from .._pickling import PickledByName
+from .._progress import progress
 from .._types import Array
+from .draws import PoissonDraws
+from .draws import Scores as Scores
 
 BATCH_VALUES = 1 << 19  # a batch of resamples holds about this many numbers in each array
+# Past this many units, drawing each one for each resample would take longer than scoring does.
+MOST_MULTINOMIAL_UNITS = 1 << 11
+MOST_POISSON_BATCH = 128
 LEAST_RESAMPLES, MOST_RESAMPLES = 100, 10_000_000
 # Below these, simulated intervals cover the truth less often than they claim.
 LEAST_CLASS_ROWS = 20
@@ -54,8 +60,16 @@ _Result = TypeVar("_Result", bound=Resampled)
 
 @dataclass(frozen=True, repr=False)
 class Interval(Resampled):
-    """A score and its confidence limits: floats, or arrays with one value a class.
+    """A score and its confidence limits.
 
+    Attributes
+    ----------
+    estimate, low, high : float, or arrays with one value a class
+    trusted : bool
+        False where the data are too few for the limits to hold.
+
+    Examples
+    --------
     >>> interval = fastf1.Counts.from_pairs([0, 0], [0, 1], [900, 100]).interval("accuracy")
     >>> interval.estimate, round(interval.low, 2), round(interval.high, 2)
     (0.9, 0.88, 0.92)
@@ -82,10 +96,10 @@ class Bootstrap:
         self.entropy = np.random.SeedSequence(None if seed is None else int(seed)).entropy
 
     def _in_batches(
-        self, work: Callable[[np.random.Generator, slice], Array], items: int, cost: int
+        self, work: Callable[[np.random.Generator, slice], Array], items: int, step: int
     ) -> Array:
         """Each batch has its own generator, so the result does not depend on the number of threads."""
-        step = max(1, BATCH_VALUES // cost)
+        step = max(1, step)
 
         def run(starts: range) -> list[Array]:
             results = []
@@ -93,18 +107,23 @@ class Bootstrap:
                 check_stop()
                 generator = np.random.default_rng(np.random.SeedSequence(self.entropy, spawn_key=(start,)))
                 results.append(work(generator, slice(start, min(start + step, items))))
+                shown.advance(step)
             return results
 
         starts = range(0, items, step)
         size = -(-len(starts) // 32)
         tasks = [starts[first : first + size] for first in range(0, len(starts), size)]
-        return np.concatenate(
-            [batch for results in in_threads(run, tasks, ahead=len(tasks)) for batch in results], axis=-1
-        )
+        with progress("Resampling", items) as shown:
+            batches = [batch for results in in_threads(run, tasks, ahead=len(tasks)) for batch in results]
+        return np.concatenate(batches, axis=-1)
 
     def resample(self, rows: Array, statistic: Callable[[Array], Array], cost: int = 0) -> Array:
         """The statistic of each resample. `rows` is how many rows each unit has; so is what it receives."""
         total, units = int(rows.sum()), len(rows)
+        if isinstance(statistic, Scores):
+            if np.count_nonzero(rows) > MOST_MULTINOMIAL_UNITS:
+                return self._resample_many(rows, statistic)
+            cost = statistic.cost
         # Picking a row is several times cheaper than a binomial draw, so nearly distinct rows are picked.
         owner = np.repeat(np.arange(units), rows) if total <= 4 * units else None
 
@@ -116,7 +135,17 @@ class Bootstrap:
             picked += units * np.arange(size)[:, np.newaxis]
             return statistic(np.bincount(picked.ravel(), minlength=size * units).reshape(size, units))
 
-        return self._in_batches(work, self.n_resamples, max(cost, units))
+        return self._in_batches(work, self.n_resamples, BATCH_VALUES // max(cost, units))
+
+    def _resample_many(self, rows: Array, scores: Scores) -> Array:
+        poisson = PoissonDraws(rows)
+
+        def work(generator: np.random.Generator, batch: slice) -> Array:
+            size = batch.stop - batch.start
+            return scores.of_draws(*poisson.draw(generator, size), size)
+
+        step = min(2 * BATCH_VALUES // max(scores.n_slots, 1), MOST_POISSON_BATCH)
+        return self._in_batches(work, self.n_resamples, step - step % WINDOW or step)
 
     def limits(self, estimate: Any, values: Array, bounds: tuple[float, float]) -> Array:
         """Percentile limits, corrected for bias, from resamples along the last axis."""
@@ -124,16 +153,35 @@ class Bootstrap:
         tail = (1 - self.confidence) / 2
         quantile = np.nanquantile if np.isnan(values).any() else np.quantile
         low, high = quantile(values, [tail, 1 - tail], axis=-1)
-        limits: Array = np.clip([np.minimum(low, estimate), np.maximum(high, estimate)], *bounds)
+        # Where the correction leaves the estimate outside, it is too large to rely on.
+        margin, slack = (high - low) / 2, 1e-12 * np.abs(estimate)
+        if (
+            np.any((margin > 0) & ((low > estimate + slack) | (high < estimate - slack)))
+            and np.ndim(estimate) == 0
+        ):
+            self.doubt(
+                "The score is biased by more than its margin of error, as an average over many small classes "
+                "is, so do not trust this interval. Get more samples of each class, or use a micro average."
+            )
+        low, high = (
+            np.where(low > estimate, estimate - margin, low),
+            np.where(high < estimate, estimate + margin, high),
+        )
+        limits: Array = np.clip([low, high], *bounds)
         return limits
 
     def interval(self, estimate: Any, values: Array, scoring: Scoring) -> Interval:
         self.check_resamples(values, scoring)
-        return self.marked(Interval(estimate, *self.limits(estimate, values, scoring.metric.range).tolist()))
+        low, high = self.limits(estimate, values, scoring.metric.range).tolist()
+        return self.marked(Interval(estimate, low, high))
 
     def interval_by_class(self, scoring: Scoring, counts: Array, n_samples: int) -> Interval:
         """A class's own score needs only its own four counts, so classes are drawn a few at a time."""
-        estimate, counts = scoring.evaluate(counts)[0], take_classes(counts, scoring.columns)
+        estimates, counts = scoring.evaluate(counts)[0], take_classes(counts, scoring.columns)
+        # Classes with the same counts have the same interval, and a long tail has few distinct ones.
+        _, firsts, twin = np.unique(counts, axis=1, return_index=True, return_inverse=True)
+        distinct = np.sort(firsts)
+        estimate, counts = estimates[distinct], counts[:, distinct]
         shares = np.stack([*counts, formulas.true_negatives(counts, n_samples)], axis=-1) / n_samples
         plain = scoring._replace(columns=None)
 
@@ -144,7 +192,8 @@ class Bootstrap:
             values[np.isnan(estimate[batch])] = 0  # their limits stay NaN, without NumPy's warning
             return self.limits(estimate[batch], values, scoring.metric.range)
 
-        return self.marked(Interval(estimate, *self._in_batches(work, len(shares), 4 * self.n_resamples)))
+        limits = self._in_batches(work, len(shares), BATCH_VALUES // (4 * self.n_resamples))
+        return self.marked(Interval(estimates, *limits[:, distinct.searchsorted(firsts[twin.reshape(-1)])]))
 
     def doubt(self, reason: str) -> None:
         """Says why the result cannot be trusted."""
@@ -213,38 +262,3 @@ def unbiased(estimate: Any, values: Array) -> Array:
     """
     bias = np.nan_to_num(formulas.mean(values) - estimate)
     return values - 2 * np.expand_dims(bias, -1)
-
-
-class Scores:
-    """Scores resamples of units: cells, or clusters that each hold several cells."""
-
-    def __init__(self, scoring: Scoring, n_classes: int, slots: Array, units: Array, amounts: Array) -> None:
-        """Takes the entries of a sparse matrix from units to slots.
-
-        The slots are each class's tp, then fp, then fn, and then rows that only show a class to be there.
-        """
-        (slots, self.owners), (self.amounts,) = sum_duplicates([slots, units], amounts)
-        self.slots, self.starts = np.unique(slots, return_index=True)
-        self.scoring, self.n_classes = scoring, n_classes
-        self.cost = max(len(slots), 4 * n_classes)
-
-    @classmethod
-    def of_pairs(
-        cls, scoring: Scoring, n_classes: int, units: Array, true: Array, pred: Array, amounts: Array
-    ) -> Scores:
-        missed = true != pred
-        entries = [
-            (true + 2 * n_classes * missed, units, amounts),
-            (pred[missed] + n_classes, units[missed], amounts[missed]),
-        ]
-        if np.any(amounts <= 0):
-            entries += [(side + 3 * n_classes, units, np.ones_like(amounts)) for side in (true, pred)]
-        return cls(scoring, n_classes, *map(np.concatenate, zip(*entries, strict=True)))
-
-    def __call__(self, drawn: Array) -> Array:
-        planes: Any = np.zeros((len(drawn), 4 * self.n_classes))
-        planes[:, self.slots] = np.add.reduceat(
-            drawn.take(self.owners, 1) * self.amounts, self.starts, axis=1
-        )
-        planes = planes.reshape(len(drawn), 4, -1).swapaxes(0, 1)
-        return self.scoring.evaluate(planes[:3], planes.any(axis=0))[0]

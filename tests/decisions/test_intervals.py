@@ -156,7 +156,7 @@ def test_thin_evidence_draws_a_warning(call, message):
             lambda: MultilabelCounts().update(*noisy_indicators(99, 3)).interval(),
             "which labels come together",
         ),
-        (lambda: fastf1.compare(*[np.eye(3)] * 3), "multilabel"),
+        (lambda: fastf1.compare([0, 1, 2], np.eye(3), np.eye(3)), "matrices of samples by labels in all"),
         (lambda: fastf1.compare(TRUE, PRED, PRED[1:]), "pred_b has 799"),
         (lambda: fastf1.compare([], [], []), "no rows"),
         (lambda: Counts().update(TRUE, PRED).interval(confidence=95), "between 0 and 1"),

@@ -1,0 +1,114 @@
+"""From resamples of units (cells, samples or clusters) to their counts and their scores."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._engine.records import sum_duplicates
+from .._kernels.bootstrap import WINDOW, resampled_sums
+from .._metrics.scoring import Scoring
+from .._types import Array
+
+POOL_DRAWS = 1 << 12
+
+
+class Scores:
+    """Scores resamples. Each drawn unit adds amounts to slots, and `evaluate` scores the slots' sums."""
+
+    def __init__(
+        self, evaluate: Callable[[Array], Array], n_slots: int, slots: Array, units: Array, amounts: Array
+    ) -> None:
+        (self.slots, units), (amounts,) = sum_duplicates([slots, units], amounts)
+        self.units, self.amounts = units.astype(np.int64), amounts.astype(np.float64)
+        self.bounds = self.slots.searchsorted(np.arange(n_slots + 1)).astype(np.int64)
+        self.evaluate, self.n_slots = evaluate, n_slots
+        self.cost = max(len(units), n_slots)
+
+    @classmethod
+    def of_classes(
+        cls,
+        scoring: Scoring,
+        n_classes: int,
+        slots: Array,
+        units: Array,
+        amounts: Array,
+        kept: Array | bool = False,
+    ) -> Scores:
+        """The slots are each class's tp, then fp, then fn, and then any rows that show a class to be there.
+
+        A class that a resample loses is left out of its average, unless it is among those `kept`.
+        """
+        n_planes = 3 if slots.max(initial=0) < 3 * n_classes else 4
+
+        def evaluate(sums: Array) -> Array:
+            planes = sums.reshape(len(sums), n_planes, n_classes).swapaxes(0, 1)
+            return scoring.evaluate(planes[:3], (planes != 0).any(axis=0) | kept)[0]
+
+        return cls(evaluate, n_planes * n_classes, slots, units, amounts)
+
+    @classmethod
+    def of_pairs(
+        cls, scoring: Scoring, n_classes: int, units: Array, true: Array, pred: Array, amounts: Array
+    ) -> Scores:
+        missed = true != pred
+        entries = [
+            (true + 2 * n_classes * missed, units, amounts),
+            (pred[missed] + n_classes, units[missed], amounts[missed]),
+        ]
+        if np.any(amounts <= 0):
+            entries += [(side + 3 * n_classes, units, np.ones_like(amounts)) for side in (true, pred)]
+        slots, units, amounts = map(np.concatenate, zip(*entries, strict=True))
+        return cls.of_classes(scoring, n_classes, slots, units, amounts)
+
+    def minus(self, other: Scores) -> Scores:
+        """The difference between two scores of the same resamples."""
+        cut = self.n_slots
+        return Scores(
+            lambda sums: self.evaluate(sums[:, :cut]) - other.evaluate(sums[:, cut:]),
+            cut + other.n_slots,
+            np.append(self.slots, other.slots + cut),
+            np.append(self.units, other.units),
+            np.append(self.amounts, other.amounts),
+        )
+
+    def __call__(self, drawn: Array) -> Array:
+        """`drawn` has a row for each resample, and a column for each unit."""
+        draws = np.append(drawn.T, np.zeros(WINDOW))
+        return self.of_draws(draws, len(drawn) * np.arange(drawn.shape[1], dtype=np.int64), len(drawn))
+
+    def of_draws(self, draws: Array, starts: Array, n_resamples: int) -> Array:
+        return self.evaluate(
+            resampled_sums(self.bounds, self.units, self.amounts, draws, starts, n_resamples)
+        )
+
+
+class PoissonDraws:
+    """The Poisson bootstrap, in which each row is drawn on its own, once on average.
+
+    Beyond a few thousand rows that differs from a multinomial draw by less than resamples can show. It
+    lets the many units of one size share a pool of draws: each reads a window of it, from a random start,
+    so a unit costs one random number for a whole batch of resamples.
+    """
+
+    def __init__(self, rows: Array) -> None:
+        sizes, size_of_unit, n_units = np.unique(rows, return_inverse=True, return_counts=True)
+        is_common = n_units * WINDOW > POOL_DRAWS
+        self.common_sizes = sizes[is_common]
+        self.others = np.flatnonzero(~is_common[size_of_unit])
+        self.other_sizes = rows[self.others]
+        self.pool_of_unit = (np.cumsum(is_common, dtype=np.int64) - 1)[size_of_unit]
+
+    def draw(self, generator: np.random.Generator, n_resamples: int) -> tuple[Array, Array]:
+        """The draws, and where those of each unit start."""
+        sizes = self.common_sizes[:, np.newaxis]
+        pools = generator.poisson(sizes, (len(sizes), POOL_DRAWS)).astype(np.float64)
+        # An error in a pool's mean would move all its units the same way.
+        pools *= sizes / np.maximum(pools.mean(axis=1, keepdims=True), 1 / POOL_DRAWS)
+        pools = np.concatenate([pools, pools[:, :n_resamples]], axis=1)
+        starts = self.pool_of_unit * pools.shape[1]
+        starts += generator.integers(POOL_DRAWS, size=len(starts), dtype=np.int16)
+        own = generator.poisson(self.other_sizes[:, np.newaxis], (len(self.others), n_resamples))
+        starts[self.others] = pools.size + n_resamples * np.arange(len(own))
+        return np.concatenate([pools.ravel(), own.ravel(), np.zeros(WINDOW)]), starts

@@ -1,0 +1,7 @@
+from .._types import Array
+
+WINDOW: int
+
+def resampled_sums(
+    bounds: Array, units: Array, amounts: Array, draws: Array, starts: Array, n_resamples: int
+) -> Array: ...
