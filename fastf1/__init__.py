@@ -47,6 +47,7 @@ from ._sklearn.overall import (
     zero_one_loss,
 )
 from ._sklearn.report import classification_report
+from ._sklearn.top_k import top_k_accuracy_score
 from ._version import __version__ as __version__
 
 __all__ = [
@@ -88,6 +89,7 @@ __all__ = [
     "recall_score",
     "set_num_threads",
     "show_config",
+    "top_k_accuracy_score",
     "tune_offsets",
     "xgboost_metric",
     "zero_one_loss",
