@@ -1,0 +1,13 @@
+"""One reader a format. Each cuts a file into blocks, which threads turn into Arrow batches."""
+
+from importlib import import_module
+
+from ..._errors import require
+from .base import Options, Reader
+
+require("pyarrow", "cli")
+
+
+def open_reader(format: str, options: Options) -> Reader:
+    """Each is imported when first used: a small job takes less time than importing them all."""
+    return import_module(f".{format}", __name__).FileReader(options)

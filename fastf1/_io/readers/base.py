@@ -1,0 +1,96 @@
+"""What the readers share: what they are asked for, and what they give."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from ..columns import find_columns, matching_columns
+
+if TYPE_CHECKING:
+    from .files import File
+
+Table: TypeAlias = Any  # a pyarrow.Table
+
+BLOCK_BYTES = 1 << 21  # of text
+BATCH_ROWS, BATCH_VALUES = 1 << 20, 1 << 22  # of typed data
+
+
+class RowError(ValueError):
+    """A fault in a row of a batch. `problem` goes on from "Row 5 of 'a.csv'"."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(row, problem)
+        self.row, self.problem = row, problem
+
+    def __str__(self) -> str:
+        return f"Row {self.row + 1} {self.problem}"
+
+
+class Options(NamedTuple):
+    """Those of a Source. Readers add to `with_gaps`."""
+
+    hints: tuple[str, ...]
+    header: bool
+    bare: str | None
+    with_gaps: list[File]
+
+
+class Wanted(NamedTuple):
+    """The arguments of `Source.map`."""
+
+    columns: list[str]
+    numbers: frozenset[str]
+    optional: frozenset[str]
+    matrix: bool
+
+    @classmethod
+    def of(
+        cls, columns: Sequence[str], numbers: Sequence[str], optional: Sequence[str], matrix: bool
+    ) -> Wanted:
+        return cls(list(dict.fromkeys([*columns, *numbers])), frozenset(numbers), frozenset(optional), matrix)
+
+    def positions(self, names: Sequence[str], file: File, advice: str = "") -> dict[str, int]:
+        """Where the file stores each wanted column. Those that only its folders give are left out."""
+        known = [*names, *(name for name in file.partitions if not matching_columns(names, name))]
+        found = zip(self.columns, find_columns(known, self.columns, str(file), advice), strict=True)
+        positions = {name: index for name, index in found if index < len(names)}
+        if not positions:
+            raise ValueError(
+                f"{file} stores none of the columns that are asked for: its folders give them all."
+            )
+        return positions
+
+
+class Block(NamedTuple):
+    """A part of a file: `read(data)` gives its checked batch, on any thread."""
+
+    file: File
+    size: float  # its share of the file's bytes
+    read: Callable[[Any], Table]
+    data: Any
+    is_whole: bool = False  # all the rows of a text file, which can be read with those of others
+
+
+class Reader(ABC):
+    """Reads the files of one format, one after another."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    @abstractmethod
+    def names(self, file: File) -> list[str] | None:
+        """The columns that a file stores, or None if it is empty."""
+
+    @abstractmethod
+    def blocks(self, file: File, wanted: Wanted) -> Iterator[Block]: ...
+
+    def is_text(self, file: File) -> bool:
+        return True
+
+    def shape(self, file: File) -> tuple[int, ...] | None:
+        return None
+
+    def place(self, file: File, row: int) -> str:
+        return f"Row {row} of {file}"

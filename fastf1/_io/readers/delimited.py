@@ -1,0 +1,218 @@
+"""CSV, TSV and one label a line. PyArrow parses each block, and every value stays text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import csv
+
+from ..._errors import brief, warn
+from .base import BLOCK_BYTES, Block, Options, Reader, RowError, Table, Wanted
+from .files import File
+from .header import NO_SEPARATOR, Layout, find_layout
+from .lines import BOM, MOST_RECORD_BYTES, Lines, with_line_feeds
+from .quoting import Quoting, whole_rows, without_escapes
+from .values import SPACES, checked, table_of, whole
+
+_SPACE = b"|".join(space.encode() for space in SPACES if space not in "\r\n")
+_HEADER_WORDS = (
+    r"(?i)\s*((y|true|gold|pred(icted)?)[ _]?)?(label|class|target|truth|pred(iction)?|true)?s?\s*"
+)
+
+
+class FileReader(Reader):
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self._last: Layout | None = None
+        self._headless: set[File] = set()
+
+    def _layout(self, file: File, lines: Lines) -> Layout | None:
+        """Parts of one table start alike, and finding a header takes longer than reading a small part."""
+        last = self._last
+        if not (last and last.top.endswith((b"\n", b"\r")) and lines.data.startswith(last.top)):
+            self._last = find_layout(file, lines.data, self.options)
+        return self._last
+
+    def names(self, file: File) -> list[str] | None:
+        with file.contents() as streams:
+            layout = self._layout(file, Lines(file, *streams))
+        return None if layout is None else layout.names
+
+    def place(self, file: File, row: int) -> str:
+        return super().place(file, row) + ("" if file in self._headless else " (not counting the header)")
+
+    def blocks(self, file: File, wanted: Wanted) -> Iterator[Block]:
+        with file.contents() as streams:
+            lines = Lines(file, *streams)
+            if (layout := self._layout(file, lines)) is None:
+                return
+            lines.data = lines.data[len(layout.top) :]
+            parser = _Parser(layout, wanted.positions(layout.names, file, layout.advice), wanted, "none")
+            blocks = _blocks(file, lines, parser)
+            if not layout.has_header:
+                self._headless.add(file)
+            is_list = layout.separator == NO_SEPARATOR and not layout.has_header and not wanted.optional
+            yield from self._audited(file, blocks) if is_list else blocks
+
+    def _audited(self, file: File, blocks: Iterable[Block]) -> Iterator[Block]:
+        """One label a line has no ids to show rows that slipped, nor a name to show a header."""
+        first: bytes | None = None
+        is_alone, has_more, are_numbers, after_gap = True, False, True, False
+        for block in blocks:
+            text = with_line_feeds(block.data)
+            if text.strip():
+                inner = text.strip() if first is None else b"\n" * (1 + after_gap) + text.rstrip()
+                if re.search(rb"\n(?:%s)*\n" % _SPACE, inner):
+                    self.options.with_gaps.append(file)
+                if first is None:
+                    first, _, text = text.lstrip(b"\n").partition(b"\n")
+                has_more = has_more or bool(text.strip())
+                is_alone = is_alone and b"\n%s\n" % first not in b"\n" + text
+                are_numbers = are_numbers and is_alone and not text.translate(None, b"-+.,0123456789eE \n")
+            after_gap = b"\n" in text[len(text.rstrip()) :].partition(b"\n")[2] or not block.data.strip()
+            if self.options.header and first and has_more and is_alone and are_numbers:
+                _check_first_line(file, first, among_numbers=True, is_final=False)
+            yield block._replace(is_whole=False)
+        if self.options.header and first and has_more and is_alone:
+            _check_first_line(file, first, are_numbers, is_final=True)
+
+
+def _check_first_line(file: File, line: bytes, among_numbers: bool, is_final: bool) -> None:
+    label = line.decode(errors="replace")
+    if re.fullmatch(r"[-+.,\deE ]+", label):
+        return
+    if among_numbers or (len(label) > 1 and re.fullmatch(_HEADER_WORDS, label)):
+        raise ValueError(
+            f"{file} starts with {brief(label)}, which looks like a header. Name it with --true-col or "
+            "--pred-col, or remove that line. If it is a label, pass --no-header."
+        )
+    if is_final:
+        warn(f"{brief(label)} is only on the first line of {file}. It counts as a label, not as a header.")
+
+
+def _blocks(file: File, lines: Lines, parser: _Parser) -> Iterator[Block]:
+    separator, width = parser.layout.separator.encode(), len(parser.layout.names)
+    quoting: Quoting | None = "none"
+
+    def cut(text: bytes) -> int:
+        nonlocal quoting
+        end, quoting = whole_rows(text, separator, width, lines.is_done)
+        if end or not (lines.is_done or len(text) > MOST_RECORD_BYTES // 2):
+            return end
+        # Without its quotes, a TSV file's fault is a line of another length, which the parser reports.
+        quoting = "literal" if separator == b"\t" else None
+        return len(text)
+
+    is_first = True
+    for data in lines.blocks(cut, max(BLOCK_BYTES, min(width << 12, 1 << 23))):
+        is_whole = is_first and lines.is_done and not lines.data
+        read = _refuse_quotes if quoting is None else replace(parser, quoting=quoting)
+        yield Block(file, lines.progress(), read, data, is_whole)
+        is_first = False
+
+
+def _refuse_quotes(data: bytes) -> Table:
+    line = data[:200].decode(errors="replace").splitlines()[0]
+    raise RowError(
+        0, f"has a quote that is not closed where its field ends: {brief(line)}. Double it, or close it."
+    )
+
+
+@dataclass(frozen=True)
+class _Parser:
+    """Turns whole rows into a batch. Equal parsers can read their blocks as one."""
+
+    layout: Layout
+    positions: dict[str, int]
+    wanted: Wanted
+    quoting: Quoting
+
+    def __call__(self, data: bytes) -> Table:
+        separator = self.layout.separator.encode()
+        if self.quoting == "escaped":
+            data = without_escapes(data, separator)
+        with suppress(pa.ArrowInvalid, RowError):
+            return self._checked(self._parse(data))
+        # Rows such as ",," are rare, so they are looked for only in a block that has failed.
+        empty_row = rb'(?<![^\r\n])(?:%s|%s|"")+(?=[\r\n])' % (_SPACE, re.escape(separator))
+        data = re.sub(empty_row, b"", data)
+        try:
+            data.decode()
+        except UnicodeDecodeError as error:
+            row = len(re.findall(rb"[^\r\n][\r\n]", data[: error.start]))
+            raise RowError(row, "is not UTF-8 text. Save the file in UTF-8.") from None
+        ragged = []
+
+        def note(row: Any) -> str:
+            ragged.append(row)
+            return "skip"
+
+        batch = self._parse(data, note)
+        batch = self._checked(batch.slice(0, ragged[0].number - 1) if ragged else batch)
+        if ragged:
+            expected, found, _, text = ragged[0]
+            raise RowError(
+                batch.num_rows,
+                f"has {found} field{'s' * (found > 1)} where the first line has {expected}: {brief(text)}. "
+                "Mend that row.",
+            )
+        return batch
+
+    def _parse(self, data: bytes, on_ragged_row: Any = None) -> Table:
+        names = [str(index) for index in range(len(self.layout.names))]
+        chosen = [names[index] for index in self.positions.values()]
+        is_quoted = self.quoting in ("doubled", "escaped")
+        batch = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+            csv.ParseOptions(
+                delimiter=self.layout.separator,
+                quote_char=is_quoted and '"',
+                newlines_in_values=is_quoted,
+                # With one column, an empty line is an empty list.
+                ignore_empty_lines=len(names) > 1 or not self.wanted.optional,
+                invalid_row_handler=on_ragged_row,
+            ),
+            csv.ConvertOptions(
+                check_utf8=not data.isascii(),
+                column_types=dict.fromkeys(chosen, pa.string()),
+                include_columns=list(dict.fromkeys(chosen)),
+            ),
+        )
+        columns = [batch.column(name) for name in chosen]
+        return table_of(
+            list(map(_unquoted, columns)) if self.quoting == "literal" else columns, list(self.positions)
+        )
+
+    def _checked(self, batch: Table) -> Table:
+        if self.layout.has_header and batch.num_rows and (row := self._repeated_header(batch)) is not None:
+            checked(batch.slice(0, row), self.wanted, is_text=True)
+            raise RowError(row, "repeats the header. Remove it, or pass the files one by one.")
+        return checked(batch, self.wanted, is_text=True)
+
+    def _repeated_header(self, batch: Table) -> int | None:
+        """Files that were joined with cat have one, perhaps after a byte order mark."""
+        names = [self.layout.names[index].encode() for index in self.positions.values()][:2]
+        # Only a column that holds its own name somewhere needs a look at its rows.
+        for column, name in zip(batch.columns, names, strict=False):
+            if name not in (whole(column).buffers()[2] or pa.py_buffer(b"")).to_pybytes():
+                return None
+        rows = zip(*(column.to_pylist() for column in batch.columns[:2]), strict=True)
+        header = [name.decode().strip() for name in names]
+        plain = ([value.removeprefix(BOM.decode()).strip(' "') for value in row] for row in rows)
+        return next((index for index, row in enumerate(plain) if row == header), None)
+
+
+def _unquoted(column: Any) -> Any:
+    """Takes the quotes off the values that are quoted as a whole, as R and pandas write them."""
+    if not len(column) or b'"' not in (whole(column).buffers()[2] or pa.py_buffer(b"")).to_pybytes():
+        return column
+    import pyarrow.compute as pc
+
+    inner = pc.replace_substring(pc.utf8_slice_codeunits(column, 1, -1), '""', '"')
+    return pc.if_else(pc.match_substring_regex(column, '^"([^"]|"")*"$'), inner, column)

@@ -1,0 +1,106 @@
+"""NumPy's .npy files: one column of elements, or of a matrix's rows."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..._errors import warn
+from ..._inputs.column import flat_slice
+from ..._types import Array
+from .base import BATCH_ROWS, BATCH_VALUES, Block, Options, Reader, Table, Wanted
+from .files import File
+from .values import checked, from_numpy, table_of
+
+
+class _Header(NamedTuple):
+    shape: tuple[int, ...]
+    is_fortran: bool
+    dtype: np.dtype[Any]
+    length: int
+
+
+class FileReader(Reader):
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self._inner_shape: tuple[int, ...] | None = None
+
+    def names(self, file: File) -> list[str]:
+        if self.options.bare is None:
+            raise ValueError(
+                f"{file} holds one array, not a table, and has no ids. Pair it with another by position: "
+                "through --truth, and without --on."
+            )
+        return [self.options.bare]
+
+    def is_text(self, file: File) -> bool:
+        return _header(file).dtype.kind == "U"
+
+    def shape(self, file: File) -> tuple[int, ...]:
+        return tuple(length for length in _header(file).shape if length != 1)
+
+    def blocks(self, file: File, wanted: Wanted) -> Iterator[Block]:
+        (name,) = wanted.positions(self.names(file), file)
+        shape, is_fortran, dtype, offset = _header(file)
+        inner = tuple(length for length in shape[1:] if length != 1)
+        if self._inner_shape not in (None, inner) or (wanted.matrix and len(inner) > 1):
+            expected = "one row a sample" if wanted.matrix else "labels of one shape"
+            raise ValueError(f"{file} holds {dtype} of shape {shape}. Give {expected}.")
+        self._inner_shape = inner
+        path, size, width = file.local_path(), math.prod(shape), inner[0] if wanted.matrix and inner else 0
+        if os.path.getsize(path) < offset + size * dtype.itemsize:
+            raise ValueError(f"{file} cannot be read: it is cut short.")
+        step = (
+            max(BATCH_VALUES // width, 1) * width
+            if width
+            else min(BATCH_ROWS, (1 << 25) // dtype.itemsize + 1)
+        )
+        is_indicators = not wanted.matrix and len(shape) == 2 and min(shape) > 1 and dtype.kind != "U"
+        for start in range(0, size, step):
+            # A map for each block, since the pages of a lasting one would count as our memory.
+            array = np.memmap(path, dtype, "r", offset, shape or (1,), "F" if is_fortran else "C")
+            values = np.array(flat_slice(array, start, min(start + step, size)))
+            is_indicators = is_indicators and bool(((values == 0) | (values == 1)).all())
+            yield Block(file, file.size * len(values) / size, partial(_batch, name, width, wanted), values)
+        if is_indicators:
+            warn(
+                f"{file} is a matrix of 0 and 1, and each element counts as a sample, as in a mask. If its "
+                "rows are samples and its columns labels, pass --multilabel (multilabel=True)."
+            )
+
+
+def _header(file: File) -> _Header:
+    if file.compression:
+        raise ValueError(f"{file} is a compressed array. Decompress it first.")
+    formats = np.lib.format
+    with file.open() as stream:
+        try:
+            major, _ = formats.read_magic(stream)
+            read = formats.read_array_header_1_0 if major == 1 else formats.read_array_header_2_0
+            header = _Header(*read(stream), stream.tell())
+        except (ValueError, EOFError) as error:
+            raise ValueError(f"{file} is not a .npy file of numbers or strings: {error}") from error
+    if header.dtype.kind not in "biufU" or not header.dtype.itemsize:
+        raise ValueError(f"{file} is not a .npy file of numbers or strings: it holds {header.dtype}.")
+    return header
+
+
+def _batch(name: str, width: int, wanted: Wanted, values: Array) -> Table:
+    kind = values.dtype.kind
+    if kind == "U":
+        column = pa.array(values.astype(values.dtype.newbyteorder("=")), pa.string())
+    elif kind == "b":
+        column = from_numpy((values != 0).view(np.uint8))
+    else:
+        column = from_numpy(values.astype(np.float64) if values.itemsize > 8 else values)
+    if width:
+        column = pa.Array.from_buffers(
+            pa.list_(column.type, width), len(values) // width, [None], children=[column]
+        )
+    return checked(table_of([column], [name]), wanted, is_text=kind == "U")

@@ -1,0 +1,93 @@
+"""Finds where the last whole row of some delimited text ends, and which way its fields are quoted.
+
+PyArrow's parser accepts any quotes: after one that is never closed, it takes rows for text without a word.
+So it is given only what these checks have passed.
+"""
+
+import re
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from ..._types import Array
+
+# "literal": a quote is a character like any other, unless it wraps a whole field of one line.
+Quoting = Literal["none", "literal", "doubled", "escaped"]
+
+_QUOTE, _LF, _CR = b'"\n\r'
+_QUOTED = {
+    "doubled": rb'"[^"]*(?:""[^"]*)*"',  # RFC 4180
+    "escaped": rb'"[^"\\]*(?:\\.[^"\\]*)*"',  # as Spark writes
+}
+
+
+def whole_rows(lines: bytes, separator: bytes, width: int, is_last: bool) -> tuple[int, Quoting]:
+    """The length of the rows that are whole and well formed. If the first is not, that is 0."""
+    if _QUOTE not in lines:
+        return len(lines), "none"
+    text = np.frombuffer(lines, np.uint8)
+    if separator == b"\t" and _has_one_row_a_line(text, width):
+        # The last line could still be the start of a quoted field, which the next block would show.
+        return len(lines) if is_last else lines.rfind(b"\n", 0, -1) + 1 or lines.rfind(
+            b"\r", 0, -2
+        ) + 1, "literal"
+    doubled = _end_by_parity(text, separator[0]) or _end_by_grammar(lines, separator, "doubled")
+    if (
+        b"\\" in lines
+        and b'\\"' in lines
+        and (escaped := _end_by_grammar(lines, separator, "escaped")) >= doubled
+    ):
+        return escaped, "escaped"
+    return doubled, "doubled"
+
+
+def _line_ends(text: Array) -> Array:
+    return (text == _LF) | (text == _CR)
+
+
+def _has_one_row_a_line(text: Array, width: int) -> bool:
+    ends = np.flatnonzero(_line_ends(text))
+    tabs = np.diff(np.flatnonzero(text == ord("\t")).searchsorted(ends), prepend=0)
+    return bool(((tabs == width - 1) | (np.diff(ends, prepend=-1) == 1)).all())
+
+
+def _end_by_parity(text: Array, separator: int) -> int:
+    """As `_end_by_grammar` where each quote opens or closes a field or is doubled, and else 0."""
+    quotes = np.flatnonzero(text == _QUOTE)
+    is_border = np.zeros(256, bool)
+    is_border[[separator, _QUOTE, _LF, _CR]] = True
+    # The text ends with a line end, which also stands in for what precedes its first byte.
+    if not (
+        is_border.take(text.take(quotes[::2] - 1)).all() and is_border.take(text.take(quotes[1::2] + 1)).all()
+    ):
+        return 0
+    if len(quotes) % 2 == 0:
+        return len(text)
+    ends = np.flatnonzero(_line_ends(text))
+    outside = ends[quotes.searchsorted(ends) % 2 == 0]
+    return int(outside[-1]) + 1 if len(outside) else 0
+
+
+def _end_by_grammar(lines: bytes, separator: bytes, quoting: Quoting) -> int:
+    rows, end = _rows(separator, quoting), 0
+    while match := rows.match(lines, end):
+        end = match.end()
+    return end
+
+
+@cache
+def _rows(separator: bytes, quoting: Quoting) -> re.Pattern[bytes]:
+    """A few at a time, since the matcher keeps a note of each."""
+    parts = {b"s": re.escape(separator), b"quoted": _QUOTED[quoting]}
+    field = rb'(?:%(quoted)s *|[^"%(s)s\r\n][^%(s)s\r\n]*|)' % parts
+    return re.compile(rb"(?:%s(?:%s%s)*[\r\n]){1,100}" % (field, parts[b"s"], field), re.DOTALL)
+
+
+def without_escapes(rows: bytes, separator: bytes) -> bytes:
+    """Spark's quoting as RFC 4180's. PyArrow would take a backslash outside quotes for an escape too."""
+
+    def doubled(field: re.Match[bytes]) -> bytes:
+        return re.sub(rb'\\(["\\])', lambda escape: b'""' if escape[1] == b'"' else b"\\", field[0])
+
+    return re.sub(rb"(?s)(?<![^%s\r\n])%s" % (re.escape(separator), _QUOTED["escaped"]), doubled, rows)

@@ -1,0 +1,233 @@
+"""Files of any format as one run of Arrow batches, read on several threads."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeVar
+
+from .._engine.threads import in_threads, usable_threads
+from .._errors import LabelError
+from .._inputs.labels import bad_label
+from .._progress import Progress
+from .columns import matching_columns
+from .readers import open_reader
+from .readers.base import BLOCK_BYTES, Block, Options, Reader, RowError, Table, Wanted
+from .readers.files import File, reading
+from .readers.paths import find_files
+from .readers.values import as_text, with_constants
+
+_Result = TypeVar("_Result")
+
+
+class Source:
+    """The rows of files, globs, folders, URLs or standard input.
+
+    `hints` are names that the header may hold, which tell it from titles above it. `bare` names the column of
+    a .npy file or of one label a line. `reread` keeps a copy of a pipe, so that it can be read twice.
+    With `conll`, text files other than CSV and JSON are read as CoNLL.
+    """
+
+    def __init__(
+        self,
+        patterns: Iterable[str | os.PathLike[str]],
+        hints: Sequence[str] = (),
+        *,
+        header: bool = True,
+        bare: str | None = None,
+        conll: bool = False,
+        reread: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
+        self.files = find_files(patterns)
+        self.size = sum(file.size for file in self.files)
+        self.title = str(self.files[0]) + (f" and {len(self.files) - 1:,} more" * (len(self.files) > 1))
+        self._options = Options(tuple(hints), header, bare, with_gaps=[])
+        self._conll = conll
+        self._readers: dict[str, Reader] = {}
+        self._progress = progress or Progress()
+        self._progress.total += self.size
+        for file in self.files:
+            if reread and file.is_pipe:
+                file.local_path()
+
+    def _reader(self, file: File) -> Reader:
+        if (format := self._format(file)) not in self._readers:
+            self._readers[format] = open_reader(format, self._options)
+        return self._readers[format]
+
+    def _format(self, file: File) -> str:
+        is_conll = self._conll and file.format == "delimited" and file.suffix != ".csv"
+        return "conll" if is_conll else file.format
+
+    @property
+    def is_conll(self) -> bool:
+        return self._format(self._first[0]) == "conll"
+
+    @cached_property
+    def _first(self) -> tuple[File, list[str]]:
+        """The first file that is not empty, and its columns. Engines write empty parts beside the others."""
+        for file in self.files:
+            with reading(file):
+                if file.is_empty:
+                    continue
+                if (names := self._reader(file).names(file)) is not None:
+                    return file, names
+        raise ValueError(f"{self.files[0]} is empty: it has no header and no rows.")
+
+    @property
+    def names(self) -> list[str]:
+        """The columns that the first file stores."""
+        return self._first[1]
+
+    @property
+    def shape(self) -> tuple[int, ...] | None:
+        """That of the first file, without axes of length 1, if it is a .npy array."""
+        file = self._first[0]
+        return self._reader(file).shape(file)
+
+    @property
+    def with_gaps(self) -> list[File]:
+        """The files of one label a line in which reading passed over empty lines between labels."""
+        return list(dict.fromkeys(self._options.with_gaps))
+
+    def has(self, name: str) -> bool:
+        return bool(matching_columns([*self.names, *self._first[0].partitions], name))
+
+    def is_text(self, name: str) -> bool:
+        """Whether a column comes as text that has yet to get its type."""
+        return self._has_text or not matching_columns(self.names, name)
+
+    @cached_property
+    def _has_text(self) -> bool:
+        return any(not file.is_empty and self._reader(file).is_text(file) for file in self.files)
+
+    def batches(
+        self,
+        columns: Sequence[str],
+        numbers: Sequence[str] = (),
+        optional: Sequence[str] = (),
+        matrix: bool = False,
+    ) -> Generator[Table, None, None]:
+        """The batches that `map` works on."""
+        return self._map(lambda batch: batch, Wanted.of(columns, numbers, optional, matrix), ahead=2)
+
+    def map(
+        self,
+        work: Callable[[Table], _Result],
+        columns: Sequence[str],
+        numbers: Sequence[str] = (),
+        optional: Sequence[str] = (),
+        matrix: bool = False,
+    ) -> Generator[_Result, None, None]:
+        """Yields `work` of each batch, in order. The thread that read a batch works on it.
+
+        A batch has `columns`, named as they are spelled here. No value is missing, but in those that are
+        `optional`, and `numbers` are finite. `matrix` keeps the rows of a 2-D array as lists.
+        A RowError or LabelError from `work` reaches the caller with its file and its row there.
+        """
+        return self._map(work, Wanted.of(columns, numbers, optional, matrix), ahead=8)
+
+    def _map(
+        self, work: Callable[[Table], _Result], wanted: Wanted, ahead: int
+    ) -> Generator[_Result, None, None]:
+        text = [name for name in wanted.columns if self.is_text(name) and name not in wanted.numbers]
+        file, first_row = self._first[0], 0
+        with closing(self._blocks(wanted)) as blocks:
+            run = partial(self._run, work, wanted, text)
+            for outcome in _pipeline(run, _gathered(blocks), ahead):
+                if outcome.file is not file:
+                    file, first_row = outcome.file, 0
+                with self._located(file, first_row):
+                    if outcome.error:
+                        raise outcome.error
+                first_row += outcome.rows
+                yield from outcome.results
+
+    def _blocks(self, wanted: Wanted) -> Generator[Block, None, None]:
+        for file in self.files:
+            with reading(file):
+                if not file.is_empty:
+                    yield from self._reader(file).blocks(file, wanted)
+
+    def _run(
+        self, work: Callable[[Table], _Result], wanted: Wanted, text: list[str], blocks: list[Block]
+    ) -> _Outcome:
+        file, _, read, data, _ = blocks[0]
+        try:
+            with reading(file):
+                batch = read(data if len(blocks) == 1 else b"".join(block.data for block in blocks))
+                if batch.num_columns < len(wanted.columns):
+                    batch = _with_partitions(batch, file, wanted)
+                batch = as_text(batch, text)
+            results = [work(batch)] if batch.num_rows else []
+        except ValueError as error:
+            alone = (self._run(work, wanted, text, [block]) for block in blocks if len(blocks) > 1)
+            return next((outcome for outcome in alone if outcome.error), _Outcome(file, 0, [], error))
+        self._progress.advance(sum(block.size for block in blocks))
+        return _Outcome(file, batch.num_rows, results, None)
+
+    @contextmanager
+    def _located(self, file: File, first_row: int) -> Iterator[None]:
+        """Only now that the batches before it are read is it known where a bad row lies."""
+        try:
+            yield
+        except RowError as error:
+            place = self._reader(file).place(file, first_row + error.row + 1)
+            raise ValueError(f"{place} {error.problem}") from None
+        except LabelError as error:
+            if not error.culprit or not isinstance(error.culprit[1], int):
+                raise
+            name, position, value = error.culprit
+            raise bad_label(f"{name} of {file}", first_row + position, value) from None
+
+
+class _Outcome(NamedTuple):
+    file: File
+    rows: int
+    results: list[Any]  # none for a batch without rows
+    error: ValueError | None
+
+
+def _with_partitions(batch: Table, file: File, wanted: Wanted) -> Table:
+    stored = set(batch.column_names)
+    values = {name: file.partition(name) for name in wanted.columns if name not in stored}
+    return with_constants(batch, values, wanted).select(wanted.columns)
+
+
+def _gathered(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    """Puts small text files of one layout together, since each batch has a fixed cost."""
+    group: list[Block] = []
+    size = 0
+    for block in blocks:
+        if group and not (
+            block.is_whole
+            and block.read == group[0].read
+            and block.file.partitions == group[0].file.partitions
+        ):
+            yield group
+            group, size = [], 0
+        group.append(block)
+        size += len(block.data) if block.is_whole else BLOCK_BYTES
+        if size >= BLOCK_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _pipeline(work: Callable[[Any], _Result], tasks: Iterator[Any], ahead: int) -> Iterator[_Result]:
+    """As `in_threads`, but each thread fetches its next task itself, so fetching overlaps with work."""
+    lock, numbered = threading.Lock(), enumerate(tasks)
+
+    def step(_: int) -> tuple[int, _Result] | None:
+        with lock:
+            task = next(numbered, None)
+        return task and (task[0], work(task[1]))
+
+    steps = range(ahead * usable_threads())
+    while results := dict(filter(None, in_threads(step, steps, ahead))):
+        yield from (results.pop(number) for number in sorted(results))
