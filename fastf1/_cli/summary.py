@@ -125,7 +125,9 @@ def _warn_of_undefined(total: Counts | MultilabelCounts) -> None:
 def _groups(counts: object, metrics: Sequence[str], positive: Any) -> list[dict[str, Any]]:
     if not isinstance(counts, GroupedCounts):
         return []
-    scores = counts._scores(list(dict.fromkeys(metrics)), positive, 0)
+    scores = counts.scores(metrics, pos_label=positive, zero_division=0)
+    for name in counts._names:
+        del scores[name]
     sizes = _records({name: scores.pop(name) for name in ("n_samples", "support")})
     rows = zip(_records(counts._key_columns()), sizes, _records(scores), strict=True)
     return [{"key": key, **size, "metrics": values} for key, size, values in rows]

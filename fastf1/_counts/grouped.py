@@ -1,73 +1,111 @@
-"""GroupedCounts: the counts of many groups in one set of arrays."""
+"""GroupedCounts: counts for each value of some key columns."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from .._engine.records import ContingencyTable, counts_of_pairs, margins, merge_tables, sum_by
-from .._engine.tuples import group_of_tuples
-from .._errors import UndefinedMetricWarning, warn
-from .._inputs.labels import is_among
-from .._metrics.scoring import Average, check_single_label, parse_metric, single_score
-from .._types import Array
-from .base import check_same_setting
+from .._engine.records import ContingencyTable, add_part
+from .._engine.threads import in_threads
+from .._errors import UndefinedMetricWarning, invalid_parameter, listing, warn
+from .._metrics.scoring import OneAverage, Scoring, check_one_number, parse_metric
+from .._progress import progress
+from .._types import Array, Data, Label, ZeroDivision
+from .base import BaseCounts
 from .counts import Counts
-from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
-from .resampling import BATCH_VALUES, Bootstrap, Interval, Scores
+from .fileformat import Fields, ensure, value_field
+from .group_list import ClassChoice, GroupList, runs_of_keys
+from .group_list import split_rows as split_rows
+from .group_table import GroupTable
+from .resampling import LEAST_CLASS_ROWS, Bootstrap, Interval
 from .saving import Saveable
 
+if TYPE_CHECKING:
+    import typing_extensions
 
-class _Layout(NamedTuple):
-    labels: Array
-    cells: tuple[Array, Array, Array]  # true, predicted and amount
-    group: Array  # of each cell
-    bounds: Array  # group g owns the cells bounds[g]:bounds[g + 1]
+    _Counts = typing_extensions.TypeVar("_Counts", bound=BaseCounts[Any], default=Counts)
+else:
+    _Counts = TypeVar("_Counts")
+
+_Store: TypeAlias = GroupTable | GroupList
 
 
-class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
-    """What `count(table, by=...)` returns: a read-only mapping of key to Counts, in the order of the keys.
+class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as="grouped"):
+    """What `count(table, by=...)` returns: a read-only mapping of key to counts, in the order of the keys.
 
-    A key is a value, or a tuple of them if `by` was a list. Grouped counts add up with `+`.
+    A key is a value, or a tuple of them if `by` was a list. The counts are of the type that `count` gives
+    without `by`. Grouped counts add up with `+`, and save and pickle as other counts do.
 
+    Examples
+    --------
     >>> table = {"y_true": [1, 0, 1], "y_pred": [1, 0, 0], "site": ["north", "north", "south"]}
     >>> groups = fastf1.count(table, by="site")
     >>> list(groups), groups["north"].f1()
     (['north', 'south'], 1.0)
     """
 
+    _by: str | list[str]
+    _tiers: list[Any]  # stores of one class, which are merged when an answer is asked for
+
     def __init__(self) -> None:
         raise TypeError("GroupedCounts come from fastf1.count(table, by=...) and fastf1.load.")
 
-    @classmethod
-    def _of(cls, tuples: ContingencyTable, by: str | list[str], ignore: Array | None) -> GroupedCounts:
-        groups = cls.__new__(cls)
-        groups._set(tuples, by, ignore)
+    @staticmethod
+    def _holding(by: str | list[str], *tiers: _Store) -> GroupedCounts[Any]:
+        groups: GroupedCounts[Any] = GroupedCounts.__new__(GroupedCounts)
+        groups._by, groups._tiers = by, list(tiers)
         return groups
 
-    def _set(self, tuples: ContingencyTable, by: str | list[str], ignore: Array | None) -> None:
-        self._tuples, self._by, self._ignore = tuples, by, ignore
-        labels, (true, pred) = tuples.classes(["y_true", "y_pred"])
-        group = group_of_tuples(tuples.codes[:-2])
-        bounds = np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))
-        self._layout = _Layout(labels, (true, pred, tuples.amounts), group, bounds)
+    @staticmethod
+    def _of(
+        table: ContingencyTable, by: str | list[str], ignore: Array | None, labels: Data = None
+    ) -> GroupedCounts[Counts]:
+        """From a table of the keys, the true label and the predicted one."""
+        return GroupedCounts._holding(by, GroupTable(table, Counts(labels, ignore)))
+
+    @staticmethod
+    def _of_parts(
+        by: str | list[str], keys: Sequence[Array], parts: Sequence[Any], empty: Any
+    ) -> GroupedCounts[Any]:
+        """From counts of any one type, and their keys by column. Parts with the same key are added up."""
+        return GroupedCounts._holding(by, GroupList.of(keys, parts, empty))
+
+    @property
+    def _store(self) -> _Store:
+        tiers = self._tiers
+        if len(tiers) > 1:
+            self._tiers = tiers = [tiers[0].merge(tiers)]
+        store: _Store = tiers[0]
+        return store
+
+    @property
+    def _table(self) -> ContingencyTable | None:
+        """What `_of` took, or None for groups that `_parts` describes."""
+        return self._store.table if isinstance(self._store, GroupTable) else None
+
+    def _parts(self) -> tuple[list[Array], Sequence[Any], Any]:
+        """What `_of_parts` takes."""
+        store = self._store.as_list()
+        return store.keys, store.parts, store.empty
+
+    @property
+    def _names(self) -> list[str]:
+        return [self._by] if isinstance(self._by, str) else self._by
 
     def _key_columns(self) -> dict[str, Array]:
-        names, firsts = [self._by] if isinstance(self._by, str) else self._by, self._layout.bounds[:-1]
-        columns = zip(names, self._tuples.labels, self._tuples.codes, strict=False)
-        return {name: labels[codes[firsts]] for name, labels, codes in columns}
+        return dict(zip(self._names, self._store.keys, strict=True))
 
     @cached_property
     def _index(self) -> dict[Any, int]:
-        columns = [_plain_values(column) for column in self._key_columns().values()]
+        columns = [_plain_values(column) for column in self._store.keys]
         keys = columns[0] if isinstance(self._by, str) else zip(*columns, strict=True)
         return {key: index for index, key in enumerate(keys)}
 
     def __len__(self) -> int:
-        return len(self._layout.bounds) - 1
+        return len(self._store)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._index)
@@ -75,116 +113,150 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
     def __contains__(self, key: object) -> bool:
         return key in self._index
 
-    def __getitem__(self, key: Any) -> Counts:
-        own = slice(*self._layout.bounds[self._index[key] :][:2])
-        true, pred, counts = (array[own] for array in self._layout.cells)
-        classes, codes = np.unique(np.concatenate([true, pred]), return_inverse=True)
-        n_samples, weighted = int(self._tuples.rows[own].sum()), self._tuples.weights is not None
-        return Counts._of(
-            counts_of_pairs(
-                self._layout.labels[classes],
-                codes[: len(true)],
-                codes[len(true) :],
-                counts,
-                n_samples,
-                weighted,
-            ),
-            self._ignore,
-        )
+    def __getitem__(self, key: Any) -> _Counts:
+        return self._store[self._index[key]]  # type: ignore[return-value]
 
-    def __add__(self, other: GroupedCounts) -> GroupedCounts:
+    def __add__(self, other: GroupedCounts[_Counts]) -> GroupedCounts[_Counts]:
         if not isinstance(other, GroupedCounts):
             return NotImplemented
         if self._by != other._by:
             raise ValueError(f"Counts by {self._by!r} and counts by {other._by!r} do not belong together.")
-        check_same_setting("ignore", self._ignore, other._ignore)
-        return self._of(merge_tables([self._tuples, other._tuples]), self._by, self._ignore)
+        tiers, added = self._tiers, other._store
+        first, second = tiers[0].empty, added.empty
+        if first._saved_as != second._saved_as:
+            kinds = " and groups of ".join(type(empty).__name__ for empty in (first, second))
+            raise ValueError(f"Groups of {kinds} do not belong together.")
+        sum([second], first)  # which compares their settings
+        if type(tiers[0]) is not type(added):
+            tiers, added = [self._store.as_list()], added.as_list()
+        tiers = [tier for tier in tiers if tier.size]
+        if tiers:
+            tiers[0].check_addable(added)
+        return self._holding(
+            self._by, *(add_part(tiers, added, added.merge) if added.size else tiers or [added])
+        )
 
-    def __radd__(self, other: int) -> GroupedCounts:
+    def __radd__(self, other: int) -> GroupedCounts[_Counts]:
         return self if type(other) is int and other == 0 else NotImplemented  # for sum()
 
     def __repr__(self) -> str:
         return f"<GroupedCounts of {len(self):,} groups by {self._by!r}>"
 
-    def total(self) -> Counts:
-        """The counts of all the groups together.
+    def _columns_of(self, name: str, given: Any) -> list[int]:
+        names = list(given) if isinstance(given, list | tuple) else [given]
+        if not (names and all(own in self._names for own in names) and len(set(names)) == len(names)):
+            raise invalid_parameter(name, given, f"different ones of the key columns {listing(self._names)}")
+        return [*map(self._names.index, names)]
 
-        >>> fastf1.count({"y_true": [1, 0], "y_pred": [1, 1], "day": [1, 2]}, by="day").total().n_samples
-        2
+    @overload
+    def total(self, by: None = None) -> _Counts: ...
+    @overload
+    def total(self, by: str | Sequence[str]) -> GroupedCounts[_Counts]: ...
+    def total(self, by: str | Sequence[str] | None = None) -> BaseCounts[Any] | GroupedCounts[_Counts]:
+        """The counts of all the groups together, or of coarser groups.
+
+        Parameters
+        ----------
+        by : str or list of str, optional
+            The key columns to keep.
+
+        Returns
+        -------
+        counts, or GroupedCounts with `by`
+
+        Examples
+        --------
+        >>> table = {"y_true": [1, 0], "y_pred": [1, 1], "site": ["north", "north"], "day": [1, 2]}
+        >>> groups = fastf1.count(table, by=["site", "day"])
+        >>> groups.total().n_samples, list(groups.total(by="site"))
+        (2, ['north'])
         """
-        return Counts._of(self._tuples.class_counts(), self._ignore)
+        if by is None:
+            return self._store.total()
+        store = self._store.regrouped(self._columns_of("by", by))
+        return self._holding(by if isinstance(by, str) else list(by), store)
 
     def scores(
-        self, metrics: str | Sequence[str] = ("f1_macro",), *, pos_label: Any = 1, zero_division: Any = "warn"
+        self,
+        metrics: str | Sequence[str] = ("f1_macro",),
+        *,
+        pos_label: Label = 1,
+        zero_division: ZeroDivision = "warn",
+        labels: Data = None,
+        exclude_labels: Data = None,
+        confidence: float | None = None,
+        n_resamples: int = 10_000,
+        seed: int | None = 0,
+        clusters: str | None = None,
     ) -> dict[str, Array]:
-        """Score every group at once, as a dict of columns that pandas, Polars and Arrow take as a table.
+        """Score every group at once.
 
-        The columns are the keys, "n_samples", "support" (the same, but weighted) and each metric.
         A group's averages run over the classes that occur in it, as they do in `groups[key]`.
 
+        Parameters
+        ----------
+        metrics : str or list of str, default "f1_macro"
+        pos_label, zero_division
+            As for `Counts.score`.
+        labels : array-like, "true" or "predicted", optional
+            The classes that averages run over. One that is named and that a group lacks scores
+            `zero_division` there.
+        exclude_labels : array-like, optional
+            Classes to leave out of averages. A group with no other class scores NaN.
+        confidence : float, optional
+            Such as 0.95, for a bootstrap interval in each group of 20 samples or more.
+        n_resamples, seed
+            As for `Counts.interval`.
+        clusters : str, optional
+            A key column, such as the user. It then makes no groups: each group's interval resamples
+            its whole clusters. Weighted rows need it.
+
+        Returns
+        -------
+        dict of arrays
+            A table that pandas, Polars and Arrow take. The columns are the keys, "n_samples", "support"
+            (the same, but weighted) and each metric. `confidence` adds columns such as "f1_macro_low",
+            "f1_macro_high" and "f1_macro_trusted".
+
+        Examples
+        --------
         >>> table = {"y_true": [1, 0, 1], "y_pred": [1, 0, 0], "day": [1, 1, 2]}
         >>> scores = fastf1.count(table, by="day").scores("accuracy")
         >>> scores["day"], scores["support"], scores["accuracy"]
         (array([1, 2]), array([2, 1]), array([1., 0.]))
         """
-        names = [metrics] if isinstance(metrics, str) else list(metrics)
-        table = self._key_columns()
-        for name in table.keys() & {"n_samples", "support", *names}:
-            raise ValueError(f"The group column {name!r} is named like a column of scores. Rename it.")
-        return table | self._scores(names, pos_label, zero_division)
-
-    def _scores(self, names: Sequence[str], pos_label: Any, zero_division: Any) -> dict[str, Array]:
-        labels, cells, group, _ = self._layout
-        parsed = [parse_metric(name, pos_label=pos_label, zero_division=zero_division) for name in names]
-        table = {
-            "n_samples": sum_by(group, self._tuples.rows, len(self)),
-            "support": sum_by(group, cells[2], len(self)),
-        }
-        table |= {name: np.empty(len(self)) for name in names}
-        undefined = set()
-        for metric in parsed:
-            check_single_label(metric)
-        bound = [metric.over(labels) for metric in parsed]
-        for groups, counts, present in self._batches():
-            for metric in bound:
-                table[metric.name][groups], is_undefined = metric.evaluate(counts, present)
-                if is_undefined and (metric.ratio is None or zero_division == "warn"):
-                    undefined.add(metric.name)
-        for name in sorted(undefined):
-            warn(
-                f"{name} is ill-defined in some groups. An undefined class score counts as 0.0 unless "
-                "zero_division says otherwise, and any other undefined score is NaN.",
-                UndefinedMetricWarning,
-            )
-        return table
-
-    def _batches(self) -> Iterator[tuple[Array, Array, Array]]:
-        """Groups, their counts as (3, groups, classes), and which of those classes each group has.
-
-        Each group's classes are packed to the left, and groups of like size go together, so the work
-        follows the occupied cells and not groups times classes. Two classes keep their own columns.
-        """
-        labels, (true, pred, amounts), group, _ = self._layout
-        keys = np.concatenate([group * len(labels) + true, group * len(labels) + pred])
-        distinct, codes = np.unique(keys, return_inverse=True)
-        counts = margins(codes[: len(true)], codes[len(true) :], amounts, len(distinct))
-        owner, classes = np.divmod(distinct, max(len(labels), 1))
-        averaged = np.ones(len(labels), bool) if self._ignore is None else ~is_among(labels, self._ignore)
-        sizes = np.bincount(owner, minlength=len(self))
-        firsts = np.cumsum(sizes) - sizes
-        widths = np.full(len(self), len(labels)) if len(labels) <= 2 else 1 << np.frexp(sizes - 1)[1]
-        for width in np.unique(widths).tolist():
-            alike = np.flatnonzero(widths == width)
-            for groups in np.array_split(alike, -(-len(alike) // max(1, BATCH_VALUES // width))):
-                row, place = np.nonzero(np.arange(width) < sizes[groups, np.newaxis])
-                entries = firsts[groups][row] + place
-                column = classes[entries] if len(labels) <= 2 else place
-                batch, present = (
-                    np.zeros((3, len(groups), width), counts.dtype),
-                    np.zeros((len(groups), width), bool),
+        names = list(dict.fromkeys([metrics] if isinstance(metrics, str) else metrics))
+        scorings = [parse_metric(name, pos_label=pos_label, zero_division=zero_division) for name in names]
+        choice = ClassChoice.checked(labels, exclude_labels)
+        for scoring in scorings:
+            if not (choice.is_default or scoring.takes_labels):
+                raise ValueError(f"labels and exclude_labels have no meaning for {scoring.name}.")
+        groups, units = self, None
+        if clusters is not None:
+            (cluster,) = self._columns_of("clusters", [clusters])
+            others = [column for column in range(len(self._names)) if column != cluster]
+            if not others:
+                raise ValueError(
+                    f"{clusters!r} is the only key column. For the total's interval, use interval."
                 )
-                batch[:, row, column], present[row, column] = counts[:, entries], averaged[classes[entries]]
-                yield groups, batch, present
+            groups = self.total([self._names[column] for column in others])
+            units = self._store.regrouped([*others, cluster])
+
+        store, keys = groups._store, groups._key_columns()
+        table = dict(zip(("n_samples", "support"), store.sizes(), strict=True))
+        for scoring, (column, undefined) in zip(scorings, store.scores(scorings, choice), strict=True):
+            table[scoring.name] = column
+            if undefined and (scoring.ratio is None or zero_division == "warn"):
+                warn(
+                    f"{scoring.name} is ill-defined in some groups. An undefined class score counts as 0.0 "
+                    "unless zero_division says otherwise, and any other undefined score is NaN.",
+                    UndefinedMetricWarning,
+                )
+        if confidence is not None:
+            table |= _intervals(store, units, scorings, choice, table, (confidence, n_resamples, seed))
+        for name in keys.keys() & table.keys():
+            raise ValueError(f"The group column {name!r} is named like a column of scores. Rename it.")
+        return {name: column.copy() for name, column in keys.items()} | table
 
     def interval(
         self,
@@ -193,15 +265,27 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         n_resamples: int = 10_000,
         seed: int | None = 0,
         *,
-        average: Average = "binary",
-        pos_label: Any = 1,
-        zero_division: Any = "warn",
+        average: OneAverage = "binary",
+        pos_label: Label = 1,
+        zero_division: ZeroDivision = "warn",
+        labels: Data = None,
     ) -> Interval:
         """A confidence interval for the score of `total()`, from resampling whole groups.
 
-        That is the right interval where rows come in clusters, such as a user's or an image's, and
-        where they have weights. The options are those of Counts.interval, but for per-class results.
+        That is the right interval where rows come in clusters, such as a user's or an image's, and where
+        they have weights. For an interval in each group, see `scores`.
 
+        Parameters
+        ----------
+        metric, confidence, n_resamples, seed, average, pos_label, zero_division, labels
+            As for `Counts.interval`, but for one score, not one a class.
+
+        Returns
+        -------
+        Interval
+
+        Examples
+        --------
         >>> import numpy as np
         >>> row = np.arange(1000)
         >>> table = {"y_true": row % 2, "y_pred": (row + (row < 200)) % 2, "user": row // 10}
@@ -210,41 +294,69 @@ class GroupedCounts(Mapping[Any, Counts], Saveable, saved_as="grouped"):
         (0.8, 0.16)
         """
         bootstrap = Bootstrap(confidence, n_resamples, seed)
-        labels, cells, group, _ = self._layout
-        bound = single_score(parse_metric(metric, average, pos_label, zero_division)).over(
-            labels, None, self._ignore
-        )
-        estimate = self.total().score(
-            metric, average=average, pos_label=pos_label, zero_division=zero_division
-        )
-        bootstrap.check_clusters(len(self))
-        bootstrap.check_classes(bound, labels, margins(cells[0], cells[1], self._tuples.rows, len(labels)))
-        scores = Scores.of_pairs(bound, len(labels), group, *cells)
-        values = bootstrap.resample(np.ones(len(self), np.int64), scores, scores.cost)
-        return bootstrap.interval(estimate, values, bound)
+        scoring = parse_metric(metric, average, pos_label, zero_division)
+        check_one_number(scoring)
+        options = {"labels": labels, "pos_label": pos_label, "zero_division": zero_division}
+        self.total().score(metric, average=average, **options)  # which warns if the estimate is undefined
+        return self._store.interval(scoring, labels, bootstrap)
 
     def _fields(self) -> Fields:
-        labels, codes, rows, weights = self._tuples
-        columns = {f"labels_{i}": array for i, array in enumerate(labels)}
-        columns |= {f"codes_{i}": array for i, array in enumerate(codes)}
-        return {"by": self._by, "ignore": self._ignore, **columns, "rows": rows, "weights": weights}
+        return {"by": self._by, **self._store.fields()}
 
     def _restore(self, fields: Fields) -> None:
-        by = fields["by"] if type(fields.get("by")) is str else value_field(fields, "by", list)
-        names = [by] if isinstance(by, str) else by
+        self._by = fields["by"] if type(fields.get("by")) is str else value_field(fields, "by", list)
+        names = self._names
         ensure(set(map(type, names)) == {str} and len(set(names)) == len(names), "by is bad")
-        rows = numbers_field(fields, "rows", (-1,), whole=True)
-        ensure(rows.all() and sum(rows.tolist()) < 2**62, "rows is out of range")
-        weights = numbers_field(fields, "weights", rows.shape, whole=False) if "weights" in fields else None
-        labels = [
-            labels_field(fields, f"labels_{i}", kinds="biumMO" + "f" * (i < len(names)))
-            for i in range(len(names) + 2)
-        ]
-        codes = [
-            numbers_field(fields, f"codes_{i}", rows.shape, True, len(own)) for i, own in enumerate(labels)
-        ]
-        ignore = labels_field(fields, "ignore", ordered=False) if "ignore" in fields else None
-        self._set(ContingencyTable(labels, codes, rows, weights).rebuilt(labels, codes), by, ignore)
+        self._tiers = [(GroupList if "of" in fields else GroupTable).restored(fields, len(names))]
+
+
+def _intervals(
+    groups: _Store,
+    clusters: _Store | None,
+    scorings: Sequence[Scoring],
+    choice: ClassChoice,
+    table: Mapping[str, Array],
+    options: tuple[float, int, int | None],
+) -> dict[str, Array]:
+    """The columns of limits for a table of scores. `clusters` has the groups' keys and then one more."""
+    Bootstrap(*options)
+    bounds = None if clusters is None else runs_of_keys(clusters.keys[:-1])[2]
+    if bounds is None and groups.total()._record().weighted:
+        raise ValueError(
+            "An interval of weighted rows needs clusters: a further key column, such as the user or a row id."
+        )
+    is_large = table["n_samples"] >= LEAST_CLASS_ROWS
+    if bounds is not None:
+        is_large &= (np.diff(bounds) > 1) & (table["support"] != 0)
+    limits = np.full((len(scorings), 2, len(groups)), np.nan)
+    trusted = np.zeros((len(scorings), len(groups)), bool)
+
+    def resample(group: int) -> None:
+        counts = groups[group]
+        record, labels = counts._record(), choice.labels_of(counts)
+        for row, scoring in enumerate(scorings):
+            if np.isnan(estimate := table[scoring.name][group]):
+                continue
+            bootstrap = Bootstrap(*options, warns=False)
+            if clusters is None or bounds is None:
+                found = counts._interval(counts._bind(scoring, record, labels), record, estimate, bootstrap)
+            else:
+                found = clusters.between(*bounds[group : group + 2]).interval(scoring, labels, bootstrap)
+            limits[row, :, group], trusted[row, group] = (found.low, found.high), found.trusted
+
+    with progress("Resampling groups", int(is_large.sum())) as work:
+        for _ in in_threads(resample, np.flatnonzero(is_large).tolist(), ahead=4):
+            work.advance()
+    if doubtful := np.count_nonzero(~trusted.all(axis=0)):
+        warn(
+            f"In {doubtful:,} of {len(groups):,} groups, an interval cannot be trusted, for too few samples, "
+            "clusters, mistakes or samples of some class. It is marked so, or missing in the smallest groups."
+        )
+    columns = {}
+    for scoring, (low, high), is_trusted in zip(scorings, limits, trusted, strict=True):
+        columns |= {f"{scoring.name}_low": low, f"{scoring.name}_high": high}
+        columns[f"{scoring.name}_trusted"] = is_trusted
+    return columns
 
 
 def _plain_values(column: Array) -> list[Any]:
