@@ -21,8 +21,9 @@ from .._progress import progress
 from .._types import Array, Data
 from .base import BaseCounts
 from .classwise import ClasswiseCounts, distinct_labels
+from .draws import Scores
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
-from .resampling import Bootstrap, Interval, Scores
+from .resampling import Bootstrap, Interval
 from .saving import Saveable
 
 KEY_KINDS = "biufmMO"
@@ -185,7 +186,7 @@ class GroupList:
             if not whole.weighted:
                 bootstrap.check_classes(bound, whole.labels, whole.counts)
             scores = _class_scores(bound, whole.labels, records)
-            values = bootstrap.resample(ones, scores, scores.cost)
+            values = bootstrap.resample(ones, scores)
         else:
 
             def score_of(drawn: Array) -> float:
@@ -238,6 +239,6 @@ def _class_scores(scoring: Scoring, labels: Array, records: Sequence[Any]) -> Sc
     counts = np.concatenate([record.counts for record in records], axis=1)
     planes = np.vstack([counts, np.ones_like(classes)])  # the last shows that a group has the class
     plane, entry = np.nonzero(planes)
-    return Scores(
+    return Scores.of_classes(
         scoring, len(labels), plane * len(labels) + classes[entry], units[entry], planes[plane, entry]
     )

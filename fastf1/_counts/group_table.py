@@ -15,9 +15,10 @@ from .._metrics import formulas
 from .._metrics.scoring import Scoring, check_single_label
 from .._types import Array
 from .counts import Counts
+from .draws import Scores
 from .fileformat import Fields, ensure, labels_field, numbers_field
 from .group_list import KEY_KINDS, ClassChoice, GroupList
-from .resampling import Bootstrap, Interval, Scores
+from .resampling import Bootstrap, Interval
 
 BATCH_VALUES = 1 << 15  # a batch of groups stays in cache through the steps of a formula
 
@@ -182,7 +183,7 @@ class GroupTable:
         bootstrap.check_clusters(len(self))
         bootstrap.check_classes(scoring, classes, margins(true, pred, self.table.rows, len(classes)))
         scores = Scores.of_pairs(scoring, len(classes), self._group, true, pred, self.table.amounts)
-        values = bootstrap.resample(np.ones(len(self), np.int64), scores, scores.cost)
+        values = bootstrap.resample(np.ones(len(self), np.int64), scores)
         return bootstrap.interval(float(total._evaluate(scoring, record)[0]), values, scoring)
 
     def fields(self) -> Fields:
