@@ -7,33 +7,39 @@ from pathlib import Path
 
 import numpy
 from Cython.Build import cythonize
-from Cython.Build.Dependencies import create_dependency_tree
 from setuptools import Extension, setup
 
 KERNELS = Path("fastf1/_kernels")
 
 # FASTF1_CHECKED=1 makes a build for debugging, whose typed views check every index.
 checked = os.environ.get("FASTF1_CHECKED") == "1"
+build_dir = Path("build/checked" if checked else "build/cython")
 
 
-def headers_of(source):
-    """Our headers that a kernel includes. Cython alone misses those that another header includes."""
-    unread, headers = [*map(Path, create_dependency_tree().all_dependencies(str(source)))], set()
+def files_read_by(source):
+    """The .pxd files and headers of ours that a kernel reads, directly or through others.
+
+    Cython's own search misses `from . cimport name`, and headers that other headers include.
+    """
+    found, unread = set(), [source, *KERNELS.glob(f"{source.stem}.pxd")]
     while unread:
-        names = re.findall(
-            r'(?:extern from|#\s*include) "(\w+\.h)"', unread.pop().read_text(encoding="utf-8")
-        )
-        found = {KERNELS / name for name in names if (KERNELS / name).exists()} - headers
-        headers |= found
-        unread += found
-    return sorted(header.as_posix() for header in headers)
+        found.add(path := unread.pop())
+        text = path.read_text(encoding="utf-8")
+        names = re.findall(r'(?:extern from|#\s*include) "(\w+\.h)"', text)
+        for module, members in re.findall(r"^from \.(\w*) cimport (.*)", text, re.MULTILINE):
+            names += [f"{name}.pxd" for name in re.findall(r"\w+", module or members)]
+        unread += {KERNELS / name for name in names if (KERNELS / name).exists()} - found
+    return sorted(found)
 
 
-extensions = [
-    Extension(
+def extension(source):
+    read, translated = files_read_by(source), build_dir / source.with_suffix(".c")
+    if translated.exists() and translated.stat().st_mtime < max(path.stat().st_mtime for path in read):
+        translated.unlink()
+    return Extension(
         f"fastf1._kernels.{source.stem}",
         [source.as_posix()],
-        depends=headers_of(source),
+        depends=[path.as_posix() for path in read if path.suffix == ".h"],
         include_dirs=[numpy.get_include(), KERNELS.as_posix()],
         define_macros=[
             ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
@@ -42,13 +48,12 @@ extensions = [
         # The portable loops rely on the vectoriser, which GCC runs in full only at -O3.
         extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-g" if checked else "-g0"],
     )
-    for source in sorted(KERNELS.glob("*.pyx"))
-]
+
 
 setup(
     ext_modules=cythonize(
-        extensions,
-        build_dir="build/checked" if checked else "build/cython",
+        [extension(source) for source in sorted(KERNELS.glob("*.pyx"))],
+        build_dir=str(build_dir),
         compiler_directives={
             "language_level": 3,
             "boundscheck": checked,
