@@ -13,6 +13,7 @@ from .._engine.tuples import tuples_of_totals
 from .._errors import require
 from .._inputs.column import Column
 from .._inputs.containers import as_columns, as_numbers, check_finite, check_same_shape
+from .._inputs.predictions import as_scored_columns
 from .._metrics import formulas
 from .._metrics.options import check_count, check_flag
 from .._metrics.scoring import Scoring, check_single_label
@@ -55,6 +56,52 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
         array([0.5, 0.5])
         """
         return self._update(*as_columns(y_true, y_pred, sample_weight))
+
+    def update_scores(
+        self,
+        y_true: Data,
+        y_score: Data,
+        sample_weight: Data = None,
+        *,
+        axis: int = -1,
+        threshold: float | None = None,
+        classes: Data = None,
+    ) -> Counts:
+        """Count the predictions that logits or probabilities give, without making an array of them.
+
+        The prediction is the class of the greatest score, and the first of equals. Nothing is guessed from
+        the range of the scores. NaN is an error, and -inf masks a class.
+
+        Parameters
+        ----------
+        y_true : array-like of any shape
+        y_score : array-like
+            The shape of y_true with one more axis, for the classes. Under a threshold, one score a label.
+            Arrays, CPU tensors and Arrow lists of float16, bfloat16, float32 or float64 are not copied.
+        sample_weight : array-like of the shape of y_true, optional
+        axis : int, default -1
+            The axis of the classes: 1 for the logits of segmentation masks.
+        threshold : float, optional
+            A score is positive from here up, at its own precision: 0 for logits, 0.5 for probabilities.
+        classes : array-like, optional
+            The label of each score along the axis, by default 0, 1 and so on. Under a threshold, the
+            negative label and then the positive one.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> logits = [[2.0, -1.0], [0.5, 0.1], [-3.0, 0.2]]
+        >>> fastf1.Counts().update_scores(["cat", "hen", "hen"], logits, classes=["cat", "hen"]).tp
+        array([1, 1])
+        """
+        true, pred, weights = as_scored_columns(y_true, y_score, sample_weight, axis, threshold, classes)
+        record = count_pairs(true, pred, weights, self._pairs, self._ignore)
+        pred.check_classes(record.labels)
+        self._add(record)
+        return self
 
     def _update(self, true: Column, pred: Column, weights: Array | None) -> Counts:
         self._add(count_pairs(true, pred, weights, self._pairs, self._ignore))

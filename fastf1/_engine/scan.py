@@ -57,7 +57,7 @@ def scan(
     encoders = [column.encoder_at(rows[0]) for column in columns]
     convert_weights = weights is not None and not (is_packed(weights) and weights.dtype == np.float64)
     most = CONVERTED_ROWS if convert_weights else 4 * PACKED_ROWS
-    shares = share_rows(*rows, _thread_rows(columns), weights is not None)
+    shares = share_rows(*rows, max(_thread_rows(columns) // columns[-1].cost, 1), weights is not None)
 
     def count(parts: Iterable[tuple[int, int]]) -> tuple[_Accumulator, list[Encoder]]:
         own = [encoder.for_thread() for encoder in encoders]

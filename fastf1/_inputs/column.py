@@ -39,6 +39,7 @@ class Column:
     """`name` is the argument that messages blame. `order` is how `shape` was flattened."""
 
     __slots__ = ("chunks", "ends", "name", "order", "shape", "size")
+    cost = 1  # of reading a row, in plain labels
 
     def __init__(
         self,
