@@ -10,11 +10,13 @@ import numpy as np
 from .._engine.multilabel import count_indicators, count_label_lists
 from .._engine.records import ClassCounts, merge_counts, no_counts, table_of_numbers
 from .._inputs.containers import as_weights, check_same_shape
-from .._inputs.indicators import as_indicators, as_label_lists
+from .._inputs.indicators import as_indicators
+from .._inputs.label_lists import as_label_lists, as_padding, warn_of_other_layouts
 from .._metrics import formulas
+from .._metrics.options import check_count
 from .._metrics.scoring import Scoring, check_needs
 from .._metrics.table import Needs
-from .._types import Array, Data
+from .._types import Array, Data, Label
 from .classwise import ClasswiseCounts
 from .fileformat import Fields, ensure, numbers_field, value_field
 from .resampling import Bootstrap, Interval
@@ -63,7 +65,15 @@ class MultilabelCounts(ClasswiseCounts, saved_as="multilabel"):
         self._add_matrix(record._replace(labels=labels, counts=counts), width)
         return self
 
-    def update_sets(self, y_true: Data, y_pred: Data, sample_weight: Data = None) -> MultilabelCounts:
+    def update_sets(
+        self,
+        y_true: Data,
+        y_pred: Data,
+        sample_weight: Data = None,
+        *,
+        k: int | None = None,
+        padding: Label | None = None,
+    ) -> MultilabelCounts:
         """Count a list of labels for each sample, from Python lists or list columns, and return self.
 
         A label that repeats in a list counts once. One that is only ever predicted is a false positive.
@@ -72,11 +82,17 @@ class MultilabelCounts(ClasswiseCounts, saved_as="multilabel"):
         >>> counts.labels.tolist(), counts.fp.tolist()
         (['a', 'b', 'c'], [0, 0, 1])
         """
-        true, pred = as_label_lists(y_true, "y_true"), as_label_lists(y_pred, "y_pred")
-        shape = (len(true[0]) - 1,)
-        check_same_shape("y_true", shape, "y_pred", (len(pred[0]) - 1,))
+        if k is not None:
+            check_count("k", k, 1)
+        true, pred = as_label_lists(y_true, "y_true"), as_label_lists(y_pred, "y_pred", ranked=k is not None)
+        shape = (true.n_rows,)
+        check_same_shape("y_true", shape, "y_pred", (pred.n_rows,))
+        advice = "Pass 0/1 matrices to update, not to update_sets."
+        warn_of_other_layouts({"y_true": true, "y_pred": pred}, padding is not None, advice)
         only = None if self._chosen is None else np.sort(self._chosen)
-        self._add(count_label_lists(true, pred, as_weights(sample_weight, shape), only))
+        self._add(
+            count_label_lists(true, pred, as_weights(sample_weight, shape), only, k, as_padding(padding))
+        )
         return self
 
     @property

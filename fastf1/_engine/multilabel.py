@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
-from .._inputs.column import Column
 from .._inputs.containers import check_finite
-from .._inputs.encoders import INTEGERS, is_packed
 from .._inputs.indicators import Indicators, Sets, ones_of, sets_of_dense
+from .._inputs.label_lists import LabelLists
 from .._inputs.labels import check_same_kind, locate
 from .._kernels.indicators import count_across, count_along, weigh_across
 from .._kernels.sets import SetCounters
 from .._types import Array
 from .accumulators import TableAccumulator
-from .encoding import encode
+from .label_sets import as_sets
 from .pairs import check_sums
 from .records import ClassCounts, table_of_numbers
 from .scan import weights_between
@@ -157,16 +156,20 @@ def _without_empty_columns(true: Sets, pred: Sets) -> tuple[Array, Sets, Sets]:
 
 
 def count_label_lists(
-    true: tuple[Array, Column], pred: tuple[Array, Column], weights: Array | None, only: Array | None
+    true: LabelLists,
+    pred: LabelLists,
+    weights: Array | None,
+    only: Array | None,
+    k: int | None = None,
+    padding: Array | None = None,
 ) -> ClassCounts:
-    """Counts lists given as (bounds, labels). `only` holds the sorted labels that count, if not all."""
-    columns = [true[1], pred[1]]
-    labels, codes = None, _own_codes(columns) if only is None else None
-    if codes is None:
-        labels, codes = encode(columns)
-    width = max(int(array.max(initial=0)) for array in codes) + 1
-    sides = [Sets(true[0], codes[0], width), Sets(pred[0], codes[1], width)]
-    if only is not None and labels is not None:
+    """`only` holds the sorted labels that count, if not all, and `k` the predictions that do in each row."""
+    labels, sides = as_sets([true, pred], padding, as_columns=True)
+    if k is not None:
+        sides[1].check_bounds("y_pred")
+        sides[1] = sides[1].first(k)
+    if only is not None:
+        labels = np.arange(sides[0].width) if labels is None else labels
         check_same_kind(only, labels, ("labels", "the data"))
         wanted = locate(only, labels) >= 0
         for side, name in zip(sides, ("y_true", "y_pred"), strict=True):
@@ -174,20 +177,3 @@ def count_label_lists(
         sides = [side.keeping(wanted[side.indices]) for side in sides]
     record = count_indicators(sides[0], sides[1], weights, by_sample=True, only_named=True)
     return record if labels is None else record._replace(labels=labels[record.labels])
-
-
-def _own_codes(columns: Sequence[Column]) -> list[Array] | None:
-    """The labels themselves, if they are integers that can stand for column numbers."""
-    codes = []
-    for column in columns:
-        arrays = [values for values, encoder in column.chunks if encoder is INTEGERS]
-        if not arrays or len(arrays) < len(column.chunks):
-            return None
-        joined = np.asarray(arrays[0]) if len(arrays) == 1 else np.concatenate(arrays)
-        if joined.dtype not in (np.int32, np.int64) or not is_packed(joined):
-            return None
-        codes.append(joined)
-    most = 4 * sum(map(len, codes))
-    return (
-        codes if all(array.view(f"u{array.itemsize}").max() < min(most, 2**31) for array in codes) else None
-    )

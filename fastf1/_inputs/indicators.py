@@ -1,28 +1,18 @@
-"""Multilabel input: dense 0/1 matrices, sparse matrices and lists of labels."""
+"""Matrices of samples by labels: dense or sparse, of 0 and 1 or of scores."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
-from itertools import chain
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 
-from .._errors import LabelError, brief
+from .._errors import brief
 from .._types import Array, Data
-from .arrow import lists_of_arrow
-from .column import Column
-from .containers import (
-    as_array,
-    as_column,
-    check_is_container,
-    is_arrow_column,
-    is_sparse,
-    only_column,
-    pandas_values,
-)
+from .containers import as_array, as_numbers, is_sparse
 from .labels import is_missing
+from .scores import Scores, nan_score, read_scores
 
 
 class Sets(NamedTuple):
@@ -36,18 +26,51 @@ class Sets(NamedTuple):
     def shape(self) -> tuple[int, int]:
         return len(self.bounds) - 1, self.width
 
-    def check(self, name: str) -> None:
-        """Raises an error if a row points out of bounds."""
+    def check_bounds(self, name: str) -> None:
         bounds = self.bounds
         if bounds[0] < 0 or bounds[-1] > len(self.indices) or np.any(bounds[1:] < bounds[:-1]):
             raise _malformed(name, "its row pointers fall, or lie outside its entries")
-        used = self.indices[bounds[0] : bounds[-1]]
-        if np.any((used < 0) | (used >= self.width)):
+
+    def check(self, name: str) -> None:
+        """Raises an error if a row points out of bounds."""
+        self.check_bounds(name)
+        used = self.indices[self.bounds[0] : self.bounds[-1]]
+        if len(used) and (used.min() < 0 or used.max() >= self.width):
             raise _malformed(name, f"a column index lies outside 0 to {self.width - 1}")
+
+    def between(self, start: int, stop: int) -> Sets:
+        return Sets(self.bounds[start : stop + 1], self.indices, self.width)
+
+    def first(self, k: int) -> Sets:
+        """Only the first k entries of each row. The rows must have passed `check`."""
+        sizes = np.diff(self.bounds)
+        if sizes.max(initial=0) <= k:
+            return self
+        kept = np.minimum(sizes, k)
+        keep = np.tile([True, False], len(sizes)).repeat(np.stack([kept, sizes - kept], axis=1).ravel())
+        used = self.indices[self.bounds[0] : self.bounds[-1]]
+        return Sets(np.concatenate([[0], np.cumsum(kept)]), used[keep], self.width)
 
     def keeping(self, keep: Array) -> Sets:
         """Only the entries where `keep` is true. The rows must have passed `check`."""
         return Sets(np.concatenate([[0], np.cumsum(keep)])[self.bounds], self.indices[keep], self.width)
+
+
+class SparseScores(NamedTuple):
+    """The scores that a sparse matrix stores, one an entry. No other label is ever predicted."""
+
+    entries: Sets
+    values: Scores
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.entries.shape
+
+    def explain_nan(self) -> NoReturn:
+        for entry in np.flatnonzero(np.isnan(self.values.to_numpy()))[:1]:
+            row = int(self.entries.bounds.searchsorted(entry, "right")) - 1
+            raise nan_score(self.values.name, (row, int(self.entries.indices[entry])))
+        self.values.explain_nan()
 
 
 Indicators: TypeAlias = Array | Sets
@@ -62,7 +85,21 @@ def as_indicators(data: Data, name: str) -> Indicators:
     matrix: Any = data if is_sparse(data) else as_array(data, name)
     if matrix.ndim != 2:
         raise ValueError(f"{name} has shape {matrix.shape}. Pass a 0/1 matrix of samples by labels.")
-    return _sets_of_sparse(matrix, name) if is_sparse(data) else matrix
+    return sets_of_sparse(matrix, name) if is_sparse(data) else matrix
+
+
+def as_label_scores(data: Data, name: str = "y_score") -> Scores | SparseScores:
+    """A score for each label of each sample, or for those that a sparse matrix stores."""
+    if not is_sparse(data):
+        return read_scores(data, name)
+    matrix = _to_csr(data, name, as_numbers)
+    entries, values = _entries(matrix, name)
+    entries.check(name)
+    if not matrix.has_canonical_format:  # a cell that is stored twice holds the sum
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        entries, values = _entries(matrix, name)
+    return SparseScores(entries, read_scores(values, name))
 
 
 def ones_of(values: Array, name: str, first_row: int | None = None) -> Array:
@@ -93,23 +130,30 @@ def _index_array(indices: Any, name: str) -> Array:
     return np.require(array, np.int32 if array.dtype == np.int32 else np.int64, ["C", "A"])
 
 
-def _sets_of_sparse(matrix: Any, name: str) -> Sets:
-    if matrix.format != "csr":
-        matrix = _to_csr(matrix, name)
+def _entries(matrix: Any, name: str) -> tuple[Sets, Array]:
+    """The places and the values of what a CSR matrix stores."""
     sets = Sets(_index_array(matrix.indptr, name), _index_array(matrix.indices, name), matrix.shape[1])
     if sets.shape != matrix.shape or sets.bounds[0] != 0 or matrix.data.shape != sets.indices.shape:
         raise _malformed(name, "its arrays do not fit its shape or each other")
     used = max(int(sets.bounds[-1]), 0)
-    sets = sets._replace(indices=sets.indices[:used])
-    ones = ones_of(matrix.data[:used], name)
+    return sets._replace(indices=sets.indices[:used]), matrix.data[:used]
+
+
+def sets_of_sparse(matrix: Any, name: str) -> Sets:
+    sets, values = _entries(_to_csr(matrix, name, ones_of), name)
+    ones = values if values.dtype == bool else ones_of(values, name)
     if ones.all():
         return sets
     sets.check(name)
     return sets.keeping(ones)
 
 
-def _to_csr(matrix: Any, name: str) -> Any:
-    """SciPy's conversions trust the indices and add up duplicates, so check first and convert as bool."""
+def _to_csr(matrix: Any, name: str, convert: Callable[[Array, str], Array]) -> Any:
+    """SciPy's conversions trust the indices and add up duplicates, so check and `convert` values first."""
+    if matrix.ndim != 2:
+        raise ValueError(f"{name} has shape {matrix.shape}. Pass a matrix of samples by labels.")
+    if matrix.format == "csr":
+        return matrix
     sparse = sys.modules["scipy.sparse"]
     try:
         if matrix.format in ("csc", "bsr"):
@@ -128,18 +172,19 @@ def _to_csr(matrix: Any, name: str) -> Any:
         entries = sparse.coo_array((entries.data, (entries.row, entries.col)), shape=matrix.shape)
     except ValueError as error:
         raise _malformed(name, error) from error
-    entries.data = ones_of(entries.data, name)
+    entries.data = convert(entries.data, name)
     return entries.tocsr()
 
 
-def sets_of_dense(matrix: Array, name: str) -> Sets:
-    step = max(1, (1 << 20) // matrix.shape[1])
-    sizes, indices = [np.zeros(1, np.intp)], [np.empty(0, np.int64)]
-    for start in range(0, len(matrix), step):
-        ones = ones_of(matrix[start : start + step], name, start)
-        sizes.append(np.count_nonzero(ones, axis=1))
-        indices.append(np.flatnonzero(ones) % matrix.shape[1])
-    return Sets(np.cumsum(np.concatenate(sizes)), np.concatenate(indices), matrix.shape[1])
+def sets_of_dense(matrix: Array, name: str, first_row: int = 0) -> Sets:
+    rows, width = matrix.shape
+    step = max(1, (1 << 20) // width)
+    places = [np.empty(0, np.int64)]
+    for start in range(0, rows, step):
+        ones = ones_of(matrix[start : start + step], name, first_row + start)
+        places.append(np.flatnonzero(ones) + start * width)
+    row, column = np.divmod(np.concatenate(places), width)
+    return Sets(np.cumsum(np.bincount(row + 1, minlength=rows + 1)), column, width)
 
 
 def columns_of_ones(matrix: Indicators, name: str) -> Iterator[Array]:
@@ -167,25 +212,3 @@ def select_columns(matrix: Indicators, columns: Array, name: str) -> Indicators:
     starts = np.concatenate([[0], np.cumsum(copies)])
     places = np.arange(starts[-1]) + np.repeat(first - starts[:-1], copies)
     return Sets(starts[matrix.bounds], order[places], len(columns))
-
-
-def as_label_lists(data: Data, name: str) -> tuple[Array, Column]:
-    """Lists of labels as the bounds of the rows, and one column of all their labels."""
-    data = pandas_values(only_column(data))
-    if is_arrow_column(data):
-        return lists_of_arrow(data, name)
-    check_is_container(data, name)
-    is_table = len(getattr(data, "shape", ())) > 1  # which would iterate over its columns
-    rows = list(as_array(data, name) if is_table else data)
-    for kind in set(map(type, rows)):
-        if issubclass(kind, str | bytes | Mapping) or not hasattr(kind, "__len__"):
-            position = list(map(type, rows)).index(kind)
-            raise LabelError(
-                f"{name} holds {brief(rows[position])} at position {position}. Each row must be a list of "
-                "labels: write [label] for one, and [] for none."
-            )
-    bounds = np.cumsum(np.fromiter(chain([0], map(len, rows)), np.int64, len(rows) + 1))
-    labels = as_column(list(chain.from_iterable(rows)), f"{name}, with its lists end to end,")
-    if len(labels.shape) != 1:
-        raise LabelError(f"{name} holds lists within its lists. Each row must be a flat list of labels.")
-    return bounds, labels

@@ -9,7 +9,7 @@ import numpy as np
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint32_t, uint64_t, uintptr_t
 
-from .blocks cimport Labels, view_labels, view_weights
+from .blocks cimport view_labels, view_weights
 from .compiler cimport prefetch, read_index
 from .simd cimport KIND_INT32, KIND_INT64
 
@@ -26,11 +26,6 @@ ctypedef fused counter_t:
     double
 
 
-cdef struct Side:
-    Labels bounds
-    Labels indices
-
-
 cdef Side view_side(cnp.ndarray bounds, cnp.ndarray indices) except *:
     cdef Side side
     side.bounds = view_labels(bounds)
@@ -38,6 +33,8 @@ cdef Side view_side(cnp.ndarray bounds, cnp.ndarray indices) except *:
     if (side.bounds.kind not in (KIND_INT32, KIND_INT64)
             or side.indices.kind not in (KIND_INT32, KIND_INT64)):
         raise TypeError("Expected int32 or int64 indices.")
+    if side.bounds.size == 0:
+        raise ValueError("Expected one bound more than there are rows.")
     return side
 
 
@@ -46,13 +43,11 @@ cdef inline int64_t visit(counter_t* labels, uint64_t width, const Side* side, b
     """Counts one side of a row. Returns the size of its set, or -1 if it points out of bounds."""
     cdef bint is_new, is_hit
     cdef const char* indices = side.indices.data
-    cdef int64_t start = read_index(side.bounds.data, side.bounds.width == 8, row)
-    cdef int64_t stop = read_index(side.bounds.data, side.bounds.width == 8, row + 1)
-    cdef int64_t i, size = 0
+    cdef int64_t start, stop, i, size = 0
     cdef uint64_t index
     cdef counter_t* label
     cdef counter_t stamp = true_stamp + is_pred
-    if not 0 <= start <= stop <= side.indices.size:
+    if not find_row(side, row, &start, &stop):
         return -1
     cdef int64_t ahead = min(<int64_t>AHEAD, side.indices.size - stop)
     for i in range(start, stop):

@@ -1,0 +1,115 @@
+"""Turns lists of labels, and the greatest of each row's scores, into the integer sets that kernels read."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from .._errors import LabelError, brief
+from .._inputs.column import Column
+from .._inputs.containers import check_same_shape, is_sparse
+from .._inputs.encoders import INTEGERS
+from .._inputs.indicators import Indicators, Sets, SparseScores, as_indicators
+from .._inputs.label_lists import LabelLists, as_label_lists, warn_of_other_layouts
+from .._inputs.labels import check_same_kind, kind_of, locate
+from .._inputs.scores import Scores, readable
+from .._kernels.ranking import rank_dense, rank_sparse
+from .._types import Array, Data
+from .encoding import encode
+
+# Integers serve as column numbers while there are at most so many columns an entry.
+SPARSEST = 4
+
+
+def as_sets(
+    sides: Sequence[LabelLists], padding: Array | None = None, *, as_columns: bool
+) -> tuple[Array | None, list[Sets]]:
+    """The sorted labels and each side's indices of them, or None where integers stand for themselves.
+
+    Only `as_columns` makes sure that these lie from 0 to the width.
+    """
+    columns = [side.labels for side in sides]
+    integers = [array for column in columns if (array := _integers(column)) is not None]
+    if len(integers) == len(columns):
+        sets = [Sets(side.bounds, array, 0) for side, array in zip(sides, integers, strict=True)]
+        if padding is not None:
+            check_same_kind(
+                padding, integers[0] if len(integers[0]) else integers[-1], ("padding", "the data")
+            )
+            sets = _without(padding.item(), sets, columns)
+        if not as_columns:
+            return None, sets
+        # As an unsigned number, a negative label is too large.
+        width = 1 + max(int(own.indices.view(f"u{own.indices.itemsize}").max(initial=0)) for own in sets)
+        if width <= min(SPARSEST * sum(len(own.indices) for own in sets), 2**31):
+            return None, [own._replace(width=width) for own in sets]
+    labels, codes = encode(columns)
+    sets = [Sets(side.bounds, array, max(len(labels), 1)) for side, array in zip(sides, codes, strict=True)]
+    if padding is not None:
+        check_same_kind(padding, labels, ("padding", "the data"))
+        sets = _without(locate(labels, padding).item(), sets, columns)
+    return labels, sets
+
+
+def _integers(column: Column) -> Array | None:
+    """All its labels as int32 or int64, if they are stored as integers."""
+    if any(encoder is not INTEGERS or values.dtype.kind == "f" for values, encoder in column.chunks):
+        return None
+    arrays = [values.reshape(-1) for values, _ in column.chunks] or [np.empty(0, np.int32)]
+    joined = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+    return np.require(joined, np.int32 if np.can_cast(joined.dtype, np.int32) else np.int64, ["C", "A"])
+
+
+def _without(index: int, sides: Sequence[Sets], columns: Sequence[Column]) -> list[Sets]:
+    for side, column in zip(sides, columns, strict=True):
+        side.check_bounds(column.name)
+    return [side if (keep := side.indices != index).all() else side.keeping(keep) for side in sides]
+
+
+def true_columns(y_true: Data, scores: Scores | SparseScores, classes: Array | None) -> Indicators:
+    """The true labels in any form, as the columns of a matrix of scores. Others lie past its width."""
+    if len(scores.shape) != 2 or scores.shape[1] == 0:
+        raise ValueError(f"y_score has shape {scores.shape}. Pass a matrix of samples by labels.")
+    rows, width = scores.shape
+    if classes is not None and len(classes) != width:
+        raise ValueError(f"classes names {len(classes):,} labels, and y_score has {width:,} columns.")
+    if is_sparse(y_true) or (width > 1 and getattr(y_true, "shape", ())[1:] == (width,)):
+        matrix = as_indicators(y_true, "y_true")
+        check_same_shape("y_true", matrix.shape, "y_score", scores.shape)
+        if isinstance(matrix, Sets):
+            matrix.check("y_true")
+        return matrix
+    lists = as_label_lists(y_true, "y_true", single=True)
+    check_same_shape("y_true", (lists.n_rows,), "y_score", (rows,))
+    labels, (sets,) = as_sets([lists], as_columns=classes is not None)
+    if width > 1 and lists.common_length() == width:
+        return (sets.indices if labels is None else labels[sets.indices]).reshape(rows, width)
+    warn_of_other_layouts({"y_true": lists}, True, f"A 0/1 matrix needs the {width:,} columns of y_score.")
+    if classes is None:
+        named = sets.indices if labels is None else labels
+        if len(named) and (kind_of(named) != "numbers" or named.min() < 0 or named.max() >= width):
+            strange = named[0] if kind_of(named) != "numbers" else named[(named < 0) | (named >= width)][0]
+            raise LabelError(
+                f"y_true holds {brief(strange)}, but the columns of y_score are the labels 0 to {width - 1}. "
+                "Pass classes= with the label of each column."
+            )
+        return sets if labels is None else sets._replace(indices=labels.astype(np.int64)[sets.indices])
+    labels, order = np.arange(sets.width) if labels is None else labels, np.argsort(classes)
+    check_same_kind(classes, labels[: len(sets.indices)], ("classes", "y_true"))
+    places = locate(classes[order], labels) if len(sets.indices) else np.empty(0, np.intp)
+    columns = np.where(places < 0, width + np.arange(len(places)), order[places])
+    return sets._replace(indices=columns[sets.indices])
+
+
+def rank_labels(scores: Scores | SparseScores, start: int, stop: int, k: int) -> Iterator[tuple[int, Sets]]:
+    """The columns of the k greatest scores, best first, in blocks of rows: each block's first row and sets."""
+    if isinstance(scores, SparseScores):
+        bounds, indices, _ = scores.entries.between(start, stop)
+        used = slice(bounds[0], bounds[-1])
+        values = readable(scores.values.chunks[0][used])
+        blocks = iter([(start, rank_sparse(bounds - bounds[0], indices[used], values, k))])
+    else:
+        blocks = ((first, rank_dense(block, k)) for first, block in scores.blocks(start, stop))
+    for first, ranked in blocks:
+        if ranked is None:
+            scores.explain_nan()
+        yield first, Sets(*ranked, scores.shape[1])
