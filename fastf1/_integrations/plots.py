@@ -1,12 +1,15 @@
 """Pictures, drawn with Matplotlib. Each function takes `ax=` and returns the axes."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from .._counts.classwise import ClasswiseCounts
 from .._counts.confusion import cells_among, dense_matrix
 from .._counts.counts import Counts
-from .._counts.multilabel import MultilabelCounts
 from .._counts.report import printable
 from .._decisions.thresholds import best_of, sweep_binary
 from .._errors import invalid_parameter, require
@@ -14,29 +17,39 @@ from .._metrics import formulas
 from .._metrics.options import check_beta, check_count
 from .._types import Array, Data
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 LONGEST_LABEL = 28
 MOST_ANNOTATED_CLASSES = 20
 MOST_CURVE_POINTS = 4000
 # Matplotlib would typeset a label such as $5 or $x$.
-_AS_TEXT = {"parse_math": False, "usetex": False}
+_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+# The attribute by which a model's marks hold the rows of their classes. It goes when the axes are cleared.
+_ROWS = "_fastf1_rows"
 
 
-def _axes(ax: Any, width: float, height: float) -> Any:
+class _Row(NamedTuple):
+    place: int
+    label: Any
+    supports: list[str]  # one for each model
+
+
+def _axes(ax: Axes | None, width: float, height: float) -> Axes:
     if ax is not None:
         return ax
     return require("matplotlib.pyplot", "plot").subplots(figsize=(width, height), layout="constrained")[1]
 
 
-def _names(labels: Array) -> list[str]:
+def _names(labels: Iterable[Any]) -> list[str]:
     """Long names lose their middle, unless that makes two alike."""
     names, half = list(map(printable, labels)), LONGEST_LABEL // 2
     short = [name if len(name) <= LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}" for name in names]
     return [brief if short.count(brief) == 1 else name for name, brief in zip(names, short, strict=True)]
 
 
-def _check_counts(counts: Any, *types: type) -> None:
-    if not isinstance(counts, types):
-        expected = " or ".join(kind.__name__ for kind in types)
+def _check_counts(counts: Any, kind: type, expected: str) -> None:
+    if not isinstance(counts, kind):
         raise invalid_parameter("counts", counts, f"{expected}, such as Counts().update(y_true, y_pred)")
     counts._scorable()  # type: ignore[attr-defined]
 
@@ -52,16 +65,30 @@ def _most_confused(counts: Counts, top: int) -> Array:
     return np.sort(ranked[np.sort(np.unique(ranked, return_index=True)[1])[:top]])
 
 
-def plot_confusion_matrix(counts: Counts, *, top: int = 20, ax: Any = None) -> Any:
+def plot_confusion_matrix(counts: Counts, *, top: int = 20, ax: Axes | None = None) -> Axes:
     """Draw the confusion matrix, shaded by each cell's share of its true class.
 
-    Of more than `top` classes, it shows those of the most frequent mistakes, and a last column for
-    predictions of any other class.
+    Parameters
+    ----------
+    counts : Counts
+        What to draw.
+    top : int, default=20
+        Of more classes than this, it shows those of the most frequent mistakes, and a last column for
+        predictions of any other class.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new figure.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
     >>> ax = fastf1.plot_confusion_matrix(fastf1.Counts().update(["cat", "hen"], ["cat", "cat"]))
     >>> ax.figure.savefig("confusion.png")
     """
-    _check_counts(counts, Counts)
+    _check_counts(counts, Counts, "Counts")
     check_count("top", top, 1)
     shown = _most_confused(counts, top)
     labels, support, size = counts.labels[shown], counts.support[shown], len(shown)
@@ -95,41 +122,89 @@ def _short(amount: float) -> str:
     return f"{amount:.3g}"
 
 
+def _rows_on(ax: Axes) -> dict[Any, _Row]:
+    """The classes that earlier calls gave rows to, on these axes or any that share their y axis."""
+    marks = (line for axes in ax.get_shared_y_axes().get_siblings(ax) for line in axes.lines)
+    return next((vars(line)[_ROWS] for line in marks if _ROWS in vars(line)), {})
+
+
 def plot_f1_by_class(
-    counts: Counts | MultilabelCounts, *, top: int = 30, confidence: float | None = 0.95, ax: Any = None
-) -> Any:
-    """Draw each class's F1 with its interval, worst first, for up to `top` classes.
+    counts: ClasswiseCounts,
+    *,
+    top: int = 30,
+    confidence: float | None = 0.95,
+    name: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each class's F1 with its interval, worst first.
 
-    `confidence=None` leaves the intervals out, as weighted counts need.
+    To compare models, draw them on the same axes. Each class keeps its row, and a later model's worst
+    classes are added below.
 
+    Parameters
+    ----------
+    counts : Counts, MultilabelCounts or SpanCounts
+        What to draw.
+    top : int, default=30
+        How many of the worst classes to draw.
+    confidence : float or None, default=0.95
+        The level of the intervals. None leaves them out, as weighted counts need.
+    name : str, optional
+        The model's name in the legend.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
     >>> counts = fastf1.Counts.from_pairs([0, 0, 1, 1], [0, 1, 0, 1], [400, 100, 100, 400])
     >>> fastf1.plot_f1_by_class(counts).figure.savefig("f1.png")
     """
-    _check_counts(counts, Counts, MultilabelCounts)
+    _check_counts(counts, ClasswiseCounts, "Counts, MultilabelCounts or SpanCounts")
     check_count("top", top, 1)
-    scores = counts.f1(None, zero_division=0)
+    scores, rows = counts.f1(None, zero_division=0), {} if ax is None else _rows_on(ax)
     shown = np.lexsort([-counts.support, scores])[:top]
-    labels, places = counts.labels[shown], np.arange(len(shown))
-    interval = None
+    if rows:
+        earlier = [index for index, label in enumerate(counts.labels.tolist()) if label in rows]
+        shown = np.array([*dict.fromkeys([*shown, *earlier])])
+    labels, interval = counts.labels[shown], None
     if confidence is not None:
         interval = counts.interval("f1", confidence, average=None, labels=labels, zero_division=0)
 
     ax = _axes(ax, 7, 1.6 + 0.25 * len(shown))
+    places = []
+    for key, label, support in zip(labels.tolist(), labels, counts.support[shown], strict=True):
+        row = rows.setdefault(key, _Row(len(rows), label, []))
+        row.supports.append(_short(support))
+        places.append(row.place)
+    models = sum(_ROWS in vars(line) for line in ax.lines)
+    colour = f"C{models}"
     if interval:
-        ax.hlines(places, interval.low, interval.high, linewidth=2, alpha=0.6, color="C0")
-    ax.plot(scores[shown], places, "o", color="C0", clip_on=False)
-    ax.axvline(formulas.mean(scores), color="grey", linestyle="--", linewidth=1, label="macro F1")
-    names = [f"{name} ({_short(n)})" for name, n in zip(_names(labels), counts.support[shown], strict=True)]
-    ax.set_yticks(places, names, **_AS_TEXT)
+        ax.hlines(places, interval.low, interval.high, linewidth=2, alpha=0.6, color=colour)
+    (marks,) = ax.plot(scores[shown], places, "osD^v"[models % 5], color=colour, clip_on=False)
+    setattr(marks, _ROWS, rows)
+    legend = "macro F1" if name is None else f"macro F1 of {printable(name)}"
+    ax.axvline(counts.f1("macro", zero_division=0), color=colour, linestyle="--", linewidth=1, label=legend)
+
+    names = _names([row.label for row in rows.values()])
+    supports = [", ".join(dict.fromkeys(row.supports)) for row in rows.values()]
+    ax.set_yticks(range(len(rows)), list(map("{} ({})".format, names, supports)), **_AS_TEXT)
     ax.set(
         xlim=(0, 1),
-        ylim=(len(shown) - 0.5, -0.5),
+        ylim=(len(rows) - 0.5, -0.5),
         xlabel="F1" if confidence is None else f"F1, with its {100 * confidence:g}% interval",
         ylabel="class (support)",
-        title="F1 by class" if len(shown) == len(scores) else f"The worst {top} of {len(scores):,} classes",
+        title=f"The worst {len(shown)} of {len(scores):,} classes"
+        if len(shown) < len(scores)
+        else "F1 by class",
     )
     ax.grid(axis="x", alpha=0.3)
-    ax.legend(loc="lower left")
+    for text in ax.legend(loc="lower left").get_texts():
+        text.set(**_AS_TEXT)
     return ax
 
 
@@ -140,10 +215,32 @@ def plot_thresholds(
     *,
     pos_label: Any = 1,
     sample_weight: Data = None,
-    ax: Any = None,
-) -> Any:
+    ax: Axes | None = None,
+) -> Axes:
     """Draw precision, recall and F-beta against the threshold, and mark what best_threshold gives.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        The true labels, of two classes.
+    y_score : array-like of shape (n_samples,)
+        The scores of the positive class.
+    beta : float, default=1.0
+        How many times as much recall matters as precision.
+    pos_label : label, default=1
+        The positive class.
+    sample_weight : array-like of shape (n_samples,), optional
+        The samples' weights.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
     >>> fastf1.plot_thresholds([0, 0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4, 0.9]).figure.savefig("thresholds.png")
     """
     check_beta(beta)

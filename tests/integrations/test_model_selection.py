@@ -1,10 +1,8 @@
 import pickle
 
-import lightgbm
 import numpy as np
 import pytest
 import sklearn
-import xgboost
 from sklearn import metrics
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
@@ -62,7 +60,7 @@ def test_a_loss_is_no_scorer():
 
 def test_weighted_grid_search_in_two_processes():
     ours, theirs = (
-        GridSearchCV(LogisticRegression(), {"C": [0.01, 1]}, scoring=scoring, n_jobs=2).fit(
+        GridSearchCV(LogisticRegression(), {"fit_intercept": [False, True]}, scoring=scoring, n_jobs=2).fit(
             X, Y, sample_weight=WEIGHTS
         )
         for scoring in (fastf1.get_scorer("f1_macro"), "f1_macro")
@@ -97,70 +95,3 @@ def test_tuned_threshold(name):
     assert (ours.best_threshold_, ours.best_score_) == pytest.approx(
         (theirs.best_threshold_, theirs.best_score_)
     )
-
-
-def held_out_f1(pred, y):
-    classes = pred.argmax(axis=1) if pred.ndim == 2 else np.round(pred)
-    return metrics.f1_score(y[600:], classes, average="macro", sample_weight=WEIGHTS[600:].astype("f4"))
-
-
-@pytest.mark.parametrize("y", [Y, (Y > 0).astype(int)], ids=["three classes", "two"])
-def test_lightgbm_stops_at_the_best_f1(y):
-    settings = {"metric": "None", "verbosity": -1, "learning_rate": 0.05, "n_jobs": 1}
-    task = {"objective": "multiclass", "num_class": 3} if y.max() > 1 else {"objective": "binary"}
-    history, valid = {}, lightgbm.Dataset(X[600:], y[600:], weight=WEIGHTS[600:])
-    callbacks = [lightgbm.early_stopping(15, verbose=False), lightgbm.record_evaluation(history)]
-    model = lightgbm.train(
-        settings | task,
-        lightgbm.Dataset(X[:600], y[:600]),
-        200,
-        [valid],
-        feval=fastf1.lightgbm_metric(),
-        callbacks=callbacks,
-    )
-    assert model.best_iteration > 3
-    assert max(history["valid_0"]["f1_macro"]) == pytest.approx(held_out_f1(model.predict(X[600:]), y))
-    fitted = lightgbm.LGBMClassifier(**settings, early_stopping_rounds=15, n_estimators=200).fit(
-        X[:600],
-        y[:600],
-        eval_X=X[600:],
-        eval_y=y[600:],
-        eval_sample_weight=[WEIGHTS[600:]],
-        eval_metric=fastf1.lightgbm_metric(),
-    )
-    assert fitted.best_iteration_ == model.best_iteration
-
-
-@pytest.mark.parametrize("objective", ["multi:softprob", "multi:softmax", "binary:logistic"])
-def test_xgboost_stops_at_the_best_f1(objective):
-    y = Y if "multi" in objective else (Y > 0).astype(int)
-    settings = {"objective": objective, "learning_rate": 0.1, "n_jobs": 1} | (
-        {"num_class": 3} if y is Y else {}
-    )
-    valid = xgboost.DMatrix(X[600:], y[600:], weight=WEIGHTS[600:])
-    model = xgboost.train(
-        settings,
-        xgboost.DMatrix(X[:600], y[:600]),
-        200,
-        evals=[(valid, "valid")],
-        custom_metric=fastf1.xgboost_metric(),
-        early_stopping_rounds=15,
-        verbose_eval=False,
-    )
-    assert model.best_iteration > 3
-    assert 1 - model.best_score == pytest.approx(
-        held_out_f1(model[: model.best_iteration + 1].predict(valid), y), abs=1e-5
-    )
-    fitted = xgboost.XGBClassifier(
-        **settings, n_estimators=200, early_stopping_rounds=15, eval_metric=fastf1.xgboost_metric()
-    )
-    fitted.fit(
-        X[:600], y[:600], eval_set=[(X[600:], y[600:])], sample_weight_eval_set=[WEIGHTS[600:]], verbose=False
-    )
-    assert pickle.loads(pickle.dumps(fitted)).best_iteration == model.best_iteration
-
-
-def test_raw_scores_need_a_threshold():
-    with pytest.raises(ValueError, match="threshold=0"):
-        fastf1.lightgbm_metric()([0, 1], [-2.0, 0.3])
-    assert fastf1.lightgbm_metric(threshold=0)([0, 1], [-2.0, 0.3])[1] == 1

@@ -47,6 +47,28 @@ def test_f1_by_class_is_worst_first_with_intervals(ax):
         assert low < score < high
 
 
+@pytest.mark.parametrize("shared", [False, True], ids=["one axes", "a shared y axis"])
+def test_two_models_keep_each_mark_with_its_class(shared):
+    left, right = Figure().subplots(1, 2, sharey=True)
+    true, axes = list("aabbccdd"), [left, right if shared else left]
+    models = [fastf1.Counts().update(true, list(pred)) for pred in ("bbbbccdd", "aabbcccc")]
+    for counts, ax in zip(models, axes, strict=True):
+        fastf1.plot_f1_by_class(counts, top=2, confidence=None, name="$x^$", ax=ax)
+    left.figure.savefig(io.BytesIO(), format="png")
+    names = ticks(left.get_yticklabels())
+    assert names == ["a (2)", "b (2)", "d (2)", "c (2)"]
+    for counts, marks in zip(models, [left.lines[0], axes[1].lines[-2]], strict=True):
+        drawn = {names[int(row)][0]: score for score, row in marks.get_xydata()}
+        assert drawn.items() <= dict(zip(counts.labels, counts.f1(None), strict=True)).items()
+    assert len(drawn) == 4
+
+
+def test_the_macro_line_leaves_out_an_ignored_label(ax):
+    counts = fastf1.Counts(ignore=0).update([0, 1, 1, 2], [1, 1, 0, 2])
+    fastf1.plot_f1_by_class(counts, confidence=None, ax=ax)
+    assert ax.lines[1].get_xdata()[0] == pytest.approx((2 / 3 + 1) / 2)
+
+
 def test_thresholds_mark_the_best(ax):
     rng = np.random.default_rng(0)
     true = rng.random(20_000) < 0.2
