@@ -1,13 +1,19 @@
 """Runs one call through scikit-learn and through us, and compares all that a caller can see."""
 
+import functools
 import warnings
 
 import numpy as np
+import sklearn
 from sklearn import metrics
 
 import fastf1
 
 NAMES = [name for name in fastf1.__all__ if name in metrics.__all__ and name != "get_scorer"]
+# The functions behave as in 1.9. What 1.10 changed is allowed for here, and listed in docs/scikit-learn.md.
+IS_1_10 = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10)
+FROM_CURVES = {"confusion_matrix_at_thresholds", "precision_recall_curve", "roc_curve", "det_curve"}
+FROM_CURVES |= {"roc_auc_score", "average_precision_score"}
 
 
 def outcome(function, *args, **options):
@@ -35,9 +41,33 @@ def assert_equal(ours, theirs):
         np.testing.assert_allclose(ours, theirs, rtol=1e-12, atol=1e-12, strict=True)
 
 
+def reference(name):
+    """scikit-learn's function, without the changes of 1.10."""
+    function = getattr(metrics, name)
+
+    def with_float64_counts(y_true, y_score, *args, **options):
+        dtype = np.asarray(y_score).dtype
+        if dtype not in (np.float16, np.float32):
+            return function(y_true, y_score, *args, **options)
+        result = function(y_true, np.asarray(y_score, np.float64), *args, **options)
+        if name in ("confusion_matrix_at_thresholds", "precision_recall_curve"):
+            return *result[:-1], result[-1].astype(dtype)  # their thresholds are the scores as given
+        return result
+
+    def with_a_numpy_sum(*args, **options):
+        is_sum = options.get("sample_weight") is not None and not options.get("normalize", True)
+        return (np.float64 if is_sum else float)(function(*args, **options))
+
+    as_before = dict.fromkeys(FROM_CURVES, with_float64_counts) | {
+        "precision_recall_fscore_support": functools.partial(function, average=None),
+        "zero_one_loss": with_a_numpy_sum,
+    }
+    return as_before.get(name, function) if IS_1_10 else function
+
+
 def assert_same(name, *args, **options):
     """Returns whether the call gave a result."""
-    theirs, their_warnings = outcome(getattr(metrics, name), *args, **options)
+    theirs, their_warnings = outcome(reference(name), *args, **options)
     ours, our_warnings = outcome(getattr(fastf1, name), *args, **options)
     try:
         if isinstance(theirs, Exception):

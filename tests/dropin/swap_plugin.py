@@ -10,7 +10,10 @@ from sklearn import metrics
 import fastf1
 
 # Tests that cannot pass, each with the reason.
-DIFFERENT = {"test_confusion_matrix_dtype": "it expects a sum of weights to wrap around to -2"}
+DIFFERENT = {
+    "test_confusion_matrix_dtype": "it expects a sum of weights to wrap around to -2",
+    "test_precision_recall_fscore_support_average_deprecation_warning": "our default will not change",
+}
 
 
 class _Wording(str):

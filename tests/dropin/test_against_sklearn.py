@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from oracle import NAMES, assert_same
+from oracle import NAMES, assert_same, reference
 from plain import noisy_indicators, noisy_labels
 from scipy import sparse
 from sklearn import metrics
@@ -36,7 +36,9 @@ def parameters(function):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_signature(name):
-    assert parameters(getattr(fastf1, name)) == parameters(getattr(metrics, name))
+    is_changed = name == "precision_recall_fscore_support"
+    theirs = reference(name) if is_changed else getattr(metrics, name)
+    assert parameters(getattr(fastf1, name)) == parameters(theirs)
 
 
 def random_options(name, pick, n, labels):
