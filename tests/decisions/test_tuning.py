@@ -91,6 +91,17 @@ def test_no_single_offset_can_do_better(metric, options, weighted):
             assert score((logs + shift * (np.arange(4) == column)).argmax(axis=1)) <= tuned.score + 1e-9
 
 
+@pytest.mark.parametrize("metric", ["f1_macro", "balanced_accuracy", "f2_weighted"])
+def test_sorting_the_nearest_rows_finds_what_sorting_all_does(metric, monkeypatch):
+    rng = np.random.default_rng(1)
+    proba = softmax(rng.normal(size=(3000, 20)) * 2 - np.arange(20) / 5, axis=1)
+    true = (proba.cumsum(axis=1) < rng.random((3000, 1))).sum(axis=1)
+    near = fastf1.tune_offsets(true, proba, metric, folds=2)
+    monkeypatch.setattr("fastf1._decisions.ascent.LEAST_NEAR_ROWS", 3000)
+    assert near.score == pytest.approx(fastf1.tune_offsets(true, proba, metric, folds=2).score, abs=1e-3)
+    assert near.score == pytest.approx(fastf1.Counts().update(true, near.predict(proba)).score(metric))
+
+
 def test_the_held_out_gain_is_what_new_rows_give():
     (true, proba), (new_true, new_proba) = imbalanced(8000), imbalanced(100_000, 1)
     tuned = fastf1.tune_offsets(true, proba)
