@@ -1,6 +1,6 @@
 """Type names that every layer shares."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
@@ -13,3 +13,11 @@ Data: TypeAlias = Any
 Label: TypeAlias = Any
 
 ZeroDivision: TypeAlias = Literal["warn"] | float
+
+
+class ScoreOptions(TypedDict, total=False):
+    """The keywords that do not change the type of a score, for overloads."""
+
+    labels: Data
+    pos_label: Label
+    zero_division: ZeroDivision

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
@@ -15,10 +15,13 @@ from .._metrics import formulas
 from .._metrics.formulas import Ratio
 from .._metrics.options import check_beta, check_choice, check_count, check_flag, find_classes, take_classes
 from .._metrics.scoring import Average, OneAverage, Scoring, ratio_scoring
-from .._types import Array, Data, Label, ZeroDivision
+from .._types import Array, Data, Label, ScoreOptions, ZeroDivision
 from .base import BaseCounts
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
 from .report import Report, ReportText, make_report, names_of_classes, printable
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def distinct_labels(labels: Data, name: str) -> Array:
@@ -147,18 +150,9 @@ class ClasswiseCounts(BaseCounts[ClassCounts]):
         return self._value(self._bind(scoring, record, labels), record, zero_division)
 
     @overload
-    def f1(
-        self,
-        average: OneAverage = ...,
-        *,
-        labels: Data = ...,
-        pos_label: Label = ...,
-        zero_division: ZeroDivision = ...,
-    ) -> float: ...
+    def f1(self, average: OneAverage = ..., **options: Unpack[ScoreOptions]) -> float: ...
     @overload
-    def f1(
-        self, average: None, *, labels: Data = ..., pos_label: Label = ..., zero_division: ZeroDivision = ...
-    ) -> Array: ...
+    def f1(self, average: None, **options: Unpack[ScoreOptions]) -> Array: ...
     def f1(
         self,
         average: Average = "macro",
@@ -196,18 +190,9 @@ class ClasswiseCounts(BaseCounts[ClassCounts]):
         return self._ratio(formulas.F1, average, labels, pos_label, zero_division)
 
     @overload
-    def precision(
-        self,
-        average: OneAverage = ...,
-        *,
-        labels: Data = ...,
-        pos_label: Label = ...,
-        zero_division: ZeroDivision = ...,
-    ) -> float: ...
+    def precision(self, average: OneAverage = ..., **options: Unpack[ScoreOptions]) -> float: ...
     @overload
-    def precision(
-        self, average: None, *, labels: Data = ..., pos_label: Label = ..., zero_division: ZeroDivision = ...
-    ) -> Array: ...
+    def precision(self, average: None, **options: Unpack[ScoreOptions]) -> Array: ...
     def precision(
         self,
         average: Average = "macro",
@@ -235,18 +220,9 @@ class ClasswiseCounts(BaseCounts[ClassCounts]):
         return self._ratio(formulas.PRECISION, average, labels, pos_label, zero_division)
 
     @overload
-    def recall(
-        self,
-        average: OneAverage = ...,
-        *,
-        labels: Data = ...,
-        pos_label: Label = ...,
-        zero_division: ZeroDivision = ...,
-    ) -> float: ...
+    def recall(self, average: OneAverage = ..., **options: Unpack[ScoreOptions]) -> float: ...
     @overload
-    def recall(
-        self, average: None, *, labels: Data = ..., pos_label: Label = ..., zero_division: ZeroDivision = ...
-    ) -> Array: ...
+    def recall(self, average: None, **options: Unpack[ScoreOptions]) -> Array: ...
     def recall(
         self,
         average: Average = "macro",
@@ -274,25 +250,9 @@ class ClasswiseCounts(BaseCounts[ClassCounts]):
         return self._ratio(formulas.RECALL, average, labels, pos_label, zero_division)
 
     @overload
-    def fbeta(
-        self,
-        beta: float,
-        average: OneAverage = ...,
-        *,
-        labels: Data = ...,
-        pos_label: Label = ...,
-        zero_division: ZeroDivision = ...,
-    ) -> float: ...
+    def fbeta(self, beta: float, average: OneAverage = ..., **options: Unpack[ScoreOptions]) -> float: ...
     @overload
-    def fbeta(
-        self,
-        beta: float,
-        average: None,
-        *,
-        labels: Data = ...,
-        pos_label: Label = ...,
-        zero_division: ZeroDivision = ...,
-    ) -> Array: ...
+    def fbeta(self, beta: float, average: None, **options: Unpack[ScoreOptions]) -> Array: ...
     def fbeta(
         self,
         beta: float,
@@ -323,18 +283,9 @@ class ClasswiseCounts(BaseCounts[ClassCounts]):
         return self._ratio(formulas.f_beta(beta), average, labels, pos_label, zero_division)
 
     @overload
-    def jaccard(
-        self,
-        average: OneAverage = ...,
-        *,
-        labels: Data = ...,
-        pos_label: Label = ...,
-        zero_division: ZeroDivision = ...,
-    ) -> float: ...
+    def jaccard(self, average: OneAverage = ..., **options: Unpack[ScoreOptions]) -> float: ...
     @overload
-    def jaccard(
-        self, average: None, *, labels: Data = ..., pos_label: Label = ..., zero_division: ZeroDivision = ...
-    ) -> Array: ...
+    def jaccard(self, average: None, **options: Unpack[ScoreOptions]) -> Array: ...
     def jaccard(
         self,
         average: Average = "macro",

@@ -32,6 +32,12 @@ class Saveable(PickledByName, ABC):
     def save(self, path: Path) -> None:
         """Write the counts to a file that `fastf1.load` reads. It is replaced whole or not at all.
 
+        Parameters
+        ----------
+        path : str or path
+
+        Examples
+        --------
         >>> fastf1.Counts().update([0, 1], [0, 0]).save("monday.counts")
         """
         with fileformat.atomic_writer(path) as file:

@@ -1,36 +1,68 @@
 """Precision, recall, the F-scores and Jaccard."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, overload
 
 from .._engine.records import ContingencyTable
 from .._errors import invalid_parameter
 from .._metrics import formulas
 from .._metrics.options import check_beta, fill_value
-from .._types import Data
+from .._types import Array, Data, Label, ScoreOptions, ZeroDivision
 from .classwise import count_for_average, score_ratio
 from .targets import check_total
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
+    class Options(ScoreOptions, total=False):
+        sample_weight: Data
+
+    class SupportOptions(Options, total=False):
+        beta: float
+        warn_for: Collection[str]
+
+
+@overload
+def f1_score(y_true: Data, y_pred: Data, *, average: str = ..., **options: Unpack[Options]) -> float: ...
+@overload
+def f1_score(y_true: Data, y_pred: Data, *, average: None, **options: Unpack[Options]) -> Array: ...
 def f1_score(
     y_true: Data,
     y_pred: Data,
     *,
     labels: Data = None,
-    pos_label: Any = 1,
+    pos_label: Label = 1,
     average: str | None = "binary",
     sample_weight: Data = None,
-    zero_division: Any = "warn",
-) -> Any:
+    zero_division: ZeroDivision = "warn",
+) -> float | Array:
     """The F1 score, 2PR / (P + R), as sklearn.metrics.f1_score gives it.
 
-    y_true and y_pred hold one label a sample, or are 0/1 matrices of samples by labels.
-    `average` is "binary" (the class `pos_label` alone), "micro" (all classes pooled), "macro" (the mean
-    of the classes' scores), "weighted" (by support), "samples" (the mean over multilabel samples), or
-    None for an array with one score a class. `labels` picks and orders the classes.
-    An undefined score becomes `zero_division`: 0, 1, nan (left out of means), or 0 with a warning.
+    Parameters
+    ----------
+    y_true, y_pred : array-like or sparse matrix
+        One label a sample, or 0/1 matrices of samples by labels.
+    labels : array-like, optional
+        Picks and orders the classes. By default they are those in y_true or y_pred, sorted.
+    pos_label : label, default 1
+        The class that `average="binary"` scores.
+    average : str or None, default "binary"
+        "binary" (the class `pos_label` alone), "micro" (all classes pooled), "macro" (the mean of the
+        classes' scores), "weighted" (that mean, by support), "samples" (the mean over multilabel samples),
+        or None for one score a class.
+    sample_weight : array-like, optional
+    zero_division : "warn", 0, 1 or nan, default "warn"
+        What an undefined score becomes. nan is left out of means, and "warn" is 0 with a warning.
 
+    Returns
+    -------
+    float, or an array with one score a class for `average=None`
+
+    Examples
+    --------
     >>> fastf1.f1_score([1, 1, 1, 1, 1, 0], [1, 1, 1, 0, 0, 0])
     0.75
     >>> fastf1.f1_score(["cat", "cat", "cat", "hen"], ["cat", "hen", "hen", "hen"], average="macro")
@@ -40,19 +72,42 @@ def f1_score(
     return score_ratio(formulas.F1, counts, average, zero_division)
 
 
+@overload
+def fbeta_score(
+    y_true: Data, y_pred: Data, *, beta: float, average: str = ..., **options: Unpack[Options]
+) -> float: ...
+@overload
+def fbeta_score(
+    y_true: Data, y_pred: Data, *, beta: float, average: None, **options: Unpack[Options]
+) -> Array: ...
 def fbeta_score(
     y_true: Data,
     y_pred: Data,
     *,
     beta: float,
     labels: Data = None,
-    pos_label: Any = 1,
+    pos_label: Label = 1,
     average: str | None = "binary",
     sample_weight: Data = None,
-    zero_division: Any = "warn",
-) -> Any:
-    """The F-score in which recall matters `beta` times as much as precision. See f1_score for the options.
+    zero_division: ZeroDivision = "warn",
+) -> float | Array:
+    """The F-score in which recall matters `beta` times as much as precision.
 
+    Parameters
+    ----------
+    y_true, y_pred : array-like or sparse matrix
+        One label a sample, or 0/1 matrices of samples by labels.
+    beta : float
+        From 0, which gives precision, through 1 to inf, which gives recall.
+    labels, pos_label, average, sample_weight, zero_division
+        As for `f1_score`.
+
+    Returns
+    -------
+    float, or an array with one score a class for `average=None`
+
+    Examples
+    --------
     >>> round(fastf1.fbeta_score([0, 0, 1], [0, 1, 1], beta=2), 3)
     0.833
     """
@@ -61,18 +116,37 @@ def fbeta_score(
     return score_ratio(formulas.f_beta(beta), counts, average, zero_division, warns=0 < beta < math.inf)
 
 
+@overload
+def precision_score(
+    y_true: Data, y_pred: Data, *, average: str = ..., **options: Unpack[Options]
+) -> float: ...
+@overload
+def precision_score(y_true: Data, y_pred: Data, *, average: None, **options: Unpack[Options]) -> Array: ...
 def precision_score(
     y_true: Data,
     y_pred: Data,
     *,
     labels: Data = None,
-    pos_label: Any = 1,
+    pos_label: Label = 1,
     average: str | None = "binary",
     sample_weight: Data = None,
-    zero_division: Any = "warn",
-) -> Any:
-    """tp / (tp + fp): how many predictions of a class are right. See f1_score for the options.
+    zero_division: ZeroDivision = "warn",
+) -> float | Array:
+    """tp / (tp + fp): the share of the predictions of a class that are right.
 
+    Parameters
+    ----------
+    y_true, y_pred : array-like or sparse matrix
+        One label a sample, or 0/1 matrices of samples by labels.
+    labels, pos_label, average, sample_weight, zero_division
+        As for `f1_score`.
+
+    Returns
+    -------
+    float, or an array with one score a class for `average=None`
+
+    Examples
+    --------
     >>> fastf1.precision_score([0, 0, 1], [0, 1, 1])
     0.5
     """
@@ -80,18 +154,35 @@ def precision_score(
     return score_ratio(formulas.PRECISION, counts, average, zero_division)
 
 
+@overload
+def recall_score(y_true: Data, y_pred: Data, *, average: str = ..., **options: Unpack[Options]) -> float: ...
+@overload
+def recall_score(y_true: Data, y_pred: Data, *, average: None, **options: Unpack[Options]) -> Array: ...
 def recall_score(
     y_true: Data,
     y_pred: Data,
     *,
     labels: Data = None,
-    pos_label: Any = 1,
+    pos_label: Label = 1,
     average: str | None = "binary",
     sample_weight: Data = None,
-    zero_division: Any = "warn",
-) -> Any:
-    """tp / (tp + fn): how many samples of a class are found. See f1_score for the options.
+    zero_division: ZeroDivision = "warn",
+) -> float | Array:
+    """tp / (tp + fn): the share of the samples of a class that are found.
 
+    Parameters
+    ----------
+    y_true, y_pred : array-like or sparse matrix
+        One label a sample, or 0/1 matrices of samples by labels.
+    labels, pos_label, average, sample_weight, zero_division
+        As for `f1_score`.
+
+    Returns
+    -------
+    float, or an array with one score a class for `average=None`
+
+    Examples
+    --------
     >>> fastf1.recall_score([0, 0, 1], [0, 1, 1], average=None)
     array([0.5, 1. ])
     """
@@ -99,18 +190,35 @@ def recall_score(
     return score_ratio(formulas.RECALL, counts, average, zero_division)
 
 
+@overload
+def jaccard_score(y_true: Data, y_pred: Data, *, average: str = ..., **options: Unpack[Options]) -> float: ...
+@overload
+def jaccard_score(y_true: Data, y_pred: Data, *, average: None, **options: Unpack[Options]) -> Array: ...
 def jaccard_score(
     y_true: Data,
     y_pred: Data,
     *,
     labels: Data = None,
-    pos_label: Any = 1,
+    pos_label: Label = 1,
     average: str | None = "binary",
     sample_weight: Data = None,
-    zero_division: Any = "warn",
-) -> Any:
-    """tp / (tp + fp + fn), or intersection over union. The options are f1_score's, without nan.
+    zero_division: ZeroDivision = "warn",
+) -> float | Array:
+    """tp / (tp + fp + fn), also called intersection over union.
 
+    Parameters
+    ----------
+    y_true, y_pred : array-like or sparse matrix
+        One label a sample, or 0/1 matrices of samples by labels.
+    labels, pos_label, average, sample_weight, zero_division
+        As for `f1_score`, except that `zero_division` cannot be nan.
+
+    Returns
+    -------
+    float, or an array with one score a class for `average=None`
+
+    Examples
+    --------
     >>> fastf1.jaccard_score([0, 0, 1], [0, 1, 1])
     0.5
     """
@@ -122,22 +230,46 @@ def jaccard_score(
     return score_ratio(formulas.JACCARD, counts, average, zero_division)
 
 
+@overload
+def precision_recall_fscore_support(
+    y_true: Data, y_pred: Data, *, average: None = ..., **options: Unpack[SupportOptions]
+) -> tuple[Array, Array, Array, Array]: ...
+@overload
+def precision_recall_fscore_support(
+    y_true: Data, y_pred: Data, *, average: str, **options: Unpack[SupportOptions]
+) -> tuple[float, float, float, None]: ...
 def precision_recall_fscore_support(
     y_true: Data,
     y_pred: Data,
     *,
     beta: float = 1.0,
     labels: Data = None,
-    pos_label: Any = 1,
+    pos_label: Label = 1,
     average: str | None = None,
     warn_for: Collection[str] = ("precision", "recall", "f-score"),
     sample_weight: Data = None,
-    zero_division: Any = "warn",
-) -> tuple[Any, Any, Any, Any]:
-    """Precision, recall, F-beta and support from one pass. Support is None under an average.
+    zero_division: ZeroDivision = "warn",
+) -> tuple[float, float, float, None] | tuple[Array, Array, Array, Array]:
+    """Precision, recall, F-beta and support from one pass.
 
-    `warn_for` names the scores that warn where they are undefined. See f1_score for the other options.
+    Parameters
+    ----------
+    y_true, y_pred : array-like or sparse matrix
+        One label a sample, or 0/1 matrices of samples by labels.
+    beta : float, default 1
+        As for `fbeta_score`.
+    labels, pos_label, average, sample_weight, zero_division
+        As for `f1_score`, except that `average` is None by default.
+    warn_for : list, tuple or set
+        Which of "precision", "recall" and "f-score" warn where they are undefined.
 
+    Returns
+    -------
+    precision, recall, fbeta, support
+        Arrays with one value a class or, under an average, three floats and None.
+
+    Examples
+    --------
     >>> fastf1.precision_recall_fscore_support([0, 0, 0, 1], [0, 1, 1, 1], labels=[1])[1:]
     (array([1.]), array([0.5]), array([1]))
     """

@@ -43,9 +43,22 @@ def confusion_matrix(
 ) -> Array:
     """True classes by predicted classes, for up to 32,768 classes.
 
-    `labels` picks and orders the classes; a sample with either side outside them is dropped.
-    `normalize` divides by the sums of the rows ("true"), the columns ("pred") or the matrix ("all").
+    Parameters
+    ----------
+    y_true, y_pred : array-like
+        One label a sample.
+    labels : array-like, optional
+        Picks and orders the classes. A sample with either side outside them is dropped.
+    sample_weight : array-like, optional
+    normalize : "true", "pred", "all" or None, default None
+        Divides by the sums of the rows, of the columns or of the matrix.
 
+    Returns
+    -------
+    array of shape (classes, classes)
+
+    Examples
+    --------
     >>> fastf1.confusion_matrix(["cat", "cat", "hen"], ["cat", "hen", "hen"])
     array([[1, 1],
            [0, 1]])
@@ -67,8 +80,24 @@ def confusion_matrix(
 def multilabel_confusion_matrix(
     y_true: Data, y_pred: Data, *, sample_weight: Data = None, labels: Data = None, samplewise: bool = False
 ) -> Array:
-    """[[tn, fp], [fn, tp]] for each class, or with `samplewise` for each multilabel sample.
+    """[[tn, fp], [fn, tp]] for each class.
 
+    Parameters
+    ----------
+    y_true, y_pred : array-like or sparse matrix
+        One label a sample, or 0/1 matrices of samples by labels.
+    sample_weight : array-like, optional
+    labels : array-like, optional
+        Picks and orders the classes.
+    samplewise : bool, default False
+        Gives one matrix for each multilabel sample in place of each class.
+
+    Returns
+    -------
+    array of shape (classes or samples, 2, 2)
+
+    Examples
+    --------
     >>> fastf1.multilabel_confusion_matrix([0, 0, 1], [0, 1, 1], labels=[1])
     array([[[1, 1],
             [0, 1]]])

@@ -27,8 +27,22 @@ def _outcomes(targets: Labels | Matrices) -> tuple[Array, Array, int]:
 def accuracy_score(
     y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data = None
 ) -> float:
-    """The share of samples that are right, or their number. A multilabel sample must be right in full.
+    """The share of samples that are right. A multilabel sample must be right in full.
 
+    Parameters
+    ----------
+    y_true, y_pred : array-like or sparse matrix
+        One label a sample, or 0/1 matrices of samples by labels.
+    normalize : bool, default True
+        False gives the number of samples, or their weight, in place of their share.
+    sample_weight : array-like, optional
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> fastf1.accuracy_score([0, 1, 2, 3], [0, 1, 2, 0])
     0.75
     """
@@ -41,8 +55,22 @@ def accuracy_score(
 
 
 def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data = None) -> float:
-    """The share of samples that are not wholly right, or their number.
+    """The share of samples that are not wholly right.
 
+    Parameters
+    ----------
+    y_true, y_pred : array-like or sparse matrix
+        One label a sample, or 0/1 matrices of samples by labels.
+    normalize : bool, default True
+        False gives the number of samples, or their weight, in place of their share.
+    sample_weight : array-like, optional
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> fastf1.zero_one_loss([0, 1, 2, 3], [0, 1, 2, 0])
     0.25
     """
@@ -57,6 +85,18 @@ def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_
 def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
     """The share of labels that are wrong.
 
+    Parameters
+    ----------
+    y_true, y_pred : array-like or sparse matrix
+        One label a sample, or 0/1 matrices of samples by labels.
+    sample_weight : array-like, optional
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> fastf1.hamming_loss([[1, 0], [1, 1]], [[1, 0], [0, 1]])
     0.25
     """
@@ -75,8 +115,22 @@ def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> f
 def balanced_accuracy_score(
     y_true: Data, y_pred: Data, *, sample_weight: Data = None, adjusted: bool = False
 ) -> float:
-    """The mean recall of the classes in y_true. `adjusted` rescales it so that chance scores 0.
+    """The mean recall of the classes in y_true.
 
+    Parameters
+    ----------
+    y_true, y_pred : array-like
+        One label a sample.
+    sample_weight : array-like, optional
+    adjusted : bool, default False
+        Rescales it so that chance scores 0.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> fastf1.balanced_accuracy_score([0, 0, 1], [0, 1, 1])
     0.75
     """
@@ -91,8 +145,21 @@ def balanced_accuracy_score(
 
 
 def matthews_corrcoef(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
-    """The correlation of true and predicted classes, from -1 to 1; 0 where either is constant.
+    """The correlation of true and predicted classes.
 
+    Parameters
+    ----------
+    y_true, y_pred : array-like
+        One label a sample.
+    sample_weight : array-like, optional
+
+    Returns
+    -------
+    float
+        From -1 to 1, and 0 where either side is constant.
+
+    Examples
+    --------
     >>> fastf1.matthews_corrcoef([0, 0, 1], [0, 1, 1])
     0.5
     """
@@ -110,11 +177,27 @@ def cohen_kappa_score(
     sample_weight: Data = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
-    """The agreement of two raters beyond chance, from -1 to 1.
+    """The agreement of two raters beyond chance.
 
-    With `weights` "linear" or "quadratic", a disagreement costs the distance between the two classes'
-    positions in `labels`. Where kappa is undefined it warns and returns `replace_undefined_by`.
+    Parameters
+    ----------
+    y1, y2 : array-like
+        One label a sample.
+    labels : array-like, optional
+        Picks and orders the classes.
+    weights : "linear", "quadratic" or None, default None
+        Makes a disagreement cost the distance between the two classes' positions, or its square.
+    sample_weight : array-like, optional
+    replace_undefined_by : float, default nan
+        What it gives, with a warning, where kappa is undefined.
 
+    Returns
+    -------
+    float
+        From -1 to 1.
+
+    Examples
+    --------
     >>> fastf1.cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
     0.5
     """
@@ -174,10 +257,24 @@ def class_likelihood_ratios(
     sample_weight: Data = None,
     replace_undefined_by: float | Mapping[str, float] = np.nan,
 ) -> tuple[float, float]:
-    """LR+ and LR- of two classes, of which the second in `labels` (or the greater) is positive.
+    """The positive and the negative likelihood ratio of two classes.
 
-    An undefined ratio warns and becomes `replace_undefined_by`: nan, 1.0, or {"LR+": ..., "LR-": ...}.
+    Parameters
+    ----------
+    y_true, y_pred : array-like
+        One label a sample.
+    labels : array-like, optional
+        The negative class and then the positive one, which by default is the greater.
+    sample_weight : array-like, optional
+    replace_undefined_by : nan, 1.0 or {"LR+": ..., "LR-": ...}, default nan
+        What an undefined ratio becomes, with a warning.
 
+    Returns
+    -------
+    LR+, LR- : float
+
+    Examples
+    --------
     >>> fastf1.class_likelihood_ratios([0, 0, 1, 1, 1, 1], [0, 1, 1, 1, 1, 0])
     (1.5, 0.5)
     """

@@ -1,6 +1,8 @@
 """classification_report, to the letter: it shows how scikit-learn holds labels and adds up weights."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
 
 import numpy as np
 
@@ -14,11 +16,33 @@ from .._inputs.labels import is_among, kind_of
 from .._metrics import formulas
 from .._metrics.formulas import Ratio
 from .._metrics.options import check_count, check_flag
-from .._types import Array, Data
+from .._types import Array, Data, ZeroDivision
 from .classwise import chosen_classes, chosen_columns, score_ratio
 from .targets import Labels, Matrices, read_targets, warn_like_sklearn
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
+    class Options(TypedDict, total=False):
+        labels: Data
+        target_names: Data
+        sample_weight: Data
+        digits: int
+        zero_division: ZeroDivision
+
+
+@overload
+def classification_report(
+    y_true: Data, y_pred: Data, *, output_dict: Literal[False] = ..., **options: Unpack[Options]
+) -> str: ...
+@overload
+def classification_report(
+    y_true: Data, y_pred: Data, *, output_dict: Literal[True], **options: Unpack[Options]
+) -> dict[str, Any]: ...
+@overload
+def classification_report(
+    y_true: Data, y_pred: Data, *, output_dict: bool, **options: Unpack[Options]
+) -> str | dict[str, Any]: ...
 def classification_report(
     y_true: Data,
     y_pred: Data,
@@ -28,12 +52,27 @@ def classification_report(
     sample_weight: Data = None,
     digits: int = 2,
     output_dict: bool = False,
-    zero_division: Any = "warn",
-) -> Any:
-    """Precision, recall, F1 and support by class and on average, as text or as a dict.
+    zero_division: ZeroDivision = "warn",
+) -> str | dict[str, Any]:
+    """Precision, recall, F1 and support, by class and on average.
 
-    `target_names` gives a name to each of the labels. See f1_score for the other options.
+    Parameters
+    ----------
+    y_true, y_pred : array-like or sparse matrix
+        One label a sample, or 0/1 matrices of samples by labels.
+    labels, sample_weight, zero_division
+        As for `f1_score`.
+    target_names : list of str, optional
+        A name for each of the labels.
+    digits : int, default 2
+    output_dict : bool, default False
 
+    Returns
+    -------
+    str, or a dict of dicts with `output_dict`
+
+    Examples
+    --------
     >>> print(fastf1.classification_report([0, 0, 1], [0, 1, 1], target_names=["cat", "hen"]))
                   precision    recall  f1-score   support
     <BLANKLINE>

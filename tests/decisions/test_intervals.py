@@ -165,3 +165,33 @@ def test_thin_evidence_draws_a_warning(call, message):
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("metric", ["f1_macro", "matthews_corrcoef"])
+def test_shared_poisson_draws_give_what_multinomial_ones_do(metric, monkeypatch):
+    rng = np.random.default_rng(0)
+    true = rng.integers(0, 30, 8000)
+    a, b = (np.where(rng.random(8000) < 0.6, true, rng.integers(0, 30, 8000)) for _ in range(2))
+    fast = fastf1.compare(true, a, b, metric, n_resamples=3000)
+    monkeypatch.setattr("fastf1._counts.resampling.MOST_MULTINOMIAL_UNITS", 10**6)
+    plain = fastf1.compare(true, a, b, metric, n_resamples=3000)
+    assert fast != plain
+    assert (fast.low, fast.high) == pytest.approx(
+        (plain.low, plain.high), abs=0.06 * (plain.high - plain.low)
+    )
+
+
+def test_an_estimate_that_is_more_biased_than_uncertain_is_not_trusted():
+    rng = np.random.default_rng(0)
+    true = np.arange(20 * 8000) % 8000
+    counts = fastf1.Counts().update(true, np.where(rng.random(len(true)) < 0.5, true, rng.permutation(true)))
+    with pytest.warns(UserWarning, match="biased by more than"):
+        interval = counts.interval(n_resamples=100)
+    assert interval.low < interval.estimate < interval.high
+    assert not interval.trusted and "trusted=False" in repr(interval)
+
+
+def test_compare_over_some_labels():
+    true, a, b = [0, 1, 2] * 100, [0, 1, 1] * 100, [0, 0, 2] * 100
+    result = fastf1.compare(true, a, b, labels=[1, 2], n_resamples=100)
+    assert (result.a, result.b) == pytest.approx((1 / 3, 1 / 2))
