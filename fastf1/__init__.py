@@ -16,6 +16,7 @@ from ._config import show_config
 from ._counts.counts import Counts
 from ._counts.grouped import GroupedCounts
 from ._counts.multilabel import MultilabelCounts
+from ._counts.ranks import RankCounts
 from ._counts.resampling import Interval
 from ._counts.saving import load
 from ._decisions.comparison import Comparison, compare
@@ -57,6 +58,7 @@ __all__ = [
     "Interval",
     "MultilabelCounts",
     "Offsets",
+    "RankCounts",
     "Threshold",
     "UndefinedMetricWarning",
     "accuracy_score",

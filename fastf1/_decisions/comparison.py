@@ -119,13 +119,14 @@ def compare(
 
 
 def _is_matrix(data: Data) -> bool:
-    if isinstance(data, list | tuple) and data and isinstance(data[0], list | tuple | set | np.ndarray):
-        if any(isinstance(row, set) or np.shape(row) != np.shape(data[0]) for row in data):
+    first: Any = data[0] if isinstance(data, list | tuple) and data else None
+    if np.ndim(first) or isinstance(first, set):
+        if any(isinstance(row, set) or np.shape(row) != np.shape(first) for row in data):
             raise ValueError(
                 "y_true holds lists of several lengths. If each is a sample's set of labels, pass sets=True. "
                 "If each is a sentence's tags, pass spans=True."
             )
-        return np.size(data[0]) > 1
+        return np.size(first) > 1
     shape = tuple(getattr(data, "shape", ()))
     return is_sparse(data) or (len(shape) == 2 and shape[1] > 1)
 

@@ -4,7 +4,7 @@ import math
 from enum import Enum
 from typing import Any, NamedTuple
 
-from . import formulas
+from . import formulas, ranking
 
 
 class Needs(Enum):
@@ -20,7 +20,7 @@ class Needs(Enum):
     OUTCOMES = "the labels of each sample: use Counts or MultilabelCounts, or ThresholdCounts.at"
     # formula(positives, negatives), with the amounts at each distinct score.
     THRESHOLDS = "scores: use ThresholdCounts, or --scores"
-    # formula(hits by rank, k)
+    # The formula is a ranking.RankScore.
     RANKS = "ranked labels: use RankCounts, or --top-k"
 
 
@@ -59,5 +59,8 @@ METRICS = {
             Needs.TWO_CLASSES,
             (-math.inf, 0.0),
         ),
+        Metric("precision@k", ranking.PRECISION, Needs.RANKS),
+        Metric("recall@k", ranking.RECALL, Needs.RANKS),
+        Metric("ndcg@k", ranking.NDCG, Needs.RANKS),
     )
 }

@@ -249,7 +249,7 @@ def precision_recall_fscore_support(
     warn_for: Collection[str] = ("precision", "recall", "f-score"),
     sample_weight: Data = None,
     zero_division: ZeroDivision = "warn",
-) -> tuple[float, float, float, None] | tuple[Array, Array, Array, Array]:
+) -> tuple[float | Array, float | Array, float | Array, Array | None]:
     """Precision, recall, F-beta and support from one pass.
 
     Parameters

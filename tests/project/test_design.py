@@ -3,11 +3,17 @@
 import ast
 import dataclasses
 import inspect
+import pydoc
 import re
+import runpy
+import typing
 from pathlib import Path
+
+import pytest
 
 import fastf1
 from fastf1._cli.commands import fastf1 as command
+from fastf1._metrics.table import METRICS
 
 PACKAGE = Path(fastf1.__file__).parent
 # A part imports only from itself and from the lines above its own.
@@ -55,6 +61,39 @@ def test_the_public_surface_is_the_recorded_one():
     """A line may be added to surface.txt, and a keyword to a line. Nothing may go."""
     assert list(surface()) == Path(__file__).with_name("surface.txt").read_text().splitlines()
     assert [name for name in dir(fastf1) if not name.startswith("_")] == sorted(fastf1.__all__)
+
+
+def public_members():
+    for name in fastf1.__all__:
+        yield name, getattr(fastf1, name)
+        if inspect.isclass(thing := getattr(fastf1, name)):
+            for member, value in inspect.getmembers(thing):
+                value = getattr(value, "fget", value)
+                if not member.startswith("_") and getattr(value, "__module__", "").startswith("fastf1"):
+                    yield f"{name}.{member}", value
+
+
+@pytest.mark.parametrize(
+    ("name", "thing"), list(public_members()), ids=lambda each: str(each)[:40].split()[0]
+)
+def test_a_public_name_shows_its_source_its_help_and_its_type(name, thing):
+    assert re.search(rf"(def|class) {name.rpartition('.')[2]}\b", inspect.getsource(thing))
+    assert inspect.getdoc(thing).splitlines()[0] in pydoc.render_doc(thing, renderer=pydoc.plaintext)
+    if not inspect.isclass(thing):
+        found = inspect.signature(thing)
+        assert found.return_annotation not in (found.empty, typing.Any, "Any")
+        described = inspect.getdoc(thing).partition("Parameters\n---")[2].partition("Examples\n---")[0]
+        assert not set(found.parameters) - {"self", *re.findall(r"\w+", described)}
+
+
+def test_the_reference_lists_every_name_and_metric():
+    page = (Path(__file__).parents[2] / "docs/reference.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"`\.?([\w@]+)[`(]", page))
+    assert {name.rpartition(".")[2] for name, _ in public_members()} | set(METRICS) <= listed
+
+
+def test_a_typed_program_runs():
+    assert runpy.run_path(str(Path(__file__).with_name("user_program.py")))["counts"].n_samples == 80
 
 
 def test_imports_point_down():
