@@ -19,16 +19,25 @@ from ._counts.multilabel import MultilabelCounts
 from ._counts.ranks import RankCounts
 from ._counts.resampling import Interval
 from ._counts.saving import load
+from ._counts.thresholds import ThresholdCounts
 from ._decisions.comparison import Comparison, compare
 from ._decisions.offsets import Offsets, tune_offsets
 from ._decisions.thresholds import Threshold, best_threshold
 from ._engine.threads import get_num_threads, set_num_threads
 from ._errors import UndefinedMetricWarning
 from ._integrations.boosting import lightgbm_metric, xgboost_metric
-from ._integrations.plots import plot_confusion_matrix, plot_f1_by_class, plot_thresholds
+from ._integrations.curve_plots import plot_precision_recall_curve, plot_roc_curve, plot_thresholds
+from ._integrations.plots import plot_confusion_matrix, plot_f1_by_class
 from ._integrations.scorers import get_scorer
 from ._io.count import count
-from ._sklearn.curves import confusion_matrix_at_thresholds, metric_at_thresholds, precision_recall_curve
+from ._sklearn.areas import auc, average_precision_score, roc_auc_score
+from ._sklearn.curves import (
+    confusion_matrix_at_thresholds,
+    det_curve,
+    metric_at_thresholds,
+    precision_recall_curve,
+    roc_curve,
+)
 from ._sklearn.fscores import (
     f1_score,
     fbeta_score,
@@ -60,8 +69,11 @@ __all__ = [
     "Offsets",
     "RankCounts",
     "Threshold",
+    "ThresholdCounts",
     "UndefinedMetricWarning",
     "accuracy_score",
+    "auc",
+    "average_precision_score",
     "balanced_accuracy_score",
     "best_threshold",
     "class_likelihood_ratios",
@@ -71,6 +83,7 @@ __all__ = [
     "confusion_matrix",
     "confusion_matrix_at_thresholds",
     "count",
+    "det_curve",
     "f1_score",
     "fbeta_score",
     "get_num_threads",
@@ -84,11 +97,15 @@ __all__ = [
     "multilabel_confusion_matrix",
     "plot_confusion_matrix",
     "plot_f1_by_class",
+    "plot_precision_recall_curve",
+    "plot_roc_curve",
     "plot_thresholds",
     "precision_recall_curve",
     "precision_recall_fscore_support",
     "precision_score",
     "recall_score",
+    "roc_auc_score",
+    "roc_curve",
     "set_num_threads",
     "show_config",
     "top_k_accuracy_score",

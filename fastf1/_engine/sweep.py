@@ -1,72 +1,141 @@
-"""Counts at every distinct threshold of a binary classifier's scores."""
+"""The amount of each class at every distinct score: how it is counted, and how it adds up."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from .._inputs.column import Column
-from .._inputs.encoders import BOOLEANS, INTEGERS
-from .._kernels.sweep import merge, partition
+from .._inputs.labels import NO_LABELS, check_same_kind, locate, unite
+from .._kernels.sweep import merge_scores
 from .._types import Array
-from .encoding import encode
-from .pairs import check_sums, count_pairs
+from .pairs import check_sums
+from .records import add_part
+from .scored_rows import ScoredRows
+from .sorting import count_distinct
+
+ROUNDED_ROWS = 1 << 19  # at a time, so that rounding bounds the memory of a large batch too
 
 
-class Sweep(NamedTuple):
-    """What is predicted positive at each threshold, from the highest down. The counts are float64."""
+class BinaryCounts(NamedTuple):
+    """The distinct scores, falling, and the float64 amounts of the two classes at each."""
 
-    thresholds: Array
-    tp: Array
-    fp: Array
-
-    def counts(self) -> Array:
-        """Rows of tp, fp and fn, with a threshold where the formulas expect a class."""
-        return np.stack([self.tp, self.fp, self.tp[-1:] - self.tp])
+    scores: Array
+    positives: Array
+    negatives: Array
 
 
-def classes_of(column: Column) -> Array:
-    return count_pairs(column, column, None, pairs=False).labels
+class ScoreCounts(NamedTuple):
+    """The same before either class is called positive."""
+
+    labels: Array  # sorted
+    scores: Array  # float32 or float64
+    counts: Array  # one row a label
+    score_type: str  # what the scores came in, which is how precise a threshold can be
+    n_samples: int
+    weighted: bool
+
+    @property
+    def size(self) -> int:
+        return len(self.scores)
+
+    def binary(self, positive: int) -> BinaryCounts:
+        """With labels[positive] as the positive class, or with none for -1."""
+        rows = [*self.counts, *(np.zeros(self.size) for _ in range(2 - len(self.counts)))]
+        return BinaryCounts(self.scores, rows[positive], rows[0 if positive else 1])
 
 
-def rows_of_class(column: Column, classes: Array, index: int) -> Array:
-    """Which rows hold classes[index]. None do for -1."""
-    if index < 0:
-        return np.zeros(column.size, bool)
-    values, encoder = column.chunks[0]
-    if len(column.chunks) == 1 and encoder in (INTEGERS, BOOLEANS):
-        return np.equal(np.ravel(values), classes[index])
-    return np.equal(encode([column])[1][0], index)
+NO_SCORE_COUNTS = ScoreCounts(NO_LABELS, np.empty(0), np.empty((0, 0)), "float64", 0, False)
 
 
-def sweep(positive: Array, scores: Array, weights: Array | None, only_gains: bool = False) -> Sweep:
-    """`only_gains` may leave out the thresholds that add no positive, where no F-score can peak."""
-    fits_float64 = scores.itemsize < 8 or scores.dtype.char == "d"
-    if weights is not None or not fits_float64:
-        return sweep_in_order(positive, scores, weights)
-    parts = partition(
-        np.require(scores, np.float64, ["C", "A"]), np.ascontiguousarray(positive).view(np.uint8)
+def _count(positive: Array, scores: Array, weights: Array | None) -> tuple[Array, Array]:
+    """A row of weight 0 leaves no score behind."""
+    if weights is None:
+        return count_distinct(positive, scores, None)
+    check_sums(weights, weights)
+    if not weights.all():
+        kept = weights != 0
+        positive, scores, weights = positive[kept], scores[kept], weights[kept]
+    return count_distinct(positive, scores, weights)
+
+
+def count_binary(positive: Array, scores: Array, weights: Array | None) -> BinaryCounts:
+    """Takes finite scores of any type, and keeps that type."""
+    distinct, (negatives, positives) = _count(positive, scores, weights)
+    return BinaryCounts(distinct, positives, negatives)
+
+
+def count_rows(rows: ScoredRows, decimals: int | None) -> ScoreCounts:
+    step = max(rows.size, 1) if decimals is None else ROUNDED_ROWS
+    parts: list[ScoreCounts] = []
+    for start in range(0, rows.size, step):
+        own = slice(start, start + step)
+        scores = rows.scores[own] if decimals is None else _rounded(rows.scores[own], decimals)
+        distinct, counts = _count(
+            rows.is_second[own], scores, None if rows.weights is None else rows.weights[own]
+        )
+        score_type = rows.score_type if decimals is None else "float64"
+        part = ScoreCounts(
+            rows.labels, distinct, counts[: len(rows.labels)], score_type, len(scores), rows.weighted
+        )
+        parts = add_part(parts, part, merge_score_counts)
+    return merge_score_counts(parts)
+
+
+def _rounded(scores: Array, decimals: int) -> Array:
+    """In float64, so that scores of every type share one grid."""
+    with np.errstate(over="ignore"):
+        rounded: Array = scores.astype(np.float64).round(decimals)
+    np.copyto(rounded, scores, where=np.isinf(rounded))  # too large to scale, and to have decimals
+    return rounded
+
+
+def unite_labels(first: Array, second: Array) -> Array:
+    if first.dtype == second.dtype and first.tolist() == second.tolist():
+        return first
+    check_same_kind(first, second, ("one part of the data", "another"))
+    return unite([first, second])[0]
+
+
+def _widest(score_types: set[str]) -> str:
+    return (
+        score_types.pop()
+        if len(score_types) == 1
+        else max({"float32", "float64"} & {"float32", *score_types})
     )
-    for part in parts:
-        part.sort()
-    thresholds, tp, fp = merge(*parts, only_gains)
-    return Sweep(thresholds.astype(scores.dtype, copy=False), tp, fp)
 
 
-def falling_order(scores: Array, weights: Array | None) -> tuple[Array, Array]:
-    """The rows of non-zero weight from the highest score down, and the last of each run of ties in them."""
-    order = len(scores) - 1 - np.argsort(scores[::-1], kind="stable")[::-1]
-    if weights is not None:
-        order = order[weights[order] != 0]
-    ordered = scores[order]
-    return order, np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(order) - 1)
+def join_rows(batches: Sequence[ScoredRows]) -> ScoredRows:
+    """Takes batches that have at most two classes between them."""
+    labels = reduce(unite_labels, (batch.labels for batch in batches))
+    is_second = [
+        batch.is_second if len(batch.labels) == 2 else np.full(batch.size, locate(labels, batch.labels) == 1)
+        for batch in batches
+    ]
+    weights = None
+    if any(batch.weighted for batch in batches):
+        weights = np.concatenate([np.ones(b.size) if b.weights is None else b.weights for b in batches])
+    scores = np.concatenate([batch.scores for batch in batches])
+    score_type = _widest({batch.score_type for batch in batches})
+    return ScoredRows(labels, np.concatenate(is_second), scores, weights, score_type)
 
 
-def sweep_in_order(positive: Array, scores: Array, weights: Array | None) -> Sweep:
-    """The plain way, which also takes weights and scores that float64 would round."""
-    order, ends = falling_order(scores, weights)
-    amounts, positive = 1.0 if weights is None else weights[order], positive[order]
-    with np.errstate(over="ignore", invalid="ignore"):
-        sums = np.stack([np.cumsum(amounts * rows)[ends] for rows in (positive, ~positive)])
-    if weights is not None:
-        check_sums(sums[:, -1], weights)
-    return Sweep(scores[order[ends]], sums[0], sums[1])
+def merge_score_counts(parts: Sequence[ScoreCounts]) -> ScoreCounts:
+    """Parts are merged from the last, which is the smallest."""
+    return reduce(_merge_two, reversed(parts)) if parts else NO_SCORE_COUNTS
+
+
+def _merge_two(first: ScoreCounts, second: ScoreCounts) -> ScoreCounts:
+    labels, dtype = unite_labels(first.labels, second.labels), np.result_type(first.scores, second.scores)
+    scores, places = merge_scores(*(part.scores.astype(dtype, copy=False) for part in (first, second)))
+    counts, weighted = np.zeros((len(labels), len(scores))), first.weighted or second.weighted
+    with np.errstate(over="ignore"):
+        for part, place in zip((first, second), places, strict=True):
+            for row, amounts in zip(locate(labels, part.labels), part.counts, strict=True):
+                np.add.at(counts[row], place, amounts)
+    if weighted:
+        check_sums(counts, first.counts)
+    score_type = _widest({first.score_type, second.score_type})
+    return ScoreCounts(labels, scores, counts, score_type, first.n_samples + second.n_samples, weighted)

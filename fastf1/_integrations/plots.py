@@ -11,18 +11,15 @@ from .._counts.classwise import ClasswiseCounts
 from .._counts.confusion import cells_among, dense_matrix
 from .._counts.counts import Counts
 from .._counts.report import printable
-from .._decisions.thresholds import best_of, sweep_binary
 from .._errors import invalid_parameter, require
-from .._metrics import formulas
-from .._metrics.options import check_beta, check_count
-from .._types import Array, Data
+from .._metrics.options import check_count
+from .._types import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LONGEST_LABEL = 28
 MOST_ANNOTATED_CLASSES = 20
-MOST_CURVE_POINTS = 4000
 # Matplotlib would typeset a label such as $5 or $x$.
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 # The attribute by which a model's marks hold the rows of their classes. It goes when the axes are cleared.
@@ -205,61 +202,4 @@ def plot_f1_by_class(
     ax.grid(axis="x", alpha=0.3)
     for text in ax.legend(loc="lower left").get_texts():
         text.set(**_AS_TEXT)
-    return ax
-
-
-def plot_thresholds(
-    y_true: Data,
-    y_score: Data,
-    beta: float = 1.0,
-    *,
-    pos_label: Any = 1,
-    sample_weight: Data = None,
-    ax: Axes | None = None,
-) -> Axes:
-    """Draw precision, recall and F-beta against the threshold, and mark what best_threshold gives.
-
-    Parameters
-    ----------
-    y_true : array-like of shape (n_samples,)
-        The true labels, of two classes.
-    y_score : array-like of shape (n_samples,)
-        The scores of the positive class.
-    beta : float, default=1.0
-        How many times as much recall matters as precision.
-    pos_label : label, default=1
-        The positive class.
-    sample_weight : array-like of shape (n_samples,), optional
-        The samples' weights.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The axes that were drawn on.
-
-    Examples
-    --------
-    >>> fastf1.plot_thresholds([0, 0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4, 0.9]).figure.savefig("thresholds.png")
-    """
-    check_beta(beta)
-    swept = sweep_binary(y_true, y_score, pos_label, sample_weight, only_gains=False)
-    if swept.tp[-1] == 0:
-        raise ValueError(f"y_true has no sample of pos_label={pos_label!r}, so there is nothing to draw.")
-    best, rising = best_of(swept, beta), swept.thresholds[::-1].astype(np.float64)
-    points = np.arange(len(rising))
-    if len(points) > MOST_CURVE_POINTS:
-        even = np.append(np.linspace(rising[0], rising[-1], MOST_CURVE_POINTS), best.threshold)
-        points = np.unique(rising.searchsorted(even))
-    counts = swept.counts()[:, ::-1][:, points]
-
-    ax = _axes(ax, 7, 4.5)
-    curves = {"precision": formulas.PRECISION, "recall": formulas.RECALL, f"F{beta:g}": formulas.f_beta(beta)}
-    for name, ratio in curves.items():
-        ax.step(rising[points], formulas.class_scores(ratio, counts, 0)[0], where="pre", label=name)
-    ax.plot(best.threshold, best.score, "ko", label=f"best: {best.score:.3f} at {best.threshold:.3g}")
-    ax.set(xlabel="threshold", ylabel="score", ylim=(0, 1.02), title="Scores against the threshold")
-    ax.grid(alpha=0.3)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=4, frameon=False)
     return ax

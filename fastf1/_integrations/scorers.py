@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from .._counts.counts import Counts
+from .._counts.thresholds import ThresholdCounts
 from .._errors import require
 from .._metrics.scoring import beta_of, check_single_label, parse_metric
-from .._metrics.table import METRICS
-from .._sklearn import fscores, overall
+from .._metrics.table import METRICS, Needs
+from .._sklearn import areas, fscores, overall, top_k
 from .._types import Data
 
 
@@ -29,6 +30,12 @@ def by_name(y_true: Data, y_pred: Data, *, metric: str, sample_weight: Data = No
     return Counts(pairs=False).update(y_true, y_pred, sample_weight).score(metric)
 
 
+def by_name_from_scores(y_true: Data, y_score: Data, *, metric: str, sample_weight: Data = None) -> float:
+    """The same for a metric of thresholds. scikit-learn passes the scores of the greater class."""
+    greater = Counts(pairs=False).update(y_true, y_true).labels[-1]
+    return ThresholdCounts(greater).update(y_true, y_score, sample_weight).score(metric)
+
+
 # Pickled scorers name this module and its functions.
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "precision": fscores.precision_score,
@@ -44,13 +51,39 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "positive_likelihood_ratio": positive_likelihood_ratio,
     "neg_negative_likelihood_ratio": negative_likelihood_ratio,
 }
+_ANY_SCORES = {"response_method": ("decision_function", "predict_proba")}
+# The scorers that ask a model for its scores, with their options.
+_OF_SCORES: dict[str, tuple[Callable[..., Any], dict[str, Any]]] = {
+    "roc_auc": (areas.roc_auc_score, _ANY_SCORES),
+    "average_precision": (areas.average_precision_score, _ANY_SCORES),
+    "top_k_accuracy": (top_k.top_k_accuracy_score, _ANY_SCORES),
+    **{
+        f"roc_auc_{way}{suffix}": (
+            areas.roc_auc_score,
+            {"response_method": "predict_proba", "multi_class": way, "average": average},
+        )
+        for way in ("ovr", "ovo")
+        for suffix, average in (("", "macro"), ("_weighted", "weighted"))
+    },
+}
 
 
 def get_scorer(scoring: Any) -> Any:
-    """A scorer for `scoring=` in scikit-learn, by name: "f1_macro", "f2", "accuracy" and so on.
+    """A scorer for `scoring=` in scikit-learn, by name: "f1_macro", "f2", "roc_auc" and so on.
 
-    As in scikit-learn, a callable or None is returned as it is.
+    Parameters
+    ----------
+    scoring : str, callable or None
+        A name that `Counts.score` takes, with "neg_" before a loss; "roc_auc", alone or with "_ovr", "_ovo",
+        "_ovr_weighted" or "_ovo_weighted"; "average_precision"; or "top_k_accuracy". As in scikit-learn, a
+        callable or None is returned as it is.
 
+    Returns
+    -------
+    callable
+
+    Examples
+    --------
     >>> from sklearn.dummy import DummyClassifier
     >>> model = DummyClassifier().fit([[0], [0], [0]], [0, 1, 1])
     >>> fastf1.get_scorer("f1")(model, [[0], [0], [0]], [0, 1, 1])
@@ -58,12 +91,17 @@ def get_scorer(scoring: Any) -> Any:
     """
     if scoring is None or callable(scoring):
         return scoring
+    make_scorer = require("sklearn.metrics", "sklearn").make_scorer
+    if isinstance(scoring, str) and scoring in _OF_SCORES:
+        function, given = _OF_SCORES[scoring]
+        return make_scorer(function, **given)
     loss = METRICS.get(scoring.removeprefix("neg_")) if isinstance(scoring, str) else None
     if loss and not loss.greater_is_better and loss.name == scoring:
         raise ValueError(f"{scoring} is a loss, but a scorer is maximised. Use 'neg_{scoring}'.")
     parsed = parse_metric(loss.name if loss and not loss.greater_is_better else scoring)
     name, options = parsed.metric.name, dict[str, Any](greater_is_better=not scoring.startswith("neg_"))
-    make_scorer = require("sklearn.metrics", "sklearn").make_scorer
+    if parsed.metric.needs is Needs.THRESHOLDS:
+        return make_scorer(by_name_from_scores, metric=name, **options, **_ANY_SCORES)
     if name not in _FUNCTIONS and beta_of(name) is None:
         check_single_label(parsed)
         return make_scorer(by_name, metric=parsed.name, greater_is_better=parsed.metric.greater_is_better)

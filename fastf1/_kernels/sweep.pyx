@@ -1,53 +1,285 @@
-"""Sweeps a threshold down through scores. NumPy sorts them in between, faster than it finds their order."""
+"""Turns scores into counts at each distinct score, and sweeps a threshold down through such counts.
+
+A score's bits become a key that rises as the score falls. `histogram` and `scatter` share the rows out into
+buckets of neighbouring keys, which fit the cache. All keys of a bucket have one sign, so a row needs only
+one word: its key without the sign, and then its class. `sort_buckets` orders the words, and `count_runs`
+counts the equal ones.
+"""
 
 import numpy as np
 
-from libc.math cimport INFINITY
-from libc.stdint cimport uint8_t
+cimport cython
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+ctypedef fused word_t:
+    uint32_t
+    uint64_t
+
+cdef enum:
+    MOST_DIGIT_BITS = 11  # the counters of two digits fit the first-level cache
+    SPARE_BITS = 6  # sorting on this many bits more than n needs leaves few words out of order
+    FEW_WORDS = 24
+    SUMMED_TOGETHER = 1024
 
 
-def partition(const double[::1] scores not None, const uint8_t[::1] positive not None):
-    """The scores of the positive rows and those of the others, as the two ends of one new array."""
-    if scores.shape[0] != positive.shape[0]:
-        raise ValueError("A kernel takes columns of equal length.")
-    result = np.empty(scores.shape[0])
-    cdef double[::1] out = result
-    cdef Py_ssize_t i, front = 0, back = scores.shape[0] - 1
-    cdef bint is_positive
+cdef inline word_t sign_of(word_t _word) noexcept nogil:
+    return <word_t>1 << 8 * sizeof(word_t) - 1
+
+
+cdef inline word_t flipped(word_t bits) noexcept nogil:
+    """A float's bits as its key, or a key as the float's bits."""
+    return bits ^ <word_t>((bits >> 8 * sizeof(word_t) - 1) - 1) >> 1
+
+
+cdef inline word_t key_of(word_t bits) noexcept nogil:
+    return flipped(<word_t>(0 if bits == sign_of(bits) else bits))  # -0.0 ties with 0.0
+
+
+cdef inline int bit_length(uint64_t value) noexcept nogil:
+    cdef int length = 0
+    while value >> 8:
+        value >>= 8
+        length += 8
+    while value:
+        value >>= 1
+        length += 1
+    return length
+
+
+cdef int bin_shift(size_t word_size, Py_ssize_t n_bins) except -1:
+    require(n_bins >= 2 and n_bins & n_bins - 1 == 0 and n_bins <= 1 << 16)
+    return 8 * word_size - bit_length(n_bins - 1)
+
+
+cdef int require(bint fits) except -1:
+    if not fits:
+        raise ValueError("A kernel was given arrays that do not fit each other.")
+    return 0
+
+
+def histogram(const word_t[::1] bits not None, Py_ssize_t n_bins):
+    """How many scores have each value of their key's highest bits."""
+    cdef int shift = bin_shift(sizeof(word_t), n_bins)
+    result = np.zeros(n_bins, np.int64)
+    cdef int64_t[::1] bins = result
+    cdef Py_ssize_t i
     with nogil:
-        for i in range(scores.shape[0]):
-            is_positive = positive[i] != 0
-            out[front] = out[back] = scores[i]  # writing both saves a branch that cannot be predicted
-            front += is_positive
-            back -= not is_positive
-    return result[:front], result[front:]
+        for i in range(bits.shape[0]):
+            bins[key_of(bits[i]) >> shift] += 1
+    return result
 
 
-def merge(const double[::1] positives not None, const double[::1] negatives not None, bint only_gains):
-    """Rows of each distinct score, falling, and of the positives and the negatives at or above it.
+def scatter(const word_t[::1] bits not None, const uint8_t[::1] classes not None, const double[::1] weights,
+            const uint16_t[::1] bucket_of_bin not None, int64_t[::1] cursors not None,
+            word_t[::1] words not None, double[::1] moved_weights):
+    """Writes each row's word and weight at its bucket's cursor, and moves the cursor on.
 
-    Both arrays are finite and rise. `only_gains` leaves out the scores that no positive has.
+    If the scores have changed since their histogram, the cursors end in the wrong places.
     """
-    cdef Py_ssize_t n_positive = positives.shape[0], n_negative = negatives.shape[0]
-    result = np.empty((3, n_positive + (0 if only_gains else n_negative) + 1))
-    cdef double[:, ::1] out = result
-    cdef Py_ssize_t i = n_positive, j = n_negative, size = 0, last_gain = n_positive
-    cdef double positive, negative, score, previous = INFINITY
-    cdef bint is_new, takes_positive
+    cdef int shift = bin_shift(sizeof(word_t), bucket_of_bin.shape[0])
+    cdef bint weighted = weights is not None
+    cdef Py_ssize_t i, last_bucket = 0
+    for i in range(bucket_of_bin.shape[0]):
+        last_bucket = max(last_bucket, bucket_of_bin[i])
+    require(classes.shape[0] == bits.shape[0] and last_bucket < cursors.shape[0])
+    require(not weighted or weights.shape[0] == bits.shape[0])
+    require(not weighted or (moved_weights is not None and moved_weights.shape[0] == words.shape[0]))
+    cdef uint64_t at, size = words.shape[0]
+    cdef int64_t* cursor
+    cdef word_t key
     with nogil:
-        while True:
-            positive = positives[i - 1] if i else -INFINITY
-            negative = negatives[j - 1] if j else -INFINITY
-            score = max(positive, negative)
-            # The last score's entry is written at every step, and kept once a lower score comes.
-            out[0, size], out[1, size], out[2, size] = previous, n_positive - i, n_negative - j
-            is_new = (score != previous) & (i < last_gain if only_gains else i + j < n_positive + n_negative)
-            size += is_new
-            last_gain -= (last_gain - i) * is_new
-            if i + j == 0:
+        for i in range(bits.shape[0]):
+            key = key_of(bits[i])
+            cursor = &cursors[bucket_of_bin[key >> shift]]
+            at = cursor[0]
+            cursor[0] = at + 1
+            if at >= size:
                 break
-            takes_positive = (i > 0) & ((positive >= negative) | (j == 0))
-            i -= takes_positive
-            j -= not takes_positive
-            previous = score
-    return result[:, :size]
+            words[at] = key << 1 | (classes[i] != 0)
+            if weighted:
+                moved_weights[at] = weights[i]
+
+
+cdef inline void insertion_sort(word_t* words, double* weights, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i, j
+    for i in range(1, n):
+        j = i
+        while j and words[j] < words[j - 1]:
+            words[j], words[j - 1] = words[j - 1], words[j]
+            if weights:
+                weights[j], weights[j - 1] = weights[j - 1], weights[j]
+            j -= 1
+
+
+cdef inline void move_by_digit(const word_t* words, const double* weights, Py_ssize_t n, word_t low, int shift,
+                               word_t mask, Py_ssize_t* places, word_t* out, double* out_weights) noexcept nogil:
+    """One stable pass of a radix sort. `places` holds how many words have each digit."""
+    cdef Py_ssize_t i, at = 0
+    cdef word_t word, digit
+    for i in range(<Py_ssize_t>mask + 1):
+        places[i], at = at, at + places[i]
+    for i in range(n):
+        word = words[i]
+        digit = word - low >> shift & mask
+        at = places[digit]
+        places[digit] = at + 1
+        out[at] = word
+        if weights:
+            out_weights[at] = weights[i]
+
+
+cdef void radix_sort(word_t* words, double* weights, Py_ssize_t n, word_t* spare, double* spare_weights,
+                     Py_ssize_t* places) noexcept nogil:
+    """Sorts on the two highest digits in which keys differ, and then the few runs that this leaves mixed."""
+    if n <= FEW_WORDS:
+        insertion_sort(words, weights, n)
+        return
+    cdef Py_ssize_t i, first, last
+    cdef word_t low = words[0], high = words[0], prefix
+    for i in range(n):
+        low, high = min(low, words[i]), max(high, words[i])
+    low &= ~<word_t>1  # the classes of one score may stay in any order
+    cdef int span = bit_length(high - low >> 1)
+    if span == 0:
+        return
+    cdef int digit_bits = min((min(span, bit_length(n) + SPARE_BITS) + 1) // 2, <int>MOST_DIGIT_BITS)
+    cdef int shift = 1 + max(span - 2 * digit_bits, 0)
+    cdef word_t mask = (1 << digit_bits) - 1
+    cdef Py_ssize_t* upper_places = places + mask + 1
+    memset(places, 0, 2 * (mask + 1) * sizeof(Py_ssize_t))
+    for i in range(n):
+        prefix = words[i] - low >> shift
+        places[prefix & mask] += 1
+        upper_places[prefix >> digit_bits] += 1
+    move_by_digit(words, weights, n, low, shift, mask, places, spare, spare_weights)
+    move_by_digit(spare, spare_weights, n, low, shift + digit_bits, mask, upper_places, words, weights)
+    i = 1 if shift > 1 else n
+    while i < n:
+        if words[i] | 1 < words[i - 1]:
+            prefix, first, last = words[i] - low >> shift, i - 1, i + 1
+            while first and words[first - 1] - low >> shift == prefix:
+                first -= 1
+            while last < n and words[last] - low >> shift == prefix:
+                last += 1
+            radix_sort(words + first, weights + first if weights else NULL, last - first, spare, spare_weights,
+                       places)
+            i = last
+        i += 1
+
+
+def sort_buckets(word_t[::1] words not None, double[::1] weights, const int64_t[::1] bounds not None):
+    """Sorts each bucket in place, with its weights. Returns how many distinct scores they hold."""
+    cdef Py_ssize_t bucket, i, start, n, largest = 1, distinct = 0
+    cdef bint weighted = weights is not None
+    require(not weighted or weights.shape[0] == words.shape[0])
+    for bucket in range(bounds.shape[0] - 1):
+        require(0 <= bounds[bucket] <= bounds[bucket + 1] <= words.shape[0])
+        largest = max(largest, bounds[bucket + 1] - bounds[bucket])
+    cdef word_t[::1] spare = np.empty(largest, np.uint32 if word_t is uint32_t else np.uint64)
+    cdef double[::1] spare_weights = np.empty(largest if weighted else 1)
+    cdef Py_ssize_t[::1] places = np.empty(2 << MOST_DIGIT_BITS, np.intp)
+    with nogil:
+        for bucket in range(bounds.shape[0] - 1):
+            start, n = bounds[bucket], bounds[bucket + 1] - bounds[bucket]
+            if n == 0:
+                continue
+            radix_sort(&words[start], &weights[start] if weighted else NULL, n, &spare[0],
+                       &spare_weights[0] if weighted else NULL, &places[0])
+            distinct += 1
+            for i in range(start + 1, start + n):
+                distinct += words[i] ^ words[i - 1] > 1
+    return distinct
+
+
+def count_runs(const word_t[::1] words not None, const double[::1] weights, bint below_zero,
+               word_t[::1] bits not None, double[::1] zeros not None, double[::1] ones not None):
+    """Writes each distinct score of sorted words of one sign, and how much of each class it has."""
+    cdef Py_ssize_t i, at = -1, size = bits.shape[0]
+    cdef bint weighted = weights is not None
+    require(zeros.shape[0] == ones.shape[0] == size and (not weighted or weights.shape[0] == words.shape[0]))
+    if words.shape[0] == 0:
+        return
+    cdef word_t word, previous = ~words[0], sign = sign_of(previous) if below_zero else 0
+    cdef int64_t is_new, run = 0, run_ones = 0
+    with nogil:
+        for i in range(words.shape[0]):
+            # Where a run ends cannot be predicted, so its entry is written again for each of its words.
+            word = words[i]
+            is_new = word ^ previous > 1
+            previous = word
+            at += is_new
+            if at == size:
+                break
+            bits[at] = flipped(<word_t>(word >> 1 | sign))
+            if not weighted:
+                run, run_ones = (run & is_new - 1) + 1, (run_ones & is_new - 1) + <int64_t>(word & 1)
+                zeros[at], ones[at] = run - run_ones, run_ones
+                continue
+            if is_new:
+                zeros[at] = ones[at] = 0
+            zeros[at] += weights[i] * <int>(~word & 1)
+            ones[at] += weights[i] * <int>(word & 1)
+    require(at == size - 1)
+
+
+def merge_scores(const cython.floating[::1] first not None, const cython.floating[::1] second not None):
+    """The distinct scores of two falling arrays of distinct scores, and where each array's are among them."""
+    cdef Py_ssize_t i = 0, j = 0, size = 0, n_first = first.shape[0], n_second = second.shape[0]
+    scores = np.empty(n_first + n_second, np.float32 if cython.floating is float else np.float64)
+    places = np.empty(n_first, np.intp), np.empty(n_second, np.intp)
+    cdef cython.floating[::1] out = scores
+    cdef Py_ssize_t[::1] first_places = places[0], second_places = places[1]
+    cdef cython.floating a, b
+    with nogil:
+        while i < n_first and j < n_second:
+            a, b = first[i], second[j]
+            out[size], first_places[i], second_places[j] = max(a, b), size, size
+            i += not a < b
+            j += not b < a
+            size += 1
+        for i in range(i, n_first):
+            out[size], first_places[i] = first[i], size
+            size += 1
+        for j in range(j, n_second):
+            out[size], second_places[j] = second[j], size
+            size += 1
+    return scores[:size].copy(), places
+
+
+def areas(const double[::1] positives not None, const double[::1] negatives not None):
+    """Sweeps down through the counts at falling scores.
+
+    Returns the two totals, the pairs in which the positive is above the negative (half of each tie), and
+    the sum of the precision at each positive.
+    """
+    require(negatives.shape[0] == positives.shape[0])
+    cdef Py_ssize_t i, block, n = negatives.shape[0]
+    cdef double fp = 0, tp = 0, pairs = 0, precisions = 0, block_pairs, block_precisions
+    with nogil:
+        for block in range((n + SUMMED_TOGETHER - 1) // SUMMED_TOGETHER):  # short sums round less
+            block_pairs = block_precisions = 0
+            for i in range(block * SUMMED_TOGETHER, min(n, (block + 1) * SUMMED_TOGETHER)):
+                block_pairs += negatives[i] * (tp + 0.5 * positives[i])
+                fp += negatives[i]
+                tp += positives[i]
+                if tp + fp != 0:
+                    block_precisions += positives[i] * (tp / (tp + fp))
+            pairs += block_pairs
+            precisions += block_precisions
+    return tp, fp, pairs, precisions
+
+
+def running_sums(const double[::1] positives not None, const double[::1] negatives not None, double tp,
+                 double fp):
+    """Rows of tp, fp and room for fn at each score, going on from the given sums. np.cumsum is much slower."""
+    require(positives.shape[0] == negatives.shape[0])
+    result = np.empty((3, positives.shape[0]))
+    cdef double[:, ::1] out = result
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(positives.shape[0]):
+            tp += positives[i]
+            fp += negatives[i]
+            out[0, i], out[1, i] = tp, fp
+    return result

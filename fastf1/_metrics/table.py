@@ -4,7 +4,7 @@ import math
 from enum import Enum
 from typing import Any, NamedTuple
 
-from . import formulas, ranking
+from . import curves, formulas, ranking
 
 
 class Needs(Enum):
@@ -62,5 +62,7 @@ METRICS = {
         Metric("precision@k", ranking.PRECISION, Needs.RANKS),
         Metric("recall@k", ranking.RECALL, Needs.RANKS),
         Metric("ndcg@k", ranking.NDCG, Needs.RANKS),
+        Metric("roc_auc", curves.roc_auc, Needs.THRESHOLDS),
+        Metric("average_precision", curves.average_precision, Needs.THRESHOLDS),
     )
 }

@@ -1,0 +1,121 @@
+"""Sorts and counts a binary classifier's scores: the buckets, and the threads that share them."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from .._kernels.sweep import count_runs, histogram, scatter, sort_buckets
+from .._types import Array
+from .threads import in_threads, usable_threads
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+
+BINS = 1 << 16
+# A bucket should fit the second-level cache, but the scatter slows down with each one that it writes to.
+BUCKET_ROWS, MOST_BUCKETS = 1 << 15, 1 << 10
+LEAST_ROWS_FOR_BUCKETS = 1 << 17
+TASKS_A_THREAD = 8
+_BY_SIGN = np.arange(2, dtype=np.uint16)
+
+
+def count_distinct(positive: Array, scores: Array, weights: Array | None) -> tuple[Array, Array]:
+    """The distinct scores, falling, and float64 rows of the negatives and the positives at each.
+
+    The scores are finite. The weights of a tie are added in the order of the rows, on any number of threads.
+    """
+    floats = as_exact_floats(scores)
+    if floats is None:
+        return count_distinct_plainly(positive, scores, weights)
+    bits = floats.view(np.uint32 if floats.itemsize == 4 else np.uint64)
+    classes = np.ascontiguousarray(positive).view(np.uint8)
+    words, moved = np.empty_like(bits), None
+    if weights is not None:
+        weights, moved = np.require(weights, np.float64, ["C", "A"]), np.empty(len(weights))
+    share_out = _by_sign if len(bits) < LEAST_ROWS_FOR_BUCKETS else _into_buckets
+    tasks = share_out(bits, classes, weights, words, moved)
+
+    def each(work: Callable[[_Task], _Result], items: Sequence[_Task]) -> list[_Result]:
+        return list(map(work, items) if share_out is _by_sign else in_threads(work, items, len(items)))
+
+    starts = [0, *accumulate(each(lambda task: sort_buckets(words, moved, task[0]), tasks))]
+    distinct, counts = np.empty(starts[-1], bits.dtype), np.empty((2, starts[-1]))
+
+    def count(index: int) -> None:
+        bounds, below_zero = tasks[index]
+        rows, out = slice(bounds[0], bounds[-1]), slice(starts[index], starts[index + 1])
+        count_runs(words[rows], _part(moved, rows), below_zero, distinct[out], counts[0, out], counts[1, out])
+
+    each(count, range(len(tasks)))
+    return distinct.view(floats.dtype).astype(scores.dtype, copy=False), counts
+
+
+def count_distinct_plainly(positive: Array, scores: Array, weights: Array | None) -> tuple[Array, Array]:
+    """The same in NumPy, which also takes scores that float64 would round."""
+    distinct, places = np.unique(scores, return_inverse=True)
+    counts = np.bincount(places + len(distinct) * positive, weights, 2 * len(distinct)).reshape(2, -1)
+    return distinct[::-1].astype(scores.dtype), np.ascontiguousarray(counts[:, ::-1], np.float64)
+
+
+def as_exact_floats(scores: Array) -> Array | None:
+    """The scores as packed float32 or float64, or None if that would round any."""
+    if scores.dtype.kind == "f":
+        if scores.itemsize > 8:
+            return None
+    elif scores.itemsize == 8 and scores.size and max(int(scores.max()), -int(scores.min())) > 2**53:
+        return None
+    floats = np.ascontiguousarray(scores, np.promote_types(scores.dtype, np.float32))
+    return floats if floats.flags.aligned else floats.copy()
+
+
+def _part(weights: Array | None, rows: slice) -> Array | None:
+    return None if weights is None else weights[rows]
+
+
+def _check_ends(cursors: Array, ends: Array) -> None:
+    if cursors.tolist() != ends.tolist():
+        raise ValueError("y_score changed while it was being counted. Pass a copy that nothing writes to.")
+
+
+def _by_sign(
+    bits: Array, classes: Array, weights: Array | None, words: Array, moved: Array | None
+) -> list[tuple[Array, bool]]:
+    """Fills words and moved. Returns tasks: the bounds of some buckets, and whether they lie below zero."""
+    bounds = np.array([0, histogram(bits, 2)[0], len(bits)], np.int64)
+    cursors = bounds[:2].copy()
+    scatter(bits, classes, weights, _BY_SIGN, cursors, words, moved)
+    _check_ends(cursors, bounds[1:])
+    return [task for task in ((bounds[:2], False), (bounds[1:], True)) if task[0][0] < task[0][1]]
+
+
+def _into_buckets(
+    bits: Array, classes: Array, weights: Array | None, words: Array, moved: Array | None
+) -> list[tuple[Array, bool]]:
+    """The same for many rows. The buckets are cut to the scores' own distribution."""
+    size, threads = len(bits), min(usable_threads(), len(bits) // LEAST_ROWS_FOR_BUCKETS)
+    parts = [slice(size * part // threads, size * (part + 1) // threads) for part in range(threads)]
+    histograms = list(in_threads(lambda rows: histogram(bits[rows], BINS), parts))
+    used = np.flatnonzero(np.logical_or.reduce(histograms))
+    rows_in_bins = np.stack([bins[used] for bins in histograms])
+    totals, below_zero = rows_in_bins.sum(axis=0), used >= BINS // 2
+    groups = (totals.cumsum() - totals) // max(BUCKET_ROWS, size // MOST_BUCKETS) + below_zero
+    _, first_bins, buckets = np.unique(groups, return_index=True, return_inverse=True)
+    bucket_of_bin = np.zeros(BINS, np.uint16)
+    bucket_of_bin[used] = buckets
+
+    # Within a bucket, each thread's rows follow those of the one before.
+    sizes = np.add.reduceat(rows_in_bins, first_bins, axis=1)
+    ends = sizes.T.cumsum().reshape(-1, threads).T
+
+    def move(part: int) -> None:
+        rows, cursors = parts[part], ends[part] - sizes[part]
+        scatter(bits[rows], classes[rows], _part(weights, rows), bucket_of_bin, cursors, words, moved)
+        _check_ends(cursors, ends[part])
+
+    list(in_threads(move, range(threads)))
+    bounds, not_below = np.append(0, ends[-1]), np.count_nonzero(~below_zero[first_bins])
+    step = max(1, len(first_bins) // (TASKS_A_THREAD * threads))
+    cuts = sorted({*range(0, len(first_bins), step), not_below, len(first_bins)})
+    return [(bounds[first : last + 1], bool(first >= not_below)) for first, last in pairwise(cuts)]

@@ -1,0 +1,166 @@
+"""Pictures of what each threshold gives. Each function takes `ax=` and returns the axes."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._counts.thresholds import ThresholdCounts
+from .._decisions.thresholds import best_f_score, count_two_classes
+from .._engine.sweep import BinaryCounts
+from .._errors import invalid_parameter
+from .._metrics import curves, formulas
+from .._metrics.options import check_beta
+from .._types import Array, Data, Label
+from .plots import _axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_CURVE_POINTS = 4000
+
+
+def _binary(counts: ThresholdCounts) -> BinaryCounts:
+    if not isinstance(counts, ThresholdCounts):
+        raise invalid_parameter("counts", counts, "ThresholdCounts().update(y_true, y_score)")
+    return counts._binary(counts._scorable())
+
+
+def _check_has(amounts: Array, kind: str) -> None:
+    if not amounts.any():
+        raise ValueError(f"y_true has no {kind} sample, so there is nothing to draw. Check pos_label.")
+
+
+def _thinned(x: Array, y: Array) -> tuple[Array, Array]:
+    """Of a long curve, the points on either side of even steps along it. No pixel shows the others."""
+    if len(x) <= MOST_CURVE_POINTS:
+        return x, y
+    way = np.append(0, np.cumsum(np.abs(np.diff(x)) + np.abs(np.diff(y))))
+    after = way.searchsorted(np.linspace(0, way[-1], MOST_CURVE_POINTS // 2))
+    points = np.unique(np.concatenate([np.maximum(after - 1, 0), after]))
+    return x[points], y[points]
+
+
+def _finish(ax: Axes, label: str | None, summary: str, title: str, xlabel: str, ylabel: str) -> Axes:
+    """Names the last line. The legend keeps the curves of earlier calls, and shows names as plain text."""
+    ax.lines[-1].set_label(summary if label is None else f"{label} ({summary})")
+    ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01), xlabel=xlabel, ylabel=ylabel, title=title, aspect="equal")
+    ax.grid(alpha=0.3)
+    named = [line for line in ax.lines if not re.fullmatch(r"_child\d+", str(line.get_label()))]
+    legend = ax.legend(named, [""] * len(named), loc="lower right" if title == "ROC curve" else "lower left")
+    for text, line in zip(legend.get_texts(), named, strict=True):
+        text.set(text=line.get_label(), parse_math=False, usetex=False)
+    return ax
+
+
+def plot_roc_curve(counts: ThresholdCounts, *, label: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw the ROC curve, with its area in the legend and chance as a dashed line.
+
+    Parameters
+    ----------
+    counts : ThresholdCounts
+    label : str, optional
+        The model's name, for several curves on one axes.
+    ax : matplotlib Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> counts = fastf1.ThresholdCounts().update([0, 1, 0, 1], [0.1, 0.35, 0.4, 0.8])
+    >>> fastf1.plot_roc_curve(counts).figure.savefig("roc.png")
+    """
+    binary = _binary(counts)
+    _check_has(binary.positives, "positive")
+    _check_has(binary.negatives, "negative")
+    ax = _axes(ax, 5.5, 5.5)
+    ax.plot([0, 1], [0, 1], color="grey", linestyle="--", linewidth=1)
+    ax.plot(*_thinned(*curves.roc_curve(binary, drop_intermediate=False)[:2]))
+    summary = f"AUC {curves.roc_auc(*binary[1:]):.3f}"
+    return _finish(ax, label, summary, "ROC curve", "false positive rate", "true positive rate")
+
+
+def plot_precision_recall_curve(
+    counts: ThresholdCounts, *, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw precision against recall, with average precision in the legend and chance as a dashed line.
+
+    Parameters
+    ----------
+    counts, label, ax
+        As for `plot_roc_curve`.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> counts = fastf1.ThresholdCounts().update([0, 1, 0, 1], [0.1, 0.35, 0.4, 0.8])
+    >>> fastf1.plot_precision_recall_curve(counts).figure.savefig("precision-recall.png")
+    """
+    binary = _binary(counts)
+    _check_has(binary.positives, "positive")
+    precision, recall, _ = curves.precision_recall_curve(binary, drop_intermediate=False)
+    ax = _axes(ax, 5.5, 5.5)
+    ax.axhline(precision[0], color="grey", linestyle="--", linewidth=1)
+    ax.step(*_thinned(recall, precision), where="post")  # the steps whose area is average precision
+    summary = f"average precision {curves.average_precision(*binary[1:]):.3f}"
+    return _finish(ax, label, summary, "Precision-recall curve", "recall", "precision")
+
+
+def plot_thresholds(
+    y_true: Data,
+    y_score: Data = None,
+    beta: float = 1.0,
+    *,
+    pos_label: Label = 1,
+    sample_weight: Data = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw precision, recall and F-beta against the threshold, and mark the best.
+
+    Parameters
+    ----------
+    y_true, y_score, beta, pos_label, sample_weight
+        As for `best_threshold`, for two classes. `ThresholdCounts` may take the place of all but `beta`.
+    ax : matplotlib Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> fastf1.plot_thresholds([0, 0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4, 0.9]).figure.savefig("thresholds.png")
+    """
+    check_beta(beta)
+    if not isinstance(y_true, ThresholdCounts):
+        binary = count_two_classes(y_true, y_score, pos_label, sample_weight)
+    elif y_score is None and sample_weight is None and pos_label in (1, y_true._positive[0]):
+        binary = _binary(y_true)
+    else:
+        raise ValueError("ThresholdCounts hold their own scores, weights and pos_label. Pass only beta=.")
+    _check_has(binary.positives, "positive")
+    best, rising = best_f_score(binary, beta), binary.scores[::-1].astype(np.float64)
+    points = np.arange(len(rising))
+    if len(points) > MOST_CURVE_POINTS:
+        even = np.append(np.linspace(rising[0], rising[-1], MOST_CURVE_POINTS), best.threshold)
+        points = np.unique(rising.searchsorted(even))
+    swept = curves.sweep(binary)[:, ::-1][:, points]
+
+    ax = _axes(ax, 7, 4.5)
+    ratios = {"precision": formulas.PRECISION, "recall": formulas.RECALL, f"F{beta:g}": formulas.f_beta(beta)}
+    for name, ratio in ratios.items():
+        ax.step(rising[points], formulas.class_scores(ratio, swept, 0)[0], where="pre", label=name)
+    ax.plot(best.threshold, best.score, "ko", label=f"best: {best.score:.3f} at {best.threshold:.3g}")
+    ax.set(xlabel="threshold", ylabel="score", ylim=(0, 1.02), title="Scores against the threshold")
+    ax.grid(alpha=0.3)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=4, frameon=False)
+    return ax

@@ -1,0 +1,372 @@
+"""The areas under curves, and their averages over classes, labels and samples."""
+
+import functools
+import math
+import numbers
+from collections.abc import Callable
+from itertools import combinations
+from typing import TypeAlias, overload
+
+import numpy as np
+
+from .._engine.encoding import encode
+from .._engine.scored_rows import classes_of, rows_of_class
+from .._engine.sweep import count_binary
+from .._engine.threads import check_stop, in_threads
+from .._errors import brief, invalid_parameter, listing
+from .._inputs.column import Column
+from .._inputs.containers import as_labels, as_numbers, check_is_container, check_same_shape
+from .._inputs.indicators import Indicators, ones_of
+from .._inputs.labels import check_same_kind, locate
+from .._inputs.scores import as_scores, read_scores
+from .._metrics import curves
+from .._metrics.options import check_choice, positive_class
+from .._types import Array, Data, Label
+from .curves import read_weights
+from .targets import check_pos_label, check_total, read_target
+
+# Takes which samples are positive, their scores and their weights.
+_Area: TypeAlias = Callable[[Array, Array, Array | None], float]
+
+_AVERAGES = ("micro", "macro", "weighted", "samples", None)
+# Under this many scores in a column, threads would only wait for each other's Python.
+LEAST_ROWS_FOR_THREADS = 1 << 13
+
+
+def _roc_auc(positive: Array, scores: Array, weights: Array | None, max_fpr: float | None = None) -> float:
+    if np.count_nonzero(positive) in (0, len(positive)):
+        curves.warn_of_curve("ROC AUC is ill-defined, as y_true has only one class, and is NaN.")
+        return math.nan
+    counts = count_binary(positive, scores, weights)
+    if max_fpr is None and (weights is None or weights.min() >= 0):
+        area = float(curves.roc_auc(counts.positives, counts.negatives))
+        if not math.isnan(area):
+            return area
+    # The curve says which class has no weight, and shows whether negative weights make it turn back.
+    fpr, tpr, _ = curves.roc_curve(counts, drop_intermediate=True)
+    if max_fpr is None:
+        return curves.trapezoid(fpr, tpr)
+    if math.isnan(fpr[0]):
+        raise ValueError(
+            "The negative samples have no weight, so max_fpr is never reached. Check the weights."
+        )
+    return curves.partial_roc_auc(fpr, tpr, max_fpr)
+
+
+def _average_precision(positive: Array, scores: Array, weights: Array | None) -> float:
+    counts = count_binary(positive, scores, weights)
+    if weights is None or weights.min() >= 0:
+        area = float(curves.average_precision(counts.positives, counts.negatives))
+        if not math.isnan(area):
+            return area
+    # The curve has its own rule for no positives, and negative weights can take it anywhere.
+    precision, recall, _ = curves.precision_recall_curve(counts, drop_intermediate=False)
+    return max(0.0, -float(np.sum(np.diff(recall) * precision[:-1])))
+
+
+def _each(work: Callable[[int], float], n: int, rows: int) -> Array:
+    def run(index: int) -> float:
+        check_stop()
+        return work(index)
+
+    indices = list(range(n))
+    return np.fromiter(
+        map(work, indices) if rows < LEAST_ROWS_FOR_THREADS else in_threads(run, indices, n), float
+    )
+
+
+def _averaged(
+    area: _Area,
+    true: Array | Callable[[int], Array],
+    scores: Array,
+    average: str | None,
+    weights: Array | None,
+) -> float | Array:
+    """`true` is a bool matrix like the scores, or gives one of its columns."""
+    (n_samples, n_labels), column = scores.shape, true if callable(true) else true.T.__getitem__
+    if average in ("micro", "samples"):
+        matrix = np.stack(list(map(column, range(n_labels))), axis=1) if callable(true) else true
+        if average == "micro":
+            return area(matrix.ravel(), scores.ravel(), None if weights is None else weights.repeat(n_labels))
+        return _mean(_each(lambda row: area(matrix[row], scores[row], None), n_samples, n_labels), weights)
+    support = None
+    if average == "weighted":
+        columns = map(column, range(n_labels))
+        support = np.array([np.count_nonzero(c) if weights is None else weights[c].sum() for c in columns])
+        if support.sum() == 0:
+            return 0
+    areas = _each(lambda label: area(column(label), scores[:, label], weights), n_labels, n_samples)
+    return areas if average is None else _mean(areas, support)
+
+
+def _mean(areas: Array, weights: Array | None) -> float:
+    if weights is None:
+        return float(areas.mean())
+    check_total(weights.sum())
+    return float(np.average(np.where(weights == 0, 0, areas), weights=weights))
+
+
+def _read(
+    y_true: Data, y_score: Data, sample_weight: Data
+) -> tuple[Column | Indicators, Array, Array | None]:
+    check_is_container(y_true, "y_true")
+    true, scores = read_target(y_true, "y_true"), read_scores(y_score).to_numpy()
+    return true, scores, read_weights(sample_weight, true.shape[0])
+
+
+def _multilabel(
+    area: _Area, true: Indicators, scores: Array, average: str | None, weights: Array | None
+) -> float | Array:
+    assert isinstance(true, np.ndarray)  # sparse matrices were refused
+    return _averaged(area, ones_of(true, "y_true", 0), as_scores(scores, true.shape), average, weights)
+
+
+def _class_scores(true: Column, scores: Array, classes: Array, advice: str) -> Array:
+    if scores.shape[1:] != classes.shape:
+        raise ValueError(
+            f"There are {len(classes):,} classes, but y_score has shape {scores.shape}. Pass one column for "
+            f"each class, in sorted order. If y_true lacks some, {advice}."
+        )
+    check_same_shape("y_true", (true.size,), "y_score", scores.shape[:1])
+    return as_scores(scores, scores.shape)
+
+
+def _codes(true: Column, classes: Array) -> Array:
+    """The column of each sample's class, in the narrowest type."""
+    present, (codes,) = encode([true])
+    check_same_kind(classes, present, ("labels", "y_true"))
+    columns = locate(classes, present)
+    if columns.min() < 0:
+        raise ValueError(
+            f"y_true holds {listing(present[columns < 0])}, which labels lacks. List every class."
+        )
+    narrow: Array = columns.astype(np.min_scalar_type(len(classes))).take(codes)
+    return narrow
+
+
+def _one_vs_one(codes: Array, scores: Array, average: str | None) -> float:
+    """Hand and Till's mean, over the pairs of classes that occur, of the AUC of either against the other."""
+    sizes = np.bincount(codes)
+    rows = np.split(np.argsort(codes, kind="stable"), sizes.cumsum()[:-1])
+    pairs = list(combinations(np.flatnonzero(sizes).tolist(), 2))
+    if not pairs:
+        return np.float64(_roc_auc(codes == codes[0], scores[:, 0], None))
+
+    def both_ways(index: int) -> float:
+        a, b = pairs[index]
+        own = np.concatenate([rows[a], rows[b]])
+        is_a = np.arange(len(own)) < sizes[a]
+        return (_roc_auc(is_a, scores[:, a][own], None) + _roc_auc(~is_a, scores[:, b][own], None)) / 2
+
+    areas = _each(both_ways, len(pairs), 2 * len(codes) // len(sizes))
+    mean: float = np.average(areas, weights=sizes[pairs].sum(axis=1) if average == "weighted" else None)
+    return mean
+
+
+def _multiclass_roc_auc(
+    true: Column,
+    scores: Array,
+    classes: Array,
+    labels: Data,
+    multi_class: str,
+    average: str | None,
+    weights: Array | None,
+) -> float | Array:
+    if multi_class == "raise":
+        raise ValueError(
+            f"y_true has {len(classes):,} classes and y_score has shape {scores.shape}. Pass "
+            "multi_class='ovr' (each class against the rest) or 'ovo' (each pair)."
+        )
+    if scores.ndim == 2 and not (is_one := np.isclose(1, scores.sum(axis=1))).all():
+        as_scores(scores, scores.shape)
+        raise ValueError(
+            f"Row {is_one.argmin()} of y_score does not add up to 1. For more than 2 classes, pass "
+            "probabilities: take the softmax of logits, in float32 or float64."
+        )
+    if average == "samples" or (average, multi_class) == ("micro", "ovo"):
+        raise ValueError(f"multi_class={multi_class!r} has no {average} average. Use 'macro' or 'weighted'.")
+    if scores.ndim == 2 and (average, multi_class) == (None, "ovo"):
+        raise NotImplementedError("multi_class='ovo' has no score for each class. Use 'ovr', or an average.")
+    if labels is not None:
+        classes = as_labels(labels, "labels")
+        if not np.all(classes[1:] > classes[:-1]):
+            raise ValueError(f"labels holds {listing(classes)}. List each class once, in sorted order.")
+    scores = _class_scores(true, scores, classes, "list them all in labels")
+    codes = _codes(true, classes)
+    if multi_class == "ovr":
+        return _averaged(_roc_auc, codes.__eq__, scores, average, weights)
+    if weights is not None:
+        raise ValueError("multi_class='ovo' takes no sample_weight. Use 'ovr'.")
+    return _one_vs_one(codes, scores, average)
+
+
+@overload
+def roc_auc_score(
+    y_true: Data,
+    y_score: Data,
+    *,
+    average: str = ...,
+    sample_weight: Data = ...,
+    max_fpr: float | None = ...,
+    multi_class: str = ...,
+    labels: Data = ...,
+) -> float: ...
+@overload
+def roc_auc_score(
+    y_true: Data,
+    y_score: Data,
+    *,
+    average: None,
+    sample_weight: Data = ...,
+    max_fpr: float | None = ...,
+    multi_class: str = ...,
+    labels: Data = ...,
+) -> float | Array: ...
+def roc_auc_score(
+    y_true: Data,
+    y_score: Data,
+    *,
+    average: str | None = "macro",
+    sample_weight: Data = None,
+    max_fpr: float | None = None,
+    multi_class: str = "raise",
+    labels: Data = None,
+) -> float | Array:
+    """The area under the ROC curve: the chance that a positive scores above a negative. A tie counts half.
+
+    Parameters
+    ----------
+    y_true : array-like
+        One label a sample, or a 0/1 matrix of samples by labels.
+    y_score : array-like
+        For two classes, the scores of the greater label. For more, probabilities with one column a class,
+        in sorted order. For a matrix, scores of its shape.
+    average : "macro", "weighted", "micro", "samples" or None, default "macro"
+        How the areas of several classes or labels become one. "samples" is for a matrix only.
+    sample_weight : array-like of shape (n_samples,), optional
+    max_fpr : float, optional
+        Takes only the area up to this false positive rate, scaled so that chance still gives 0.5.
+        Not for more than two classes.
+    multi_class : "raise", "ovr" or "ovo", default "raise"
+        More than two classes need "ovr", each against the rest, or "ovo", each pair.
+    labels : array-like, optional
+        The sorted classes of the columns of `y_score`, where `y_true` lacks some.
+
+    Returns
+    -------
+    float, or an array with one area a class or label for `average=None`
+        An area that lacks positives or negatives is NaN, with a warning.
+
+    Examples
+    --------
+    >>> fastf1.roc_auc_score([0, 1, 0, 1], [0.1, 0.35, 0.4, 0.8])
+    0.75
+    """
+    check_choice("average", average, _AVERAGES)
+    check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
+    if max_fpr is not None and not (isinstance(max_fpr, numbers.Real) and 0 < max_fpr <= 1):
+        raise invalid_parameter("max_fpr", max_fpr, "a rate above 0 and up to 1, or None")
+    if labels is not None:
+        check_is_container(labels, "labels")
+    true, scores, weights = _read(y_true, y_score, sample_weight)
+    max_fpr = None if max_fpr == 1 else max_fpr
+    area = functools.partial(_roc_auc, max_fpr=max_fpr)
+    if not isinstance(true, Column):
+        return _multilabel(area, true, scores, average, weights)
+    classes = classes_of(true)
+    if len(classes) <= 2 and not (scores.ndim == 2 and scores.shape[1] > 2):
+        scores = as_scores(scores, (true.size,))
+        return area(rows_of_class(true, classes, len(classes) - 1), scores, weights)
+    if max_fpr is not None:
+        raise ValueError(
+            "max_fpr is for 2 classes or for a 0/1 matrix. Leave it out, or pass y_true one-hot."
+        )
+    return _multiclass_roc_auc(true, scores, classes, labels, multi_class, average, weights)
+
+
+@overload
+def average_precision_score(
+    y_true: Data, y_score: Data, *, average: str = ..., pos_label: Label = ..., sample_weight: Data = ...
+) -> float: ...
+@overload
+def average_precision_score(
+    y_true: Data, y_score: Data, *, average: None, pos_label: Label = ..., sample_weight: Data = ...
+) -> float | Array: ...
+def average_precision_score(
+    y_true: Data,
+    y_score: Data,
+    *,
+    average: str | None = "macro",
+    pos_label: Label = 1,
+    sample_weight: Data = None,
+) -> float | Array:
+    """The mean, over the positives, of the precision at their own score. Nothing is interpolated.
+
+    Parameters
+    ----------
+    y_true : array-like
+        One label a sample, or a 0/1 matrix of samples by labels.
+    y_score : array-like
+        For two classes, the scores of `pos_label`. For more, one column a class, in sorted order.
+        For a matrix, scores of its shape.
+    average : "macro", "weighted", "micro", "samples" or None, default "macro"
+        How the scores of several classes or labels become one.
+    pos_label : label, default 1
+        The positive one of two classes.
+    sample_weight : array-like of shape (n_samples,), optional
+
+    Returns
+    -------
+    float, or an array with one score a class or label for `average=None`
+        A score without positives is 0, with a warning.
+
+    Examples
+    --------
+    >>> fastf1.average_precision_score([0, 1, 1, 0], [0.1, 0.2, 0.9, 0.2])
+    0.8333333333333333
+    """
+    check_choice("average", average, _AVERAGES)
+    check_pos_label(pos_label)
+    if pos_label is None:
+        raise invalid_parameter("pos_label", None, "the positive class")
+    true, scores, weights = _read(y_true, y_score, sample_weight)
+    if isinstance(true, Column) and len(classes := classes_of(true)) <= 2:
+        (index,), scores = positive_class(classes, pos_label), as_scores(scores, (true.size,))
+        return _average_precision(rows_of_class(true, classes, index), scores, weights)
+    if pos_label != 1:
+        raise ValueError(f"pos_label={brief(pos_label)} is for 2 classes only. Leave it out.")
+    if not isinstance(true, Column):
+        return _multilabel(_average_precision, true, scores, average, weights)
+    scores = _class_scores(true, scores, classes, "pass it as a 0/1 matrix")
+    return _averaged(_average_precision, _codes(true, classes).__eq__, scores, average, weights)
+
+
+def _coordinates(data: Data, name: str) -> Array:
+    values = as_numbers(data, name)
+    if values.shape[1:] not in ((), (1,)) or values.size < 2:
+        raise ValueError(f"{name} has shape {values.shape}. Pass one number for each of 2 or more points.")
+    return values.reshape(-1) if values.dtype.kind == "f" else values.astype(np.float64).reshape(-1)
+
+
+def auc(x: Data, y: Data) -> float:
+    """The area under any curve, by the trapezoidal rule.
+
+    Parameters
+    ----------
+    x : array-like of shape (n,)
+        Either never falls or never rises.
+    y : array-like of shape (n,)
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> fpr, tpr, _ = fastf1.roc_curve([0, 1, 0, 1], [0.1, 0.35, 0.4, 0.8])
+    >>> fastf1.auc(fpr, tpr)
+    0.75
+    """
+    x, y = _coordinates(x, "x"), _coordinates(y, "y")
+    check_same_shape("x", x.shape, "y", y.shape)
+    return curves.trapezoid(x, y)
