@@ -11,6 +11,7 @@ from ..columns import find_columns, matching_columns
 if TYPE_CHECKING:
     from .files import File
 
+Bytes: TypeAlias = bytes | bytearray
 Table: TypeAlias = Any  # a pyarrow.Table
 
 BLOCK_BYTES = 1 << 21  # of text

@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._errors import brief
-from .base import Block, Reader, RowError, Table, Wanted
+from .base import Block, Bytes, Reader, RowError, Table, Wanted
 from .files import File
-from .lines import Lines, with_line_feeds
-from .values import from_numpy, strings, table_of, to_numpy
+from .lines import Lines, open_lines, with_line_feeds
+from .values import from_numpy, line_offsets, strings, table_of, to_numpy
 
 _DOCUMENT_START = re.compile(rb"-DOCSTART-(?<![^\n]-DOCSTART-)[^\n]*")
 _UP_TO_AN_EMPTY_LINE = re.compile(rb"(?s).*(?:\n[ \t\r]*\n|\r[ \t]*\r\n?)")
@@ -26,20 +26,19 @@ _UP_TO_AN_EMPTY_LINE = re.compile(rb"(?s).*(?:\n[ \t\r]*\n|\r[ \t]*\r\n?)")
 
 class FileReader(Reader):
     def names(self, file: File) -> list[str] | None:
-        with file.contents() as streams:
-            return _names(file, Lines(file, *streams)) or None
+        with open_lines(file) as lines:
+            return _names(file, lines) or None
 
     def place(self, file: File, row: int) -> str:
         return f"Sentence {row} of {file}"
 
     def blocks(self, file: File, wanted: Wanted) -> Iterator[Block]:
-        with file.contents() as streams:
-            lines = Lines(file, *streams)
+        with open_lines(file) as lines:
             if not (names := _names(file, lines)):
                 return
             read = partial(_sentences, len(names), wanted.positions(names, file))
 
-            def cut(text: bytes) -> int:
+            def cut(text: Bytes) -> int:
                 match = _UP_TO_AN_EMPTY_LINE.match(text)
                 return len(text) if lines.is_done else match.end() if match else 0
 
@@ -47,7 +46,7 @@ class FileReader(Reader):
                 yield Block(file, lines.progress(), read, data)
 
 
-def _without_marks(text: bytes) -> bytes:
+def _without_marks(text: Bytes) -> bytes:
     return _DOCUMENT_START.sub(b"", with_line_feeds(text))
 
 
@@ -59,10 +58,9 @@ def _names(file: File, lines: Lines) -> list[str]:
     return [str(number + 1) for number in range(width)]
 
 
-def _sentences(width: int, positions: dict[str, int], data: bytes) -> Table:
+def _sentences(width: int, positions: dict[str, int], data: Bytes) -> Table:
     data = _without_marks(data)
-    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
-    lines = pc.ascii_trim_whitespace(strings(np.append(0, ends), data))
+    lines = pc.ascii_trim_whitespace(strings(line_offsets(np.frombuffer(data, np.uint8)), data))
     fields = pc.ascii_split_whitespace(lines)
     is_token = np.diff(to_numpy(lines, np.int32, 1)) > 0
     offsets = to_numpy(fields, np.int32, 1)

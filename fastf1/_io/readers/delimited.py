@@ -8,17 +8,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
 from ..._errors import brief, warn
-from .base import BLOCK_BYTES, Block, Options, Reader, RowError, Table, Wanted
+from ..._kernels.text import Vocabulary
+from .base import Block, Bytes, Options, Reader, RowError, Table, Wanted
 from .files import File
 from .header import NO_SEPARATOR, Layout, find_layout
-from .lines import BOM, MOST_RECORD_BYTES, Lines, with_line_feeds
+from .lines import MOST_RECORD_BYTES, Lines, open_lines, with_line_feeds
 from .quoting import Quoting, whole_rows, without_escapes
-from .values import SPACES, checked, table_of, whole
+from .values import SPACES, bytes_of, checked, line_offsets, repeated, table_of, whole
 
+SAMPLE_BYTES = 1 << 14
 _SPACE = b"|".join(space.encode() for space in SPACES if space not in "\r\n")
 _HEADER_WORDS = (
     r"(?i)\s*((y|true|gold|pred(icted)?)[ _]?)?(label|class|target|truth|pred(iction)?|true)?s?\s*"
@@ -39,19 +42,18 @@ class FileReader(Reader):
         return self._last
 
     def names(self, file: File) -> list[str] | None:
-        with file.contents() as streams:
-            layout = self._layout(file, Lines(file, *streams))
+        with open_lines(file) as lines:
+            layout = self._layout(file, lines)
         return None if layout is None else layout.names
 
     def place(self, file: File, row: int) -> str:
         return super().place(file, row) + ("" if file in self._headless else " (not counting the header)")
 
     def blocks(self, file: File, wanted: Wanted) -> Iterator[Block]:
-        with file.contents() as streams:
-            lines = Lines(file, *streams)
+        with open_lines(file) as lines:
             if (layout := self._layout(file, lines)) is None:
                 return
-            lines.data = lines.data[len(layout.top) :]
+            del lines.data[: len(layout.top)]
             parser = _Parser(layout, wanted.positions(layout.names, file, layout.advice), wanted, "none")
             blocks = _blocks(file, lines, parser)
             if not layout.has_header:
@@ -61,7 +63,7 @@ class FileReader(Reader):
 
     def _audited(self, file: File, blocks: Iterable[Block]) -> Iterator[Block]:
         """One label a line has no ids to show rows that slipped, nor a name to show a header."""
-        first: bytes | None = None
+        first: Bytes | None = None
         is_alone, has_more, are_numbers, after_gap = True, False, True, False
         for block in blocks:
             text = with_line_feeds(block.data)
@@ -82,7 +84,7 @@ class FileReader(Reader):
             _check_first_line(file, first, are_numbers, is_final=True)
 
 
-def _check_first_line(file: File, line: bytes, among_numbers: bool, is_final: bool) -> None:
+def _check_first_line(file: File, line: Bytes, among_numbers: bool, is_final: bool) -> None:
     label = line.decode(errors="replace")
     if re.fullmatch(r"[-+.,\deE ]+", label):
         return
@@ -99,7 +101,7 @@ def _blocks(file: File, lines: Lines, parser: _Parser) -> Iterator[Block]:
     separator, width = parser.layout.separator.encode(), len(parser.layout.names)
     quoting: Quoting | None = "none"
 
-    def cut(text: bytes) -> int:
+    def cut(text: Bytes) -> int:
         nonlocal quoting
         end, quoting = whole_rows(text, separator, width, lines.is_done)
         if end or not (lines.is_done or len(text) > MOST_RECORD_BYTES // 2):
@@ -109,14 +111,14 @@ def _blocks(file: File, lines: Lines, parser: _Parser) -> Iterator[Block]:
         return len(text)
 
     is_first = True
-    for data in lines.blocks(cut, max(BLOCK_BYTES, min(width << 12, 1 << 23))):
+    for data in lines.blocks(cut, min(1 + width // 256, 4)):  # each column of a block has a fixed cost
         is_whole = is_first and lines.is_done and not lines.data
         read = _refuse_quotes if quoting is None else replace(parser, quoting=quoting)
         yield Block(file, lines.progress(), read, data, is_whole)
         is_first = False
 
 
-def _refuse_quotes(data: bytes) -> Table:
+def _refuse_quotes(data: Bytes) -> Table:
     line = data[:200].decode(errors="replace").splitlines()[0]
     raise RowError(
         0, f"has a quote that is not closed where its field ends: {brief(line)}. Double it, or close it."
@@ -132,12 +134,13 @@ class _Parser:
     wanted: Wanted
     quoting: Quoting
 
-    def __call__(self, data: bytes) -> Table:
+    def __call__(self, data: Bytes) -> Table:
         separator = self.layout.separator.encode()
         if self.quoting == "escaped":
             data = without_escapes(data, separator)
         with suppress(pa.ArrowInvalid, RowError):
-            return self._checked(self._parse(data))
+            batch = self._of_distinct_lines(data) if _has_few_distinct_lines(data) else None
+            return self._checked(self._parse(data)) if batch is None else batch
         # Rows such as ",," are rare, so they are looked for only in a block that has failed.
         empty_row = rb'(?<![^\r\n])(?:%s|%s|"")+(?=[\r\n])' % (_SPACE, re.escape(separator))
         data = re.sub(empty_row, b"", data)
@@ -163,7 +166,20 @@ class _Parser:
             )
         return batch
 
-    def _parse(self, data: bytes, on_ragged_row: Any = None) -> Table:
+    def _of_distinct_lines(self, data: Bytes) -> Table | None:
+        """Parses each distinct line once. That gives nothing if some line is not exactly one row."""
+        text, vocabulary = np.frombuffer(data, np.uint8), Vocabulary()
+        offsets = line_offsets(text)
+        codes = vocabulary.encode_offsets(offsets, text)
+        distinct = b"".join(vocabulary.decode(np.arange(len(vocabulary)), True))
+        if offsets[-1] < len(text) or distinct.count(b"\r") > distinct.count(b"\r\n"):
+            return None
+        rows = self._checked(self._parse(distinct))
+        if rows.num_rows < len(vocabulary):
+            return None
+        return table_of([repeated(whole(column), codes) for column in rows.columns], rows.column_names)
+
+    def _parse(self, data: Bytes, on_ragged_row: Any = None) -> Table:
         names = [str(index) for index in range(len(self.layout.names))]
         chosen = [names[index] for index in self.positions.values()]
         is_quoted = self.quoting in ("doubled", "escaped")
@@ -197,20 +213,33 @@ class _Parser:
 
     def _repeated_header(self, batch: Table) -> int | None:
         """Files that were joined with cat have one, perhaps after a byte order mark."""
-        names = [self.layout.names[index].encode() for index in self.positions.values()][:2]
-        # Only a column that holds its own name somewhere needs a look at its rows.
-        for column, name in zip(batch.columns, names, strict=False):
-            if name not in (whole(column).buffers()[2] or pa.py_buffer(b"")).to_pybytes():
-                return None
-        rows = zip(*(column.to_pylist() for column in batch.columns[:2]), strict=True)
-        header = [name.decode().strip() for name in names]
-        plain = ([value.removeprefix(BOM.decode()).strip(' "') for value in row] for row in rows)
-        return next((index for index, row in enumerate(plain) if row == header), None)
+        names = [self.layout.names[index] for index in self.positions.values()][:2]
+        columns = [whole(column) for column in batch.columns[:2]]
+        rows: Any = slice(None)
+        for column, name in zip(columns, names, strict=True):
+            offsets, text = bytes_of(column)
+            for back, byte in enumerate(name.encode()[::-1], 1):
+                found = np.flatnonzero(text.take(offsets[1:][rows] - back, mode="clip") == byte)
+                rows = found if isinstance(rows, slice) else rows[found]
+                if not len(rows):
+                    return None
+        for row in np.arange(batch.num_rows)[rows].tolist():
+            if [column[row].as_py().lstrip(" \ufeff") for column in columns] == [n.lstrip() for n in names]:
+                return row
+        return None
+
+
+def _has_few_distinct_lines(data: Bytes) -> bool:
+    """A file of labels alone has, and finding equal lines takes a third of the time of parsing them."""
+    if len(data) < 8 * SAMPLE_BYTES:
+        return False
+    sample = bytes(data[:SAMPLE_BYTES]).split(b"\n")
+    return 3 * len(set(sample)) < len(sample)
 
 
 def _unquoted(column: Any) -> Any:
     """Takes the quotes off the values that are quoted as a whole, as R and pandas write them."""
-    if not len(column) or b'"' not in (whole(column).buffers()[2] or pa.py_buffer(b"")).to_pybytes():
+    if not len(column) or not (bytes_of(whole(column))[1] == ord('"')).any():
         return column
     import pyarrow.compute as pc
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from ..._counts.fileformat import MAGIC
 from ..columns import own_names
+from .base import Bytes
 
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _COMPRESSIONS = {
@@ -121,7 +122,7 @@ class File:
                 with pa.CompressedInputStream(stored, self.compression) as stream:
                     yield stream, stored
 
-    def check_is_text(self, head: bytes) -> None:
+    def check_is_text(self, head: Bytes) -> None:
         if head.startswith(MAGIC):
             raise ValueError(f"{self} holds saved counts, not rows. Use fastf1 merge or fastf1.load.")
         try:
@@ -203,4 +204,6 @@ def reading(what: object) -> Iterator[None]:
         if isinstance(error, MemoryError) or getattr(error, "filename", None):
             raise
         reason = "; ".join(line.strip()[:300] for line in str(error).splitlines() if line.strip())
+        if re.search("ACCESS_DENIED|SIGNATURE_DOES_NOT_MATCH|INVALID_ACCESS_KEY_ID", reason):
+            reason += " Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
         raise ValueError(f"{what} cannot be read: {reason}") from error

@@ -7,7 +7,7 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from ..columns import plain_name
-from .base import Options
+from .base import Bytes, Options
 from .files import File
 from .values import SPACES
 
@@ -29,7 +29,7 @@ class Layout(NamedTuple):
         return bool(self.top)
 
 
-def find_layout(file: File, head: bytes, options: Options) -> Layout | None:
+def find_layout(file: File, head: Bytes, options: Options) -> Layout | None:
     """The header is the first of the lines that have the most hints for fields. An empty file has none."""
     file.check_is_text(head)
     raw = [line[0] for line in islice(_LINE.finditer(head), MOST_TITLE_LINES + 20)]
@@ -42,7 +42,7 @@ def find_layout(file: File, head: bytes, options: Options) -> Layout | None:
     ends = [0, *accumulate(map(len, raw))]
     if options.header and (best := max(_candidates(lines, filled, options.hints), default=None)):
         *_, stop, names, separator = best
-        return Layout(head[: ends[stop]], names, separator if len(names) > 1 else NO_SEPARATOR)
+        return Layout(bytes(head[: ends[stop]]), names, separator if len(names) > 1 else NO_SEPARATOR)
     separator = _even_separator([lines[index] for index in filled])
     names, length = _fields(lines[filled[0] :], separator)
     if not options.header:
@@ -56,7 +56,7 @@ def find_layout(file: File, head: bytes, options: Options) -> Layout | None:
         if options.bare:
             return Layout(b"", [options.bare], separator)
     advice = " If its first line is a row and no header, pass --no-header (header=False)."
-    return Layout(head[: ends[filled[0] + length]], names, separator, advice)
+    return Layout(bytes(head[: ends[filled[0] + length]]), names, separator, advice)
 
 
 def _candidates(

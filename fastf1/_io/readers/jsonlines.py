@@ -21,9 +21,9 @@ import pyarrow as pa
 import pyarrow.json
 
 from ..._errors import brief
-from .base import Block, Reader, RowError, Table, Wanted
+from .base import Block, Bytes, Reader, RowError, Table, Wanted
 from .files import File
-from .lines import Lines
+from .lines import Lines, open_lines
 from .values import checked, numbers_of_text, table_of, to_numpy, whole
 
 SAMPLE_ROWS = 20_000
@@ -34,13 +34,11 @@ _BETWEEN = re.compile(r"[\s,]*")
 
 class FileReader(Reader):
     def names(self, file: File) -> list[str] | None:
-        with file.contents() as streams:
-            lines = Lines(file, *streams)
+        with open_lines(file) as lines:
             return None if _is_empty(lines) else _keys(file, lines, ())
 
     def blocks(self, file: File, wanted: Wanted) -> Iterator[Block]:
-        with file.contents() as streams:
-            lines = Lines(file, *streams)
+        with open_lines(file) as lines:
             if _is_empty(lines):
                 return
             names = _keys(file, lines, [name for name in wanted.columns if name not in file.partitions])
@@ -58,7 +56,7 @@ def _is_empty(lines: Lines) -> bool:
     return lines.is_done and bool(re.fullmatch(rb"\s*(\[\s*\]\s*)?", lines.data))
 
 
-def _has_one_object_a_line(head: bytes) -> bool:
+def _has_one_object_a_line(head: Bytes) -> bool:
     return bool(re.match(rb"\s*\{[^\r\n]*\}[ \t]*([\r\n]|$)", head))
 
 
@@ -89,7 +87,7 @@ def _keys(file: File, lines: Lines, enough: Iterable[str]) -> list[str]:
             return list(keys)
         if lines.is_done:
             raise ValueError(f"{file} cannot be read: it does not start with a JSON object that has keys.")
-        lines.read_more(len(lines.data))
+        lines.read_more()
 
 
 def _documents(file: File, lines: Lines) -> Iterator[list[Any]]:
@@ -120,12 +118,12 @@ class _Parser:
     keys: dict[str, str]
     wanted: Wanted
 
-    def __call__(self, data: bytes) -> Table:
+    def __call__(self, data: Bytes) -> Table:
         with suppress(ValueError, KeyError, TypeError, RecursionError):
             return checked(self._of_one_type(data), self.wanted, is_text=True)
         return self.of_records(_records(data))
 
-    def _of_one_type(self, data: bytes) -> Table:
+    def _of_one_type(self, data: Bytes) -> Table:
         if not data.isascii():
             data.decode()
         types: dict[str, Any] = {}
@@ -188,7 +186,7 @@ class _Parser:
         return array
 
 
-def _records(data: bytes) -> Iterator[Any]:
+def _records(data: Bytes) -> Iterator[Any]:
     row = 0
     for line in data.splitlines():
         try:

@@ -1,51 +1,73 @@
 """Cuts a stream of text into blocks of whole records."""
 
 from collections.abc import Callable, Iterator
-from typing import IO
+from contextlib import contextmanager
+from typing import Any
 
-from .base import BLOCK_BYTES
+from .base import BLOCK_BYTES, Bytes
 from .files import File
 
 BOM = b"\xef\xbb\xbf"
 MOST_RECORD_BYTES = 1 << 25
 
 
-def with_line_feeds(text: bytes) -> bytes:
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
-
-
 class Lines:
     """The text of an open file. `data` is what has been read and not yet given out."""
 
-    def __init__(self, file: File, stream: IO[bytes], stored: IO[bytes]) -> None:
+    def __init__(self, file: File, stream: Any, stored: Any) -> None:
         self._file, self._stream, self._stored = file, stream, stored
         self._counted = 0
-        self.data, self.is_done = b"", False
-        self.read_more(min(BLOCK_BYTES, file.size + 1) if file.size and stream is stored else BLOCK_BYTES)
-        self.data = self.data.removeprefix(BOM)
+        self.data, self.is_done = bytearray(), False
+        self._read(min(BLOCK_BYTES, file.size + 1) if file.size and stream is stored else BLOCK_BYTES)
+        if self.data.startswith(BOM):
+            del self.data[: len(BOM)]
 
-    def read_more(self, size: int = BLOCK_BYTES) -> None:
+    def read_more(self, blocks: int = 1) -> None:
         if len(self.data) > MOST_RECORD_BYTES:
             raise ValueError(f"{self._file} has a row of more than {MOST_RECORD_BYTES >> 20} MB.")
-        more = self._stream.read(size)
-        self.is_done = len(more) < size and not (rest := self._stream.read(size))
-        self.data += more if self.is_done or len(more) == size else more + rest
+        self._read(max(blocks * BLOCK_BYTES, len(self.data)))
+
+    def _read(self, size: int) -> None:
+        end = len(self.data)
+        data = bytearray(end + size)
+        data[:end] = self.data
+        while end < len(data) and not self.is_done:
+            count = self._stream.readinto(memoryview(data)[end:])
+            end, self.is_done = end + count, not count
+        del data[end:]
+        self.data = data
 
     def progress(self) -> int:
         """The stored bytes that have been read since this was last asked."""
         before, self._counted = self._counted, min(self._stored.tell(), self._file.size)
         return self._counted - before
 
-    def blocks(self, cut: Callable[[bytes], int] = len, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    def blocks(self, cut: Callable[[Bytes], int] = len, scale: int = 1) -> Iterator[Bytes]:
         """Each ends with a line end. `cut` is given whole lines, and says where their last record ends."""
         while self.data or not self.is_done:
-            if self.is_done and not self.data.endswith((b"\n", b"\r")):
-                self.data += b"\n"
-            lines = self.data[
-                : None if self.is_done else (self.data.rfind(b"\n") + 1 or self.data.rfind(b"\r") + 1)
-            ]
-            if end := lines and cut(lines):
-                self.data = self.data[end:]
-                yield lines[:end]
+            block, self.data = self.data, bytearray()
             if not self.is_done:
-                self.read_more(max(size, len(self.data)))
+                self._give_back(block, block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1)
+            elif not block.endswith((b"\n", b"\r")):
+                block += b"\n"
+            if block:
+                self._give_back(block, cut(block))
+            if block:
+                yield block
+            if not self.is_done:
+                self.read_more(scale)
+
+    def _give_back(self, block: bytearray, end: int) -> None:
+        """Shortens a block in place, as a copy would cost a tenth of parsing it."""
+        self.data[:0] = block[end:]
+        del block[end:]
+
+
+@contextmanager
+def open_lines(file: File) -> Iterator[Lines]:
+    with file.contents() as (stream, stored):
+        yield Lines(file, stream, stored)
+
+
+def with_line_feeds(text: Bytes) -> Bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import pyarrow.parquet as pq
 
 from .base import BATCH_ROWS, BATCH_VALUES, Block, Reader, Table, Wanted
 from .files import File
-from .values import checked, table_of
+from .values import checked, table_of, to_numpy, whole
 
 READ_BYTES = 1 << 20
 BATCH_BYTES = 1 << 25
@@ -45,7 +44,7 @@ class FileReader(Reader):
                 yield Block(file, rows * bytes_a_row, decoder.read, groups)
                 groups, rows, batches = [], 0, 0
             if own_batches > 2:  # too large to hold at once
-                for batch in decoder.stream(index, int(group.num_rows / own_batches) + 1):
+                for batch in decoder.stream([index], int(group.num_rows / own_batches) + 1):
                     yield Block(file, batch.num_rows * bytes_a_row, decoder.checked, batch)
             elif group.num_rows:
                 groups.append(index)
@@ -72,23 +71,21 @@ class _Decoder(NamedTuple):
         return max(group.num_rows / BATCH_ROWS, values / BATCH_VALUES, size / BATCH_BYTES)
 
     def read(self, groups: list[int]) -> Table:
-        with self._open(groups) as source:
-            return self.checked(source.read_row_groups(groups, self._columns, use_threads=False))
+        (batch,) = self.stream(groups)
+        return self.checked(batch)
 
-    def stream(self, group: int, rows: int) -> Iterator[Table]:
-        with self._open([group]) as source:
-            yield from source.iter_batches(rows, [group], self._columns, use_threads=False)
+    def stream(self, groups: list[int], rows: int | None = None) -> Iterator[Table]:
+        """Spark's INT96 times run to the year 9999, which nanoseconds do not reach, but others have them."""
+        if any(self.metadata.schema.column(index).physical_type == "INT96" for index in self.leaves):
+            return map(_exact_times, self._decode(groups, rows, "us"), self._decode(groups, rows, "ns"))
+        return self._decode(groups, rows, "ns")
 
     def checked(self, batch: Table) -> Table:
         columns = [batch.column(name) for name in self.stored.values()]
         return checked(table_of(columns, list(self.stored)), self.wanted, is_text=False)
 
-    @property
-    def _columns(self) -> list[str]:
-        return list(dict.fromkeys(self.stored.values()))
-
-    @contextmanager
-    def _open(self, groups: list[int]) -> Iterator[Any]:
+    def _decode(self, groups: list[int], rows: int | None, int96_unit: str) -> Iterator[Table]:
+        columns = list(dict.fromkeys(self.stored.values()))
         row_groups = list(map(self.metadata.row_group, groups))
         coded = [
             self.metadata.schema.column(index).path
@@ -96,16 +93,31 @@ class _Decoder(NamedTuple):
             if all(_is_coded(group.column(index)) for group in row_groups)
         ]
         with self.file.seekable() as stream:
-            yield pq.ParquetFile(
+            source = pq.ParquetFile(
                 stream,
                 metadata=self.metadata,
-                read_dictionary=[path for path in coded if path in self._columns],
+                read_dictionary=[path for path in coded if path in columns],
                 buffer_size=READ_BYTES,
                 pre_buffer=False,
                 page_checksum_verification=True,
-                # Spark's INT96 times run to the year 9999, which nanoseconds do not reach.
-                coerce_int96_timestamp_unit="us",
+                coerce_int96_timestamp_unit=int96_unit,
             )
+            if rows is None:
+                yield source.read_row_groups(groups, columns, use_threads=False)
+            else:
+                for batch in source.iter_batches(rows, groups, columns, use_threads=False):
+                    yield pa.Table.from_batches([batch])
+
+
+def _exact_times(micro: Table, nano: Table) -> Table:
+    """Each column in microseconds, unless that loses something. Both sides of the test wrap alike."""
+
+    def is_exact(coarse: Any, fine: Any) -> bool:
+        coarse, fine = (to_numpy(whole(column), np.int64) for column in (coarse, fine))
+        return bool((coarse * 1000 == fine).all())
+
+    pairs = zip(micro.columns, nano.columns, strict=True)
+    return table_of([a if a.type == b.type or is_exact(a, b) else b for a, b in pairs], micro.column_names)
 
 
 def _is_coded(chunk: Any) -> bool:

@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from ..._types import Array
+from .base import Bytes
 
 # "literal": a quote is a character like any other, unless it wraps a whole field of one line.
 Quoting = Literal["none", "literal", "doubled", "escaped"]
@@ -22,7 +23,7 @@ _QUOTED = {
 }
 
 
-def whole_rows(lines: bytes, separator: bytes, width: int, is_last: bool) -> tuple[int, Quoting]:
+def whole_rows(lines: Bytes, separator: bytes, width: int, is_last: bool) -> tuple[int, Quoting]:
     """The length of the rows that are whole and well formed. If the first is not, that is 0."""
     if _QUOTE not in lines:
         return len(lines), "none"
@@ -69,7 +70,7 @@ def _end_by_parity(text: Array, separator: int) -> int:
     return int(outside[-1]) + 1 if len(outside) else 0
 
 
-def _end_by_grammar(lines: bytes, separator: bytes, quoting: Quoting) -> int:
+def _end_by_grammar(lines: Bytes, separator: bytes, quoting: Quoting) -> int:
     rows, end = _rows(separator, quoting), 0
     while match := rows.match(lines, end):
         end = match.end()
@@ -84,7 +85,7 @@ def _rows(separator: bytes, quoting: Quoting) -> re.Pattern[bytes]:
     return re.compile(rb"(?:%s(?:%s%s)*[\r\n]){1,100}" % (field, parts[b"s"], field), re.DOTALL)
 
 
-def without_escapes(rows: bytes, separator: bytes) -> bytes:
+def without_escapes(rows: Bytes, separator: bytes) -> bytes:
     """Spark's quoting as RFC 4180's. PyArrow would take a backslash outside quotes for an escape too."""
 
     def doubled(field: re.Match[bytes]) -> bytes:

@@ -19,6 +19,7 @@ from ..._types import Array
 from .base import RowError, Table, Wanted
 
 SPACES = " \t\r\n\u00a0\u3000"
+_TEXT_TYPES = pa.string(), pa.list_(pa.string()), pa.dictionary(pa.int32(), pa.string())
 _GROUPS_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _TRUTH_VALUES = {"true": 1.0, "t": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "f": 0.0, "no": 0.0, "n": 0.0}
 
@@ -45,10 +46,22 @@ def whole(column: Any) -> Any:
     return column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks)
 
 
-def starts_of(text: Any) -> tuple[Array, Array]:
-    """The first byte and the length of each string. The byte of an empty one is arbitrary."""
-    offsets, data = to_numpy(text, np.int32, 1), np.frombuffer(text.buffers()[2] or b"\0", np.uint8)
-    return data.take(offsets[:-1], mode="clip"), offsets[1:] - offsets[:-1]
+def bytes_of(text: Any) -> tuple[Array, Array]:
+    """The offsets of strings, and the bytes that they point into, of which there is at least one."""
+    return to_numpy(text, np.int32, 1), np.frombuffer(text.buffers()[2] or b"\0", np.uint8)
+
+
+def line_offsets(text: Array) -> Array:
+    return np.append(-1, np.flatnonzero(text == ord("\n"))) + 1
+
+
+def repeated(values: Any, indices: Array) -> Any:
+    """The values at some indices. Strings come as codes of a dictionary, which are quicker to count."""
+    if values.type != pa.string():
+        return values.take(from_numpy(indices))
+    coded = values.dictionary_encode()
+    codes = to_numpy(coded.indices, np.int32).take(indices)
+    return pa.DictionaryArray.from_arrays(from_numpy(codes), coded.dictionary, safe=False)
 
 
 def checked(batch: Table, wanted: Wanted, is_text: bool) -> Table:
@@ -78,17 +91,14 @@ def _first_missing(column: Any, is_text: bool) -> int | None:
     if not is_text or column.type != pa.string():
         return None
     text = whole(column)
-    first, lengths = starts_of(text)
-    # 0xC2 and 0xE3 start the two spaces beyond ASCII.
-    if (
-        lengths.min() > 0
-        and first.min() > 0x20
-        and (first.max() < 0xC2 or not np.isin(first, (0xC2, 0xE3)).any())
-    ):
+    offsets, data = bytes_of(text)
+    first = data.take(offsets[:-1], mode="clip")
+    # The two spaces beyond ASCII start with 0xC2 and 0xE3.
+    if not ((offsets[1:] == offsets[:-1]) | (first <= ord(" ")) | (first == 0xC2) | (first == 0xE3)).any():
         return None
     import pyarrow.compute as pc
 
-    return _first(starts_of(pc.utf8_trim(text, SPACES))[1] == 0)
+    return _first(np.diff(bytes_of(pc.utf8_trim(text, SPACES))[0]) == 0)
 
 
 def _first(mask: Array) -> int | None:
@@ -139,7 +149,7 @@ def as_text(batch: Table, names: Iterable[str]) -> Table:
     """Typed columns as text, for files that are read together with text files. Bools become 0 and 1."""
     for name in names if batch.num_rows else ():
         column = batch.column(name)
-        if column.type != pa.string() and column.type != pa.list_(pa.string()):
+        if column.type not in _TEXT_TYPES:
             column = column.cast(pa.int8()) if column.type == pa.bool_() else column
             kind = pa.list_(pa.string()) if pa.types.is_nested(column.type) else pa.string()
             batch = batch.set_column(batch.column_names.index(name), name, column.cast(kind))
