@@ -15,10 +15,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._errors import brief
+from ..._kernels.lines import line_offsets
 from .base import Block, Bytes, Reader, RowError, Table, Wanted
 from .files import File
 from .lines import Lines, open_lines, with_line_feeds
-from .values import from_numpy, line_offsets, strings, table_of, to_numpy
+from .values import from_numpy, strings, table_of, to_numpy
 
 _DOCUMENT_START = re.compile(rb"-DOCSTART-(?<![^\n]-DOCSTART-)[^\n]*")
 _UP_TO_AN_EMPTY_LINE = re.compile(rb"(?s).*(?:\n[ \t\r]*\n|\r[ \t]*\r\n?)")
@@ -60,7 +61,7 @@ def _names(file: File, lines: Lines) -> list[str]:
 
 def _sentences(width: int, positions: dict[str, int], data: Bytes) -> Table:
     data = _without_marks(data)
-    lines = pc.ascii_trim_whitespace(strings(line_offsets(np.frombuffer(data, np.uint8)), data))
+    lines = pc.ascii_trim_whitespace(strings(line_offsets(data), data))
     fields = pc.ascii_split_whitespace(lines)
     is_token = np.diff(to_numpy(lines, np.int32, 1)) > 0
     offsets = to_numpy(fields, np.int32, 1)

@@ -13,13 +13,14 @@ import pyarrow as pa
 from pyarrow import csv
 
 from ..._errors import brief, warn
+from ..._kernels.lines import line_offsets
 from ..._kernels.text import Vocabulary
 from .base import Block, Bytes, Options, Reader, RowError, Table, Wanted
 from .files import File
 from .header import NO_SEPARATOR, Layout, find_layout
 from .lines import MOST_RECORD_BYTES, Lines, open_lines, with_line_feeds
 from .quoting import Quoting, whole_rows, without_escapes
-from .values import SPACES, bytes_of, checked, line_offsets, repeated, table_of, whole
+from .values import SPACES, bytes_of, checked, repeated, table_of, whole
 
 SAMPLE_BYTES = 1 << 14
 _SPACE = b"|".join(space.encode() for space in SPACES if space not in "\r\n")
@@ -169,7 +170,7 @@ class _Parser:
     def _of_distinct_lines(self, data: Bytes) -> Table | None:
         """Parses each distinct line once. That gives nothing if some line is not exactly one row."""
         text, vocabulary = np.frombuffer(data, np.uint8), Vocabulary()
-        offsets = line_offsets(text)
+        offsets = line_offsets(data)
         codes = vocabulary.encode_offsets(offsets, text)
         distinct = b"".join(vocabulary.decode(np.arange(len(vocabulary)), True))
         if offsets[-1] < len(text) or distinct.count(b"\r") > distinct.count(b"\r\n"):

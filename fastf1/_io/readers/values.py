@@ -51,10 +51,6 @@ def bytes_of(text: Any) -> tuple[Array, Array]:
     return to_numpy(text, np.int32, 1), np.frombuffer(text.buffers()[2] or b"\0", np.uint8)
 
 
-def line_offsets(text: Array) -> Array:
-    return np.append(-1, np.flatnonzero(text == ord("\n"))) + 1
-
-
 def repeated(values: Any, indices: Array) -> Any:
     """The values at some indices. Strings come as codes of a dictionary, which are quicker to count."""
     if values.type != pa.string():

@@ -1,0 +1,3 @@
+from .._types import Array
+
+def line_offsets(text: bytes | bytearray) -> Array: ...
