@@ -1,5 +1,9 @@
-"""Seeded simulations of how often intervals hold the truth, and how often compare cries wolf."""
+"""Seeded simulations of how often intervals hold the truth, and how often compare cries wolf.
 
+Words on the command line choose the lines whose titles hold them all.
+"""
+
+import sys
 import warnings
 
 import numpy as np
@@ -70,6 +74,32 @@ def alarms(sizes, rows, clustered=False, weighted=False):
     return trial
 
 
+def tags(rng, rows, n_models):
+    """Six labels, which come together in some rows and are missed together in others."""
+    busy, skill = rng.choice([0.2, 1.8], (rows, 1)), rng.choice([0.65, 0.95], (rows, 1))
+    true = rng.random((rows, 6)) < TAG_SHARES * busy
+    return true, *(true == (rng.random((rows, 6)) < skill) for _ in range(n_models))
+
+
+def covers_multilabel(rows, average):
+    scores = 1.6 * TAG_SHARES / (1.6 * TAG_SHARES + 0.2)  # each cell is right 8 times in 10
+    truth = np.average(scores, weights=TAG_SHARES if average == "weighted" else None)
+
+    def trial(rng, seed):
+        counts = fastf1.MultilabelCounts().update(*tags(rng, rows, 1))
+        interval = counts.interval(f"f1_{average}", n_resamples=RESAMPLES, seed=seed)
+        return interval.low <= truth <= interval.high
+
+    return trial
+
+
+def alarms_multilabel(rows):
+    return lambda rng, seed: (
+        fastf1.compare(*tags(rng, rows, 2), seed=seed, n_resamples=RESAMPLES).p_value < 0.05
+    )
+
+
+TAG_SHARES = np.array([0.5, 0.3, 0.2, 0.1, 0.1, 0.05])
 SKEWED = [70, 18, 7, 3, 2]
 TRIALS = {
     "covered: 2 classes, 500 rows": covers([80, 20], 0.8, 500),
@@ -80,6 +110,11 @@ TRIALS = {
     "covered: the same, wrongly resampled by row": covers_clustered(False),
     "covered: 5 classes, the rarest 2%, 100 rows": covers(SKEWED, 0.8, 100),
     "covered: 2 classes, 99.5% right, 300 rows": covers([50, 50], 0.995, 300),
+    "covered: 6 labels, 1,000 samples, macro": covers_multilabel(1000, "macro"),
+    "covered: 6 labels, 1,000 samples, weighted": covers_multilabel(1000, "weighted"),
+    "covered: 6 labels, 3,000 samples, macro, by Poisson draws": covers_multilabel(3000, "macro"),
+    "false alarms: 6 labels, 1,000 samples": alarms_multilabel(1000),
+    "false alarms: 30 classes, 8,000 rows, by Poisson draws": alarms([1] * 30, 8000),
     "false alarms: 2 classes, 500 rows": alarms([80, 20], 500),
     "false alarms: 5 classes, the rarest 2%, 2,000 rows": alarms(SKEWED, 2000),
     "false alarms: 3 classes, 1,000 weighted rows": alarms([1] * 3, 1000, weighted=True),
@@ -88,6 +123,8 @@ TRIALS = {
 
 if __name__ == "__main__":
     for title, trial in TRIALS.items():
+        if not all(word in title for word in sys.argv[1:]):
+            continue
         rng, outcomes = np.random.default_rng(0), []
         for seed in range(RUNS):
             with warnings.catch_warnings(record=True) as caught:

@@ -5,11 +5,19 @@ from __future__ import annotations
 import io
 import os
 from abc import ABC, abstractmethod
-from typing import IO, Any, ClassVar
+from typing import IO, TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
 
 from .._pickling import PickledByName
 from . import fileformat
 from .fileformat import DamagedError, Fields, Path
+
+if TYPE_CHECKING:
+    from .counts import Counts
+    from .grouped import GroupedCounts
+    from .multilabel import MultilabelCounts
+    from .ranks import RankCounts
+
+    AnyCounts: TypeAlias = Counts | MultilabelCounts | RankCounts | GroupedCounts
 
 
 class Saveable(PickledByName, ABC):
@@ -63,12 +71,24 @@ def read_counts(file: IO[bytes], name: str) -> Any:
     return counts
 
 
-def load(path: Path) -> Any:
-    """Read the Counts, MultilabelCounts or GroupedCounts that `save` wrote. No code in the file is run.
+def load(path: Path | IO[bytes]) -> AnyCounts:
+    """Read the counts that `save` wrote. No code in the file is run.
 
+    Parameters
+    ----------
+    path : str, path or binary file
+
+    Returns
+    -------
+    counts of the type that was saved
+
+    Examples
+    --------
     >>> fastf1.Counts().update([0, 1], [0, 0]).save("monday.counts")
     >>> fastf1.load("monday.counts").score("accuracy")
     0.5
     """
+    if hasattr(path, "readline"):
+        return read_counts(cast(IO[bytes], path), repr(getattr(path, "name", "The file")))
     with open(os.fspath(path), "rb") as file:
         return read_counts(file, repr(os.fspath(path)))

@@ -274,6 +274,8 @@ def precision_recall_fscore_support(
     (array([1.]), array([0.5]), array([1]))
     """
     check_beta(beta)
+    if isinstance(average, str) and average == "warn":  # scikit-learn 1.10's default, which stands for None
+        average = None
     if not isinstance(warn_for, list | tuple | set):
         raise invalid_parameter(
             "warn_for", warn_for, "a list, tuple or set of 'precision', 'recall', 'f-score'"
