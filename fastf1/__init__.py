@@ -12,6 +12,7 @@ except ImportError as error:
         'with "pip install -e .", or start Python in another folder to use an installed copy.'
     ) from error
 
+from . import seqeval as seqeval
 from ._config import show_config
 from ._counts.counts import Counts
 from ._counts.grouped import GroupedCounts
@@ -19,6 +20,7 @@ from ._counts.multilabel import MultilabelCounts
 from ._counts.ranks import RankCounts
 from ._counts.resampling import Interval
 from ._counts.saving import load
+from ._counts.spans import SpanCounts
 from ._counts.thresholds import ThresholdCounts
 from ._decisions.comparison import Comparison, compare
 from ._decisions.offsets import Offsets, tune_offsets
@@ -68,6 +70,7 @@ __all__ = [
     "MultilabelCounts",
     "Offsets",
     "RankCounts",
+    "SpanCounts",
     "Threshold",
     "ThresholdCounts",
     "UndefinedMetricWarning",

@@ -52,7 +52,7 @@ class Report(NamedTuple):
         return zip(self.names, *(column.tolist() for column in self.columns), strict=False)
 
     def as_text(self, digits: int) -> str:
-        width = max(max(map(len, self.names)), len("weighted avg"), digits)
+        width = max(max(map(len, self.names), default=0), len("weighted avg"), digits)
         line = f"%{width}s  %9.{digits}f %9.{digits}f %9.{digits}f %9s\n"
         accuracy = f"%{width}s  {'':19} %9.{digits}f %9s\n"
         return "".join(

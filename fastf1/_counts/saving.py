@@ -16,8 +16,12 @@ if TYPE_CHECKING:
     from .grouped import GroupedCounts
     from .multilabel import MultilabelCounts
     from .ranks import RankCounts
+    from .spans import SpanCounts
+    from .thresholds import ThresholdCounts
 
-    AnyCounts: TypeAlias = Counts | MultilabelCounts | RankCounts | GroupedCounts
+    AnyCounts: TypeAlias = (
+        Counts | MultilabelCounts | ThresholdCounts | RankCounts | SpanCounts | GroupedCounts
+    )
 
 
 class Saveable(PickledByName, ABC):

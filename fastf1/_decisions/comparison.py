@@ -10,6 +10,7 @@ from .._counts.draws import Scores
 from .._counts.multilabel import MultilabelCounts
 from .._counts.resampling import LEAST_OUTCOMES, Bootstrap, Resampled, unbiased
 from .._counts.samplewise import SamplewiseCounts
+from .._counts.spans import SpanCounts
 from .._engine.encoding import encode
 from .._engine.records import ClassCounts, ContingencyTable, margins, merge_tables
 from .._engine.tuples import count_tuples, group_of_tuples
@@ -63,6 +64,9 @@ def compare(
     labels: Data = None,
     ignore: Data = None,
     sets: bool = False,
+    spans: bool = False,
+    scheme: str | None = None,
+    tags: Data = None,
 ) -> Comparison:
     """Is model b better than model a? Both are scored on the same resamples of the samples.
 
@@ -82,6 +86,10 @@ def compare(
         With one label a sample, the samples that have such a true label are dropped.
     sets : bool, default False
         Whether each sample has a list of labels, as for `MultilabelCounts.update_sets`.
+    spans : bool, default False
+        Whether each sample is a sentence's tags, whose whole entities are scored.
+    scheme, tags
+        With `spans`, these and `ignore` are as for `SpanCounts`.
 
     Returns
     -------
@@ -99,6 +107,19 @@ def compare(
     bootstrap = Bootstrap(confidence, n_resamples, seed)
     scoring = parse_metric(metric, average, pos_label)
     check_flag("sets", sets)
+    check_flag("spans", spans)
+    if sets and spans:
+        raise ValueError(
+            "Lists are either sets of labels or sequences of tags. Pass sets or spans, not both."
+        )
+    if spans:
+        tagged = [
+            SpanCounts(scheme, tags=tags, ignore=ignore, keep_samples=True).update(y_true, pred)
+            for pred in (pred_a, pred_b)
+        ]
+        return compare_counts(tagged[0], tagged[1], scoring, bootstrap, labels, sample_weight, clusters)
+    if scheme is not None or tags is not None:
+        raise ValueError("scheme and tags are for tag sequences. Pass spans=True.")
     if not (sets or _is_matrix(y_true)):
         given = {"y_true": y_true, "pred_a": pred_a, "pred_b": pred_b}
         columns = [_one_label_a_row(data, name) for name, data in given.items()]

@@ -53,6 +53,8 @@ def surface():
             for member, value in inspect.getmembers(thing):
                 if not member.startswith("_"):
                     yield f"{name}.{member}" + (signature(value) if callable(value) else "")
+    for name in fastf1.seqeval.__all__:
+        yield f"seqeval.{name}" + signature(getattr(fastf1.seqeval, name))
     for name, subcommand in command.commands.items():
         yield from (f"fastf1 {name} {parameter.opts[0]}" for parameter in subcommand.params)
 
@@ -60,7 +62,7 @@ def surface():
 def test_the_public_surface_is_the_recorded_one():
     """A line may be added to surface.txt, and a keyword to a line. Nothing may go."""
     assert list(surface()) == Path(__file__).with_name("surface.txt").read_text().splitlines()
-    assert [name for name in dir(fastf1) if not name.startswith("_")] == sorted(fastf1.__all__)
+    assert [name for name in dir(fastf1) if not name.startswith("_")] == sorted([*fastf1.__all__, "seqeval"])
 
 
 def public_members():
@@ -102,7 +104,9 @@ def test_imports_point_down():
         own, *rest = path.relative_to(PACKAGE).with_suffix("").parts
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level == len(rest) + 1:
-                assert height[node.module.partition(".")[0]] < height[own], f"{path} imports {node.module}"
+                assert height[(node.module or node.names[0].name).partition(".")[0]] < height[own], (
+                    f"{path} imports {node.module}"
+                )
             if isinstance(node, ast.Import | ast.ImportFrom):
                 assert not re.match(r"(from|import) (fastf1|sklearn)", ast.unparse(node)), path
     for path in PACKAGE.glob("_kernels/*.p[xy][dx]"):
