@@ -1,4 +1,6 @@
-"""Rows A to N: labels in memory."""
+"""Labels in memory."""
+
+import itertools
 
 import numpy as np
 import pandas as pd
@@ -200,3 +202,16 @@ def row_n(workload):
         {"our CSR time": ours},
         {"SciPy": lambda: scipy() * k / len(np.union1d(true.indices, pred.indices))},
     )
+
+
+def row_ac(workload):
+    for n, k in itertools.product((10_000, M), (2, 10, 1000)):
+        true, pred = workload.labels(n, k)
+        yield Case(
+            f"{len(true):,} rows, {k:,} classes",
+            macro_f1(true, pred),
+            {"three bincounts": peers.three_bincounts(true, pred, k)},
+            [Target("read", 2, slack=20e-6)],
+            {"read": peers.read(true, pred)},
+            {"scikit-learn": peers.sklearn_f1(true, pred)},
+        )

@@ -59,7 +59,7 @@ def classes_of(counts):
 
 def cells_of(counts):
     record = counts._record()
-    (true, pred), amounts = record.table.codes, record.table.amounts
+    (true, pred), amounts = record.pairs().codes, record.pairs().amounts
     return dict(
         zip(
             zip(record.labels[true].tolist(), record.labels[pred].tolist(), strict=True),
@@ -75,7 +75,8 @@ def assert_counts(true, pred, weights=None, expected=None):
     for pairs in (False, True):
         counts = fastf1.Counts(pairs=pairs).update(true, pred, weights)
         assert list(classes_of(counts).items()) == list(classes(expected).items())
-    assert cells_of(counts) == expected
+    found = cells_of(counts)
+    assert found == {cell: amount for cell, amount in expected.items() if amount or cell in found}
 
 
 def exact_agreement(true, pred, weights):

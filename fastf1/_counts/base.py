@@ -85,9 +85,13 @@ class BaseCounts(Saveable, Generic[_Record]):
     def _check(self, record: _Record) -> None:
         """Refuses a record that does not go with those held."""
 
+    def _settle(self) -> None:
+        """Adds to the records any rows that were put off. The lock is held."""
+
     def _add(self, record: _Record) -> None:
         if record.n_samples:
             with self._lock:
+                self._settle()
                 self._check(record)
                 self._parts = add_part(self._parts, record, self._merge)
 
@@ -97,6 +101,7 @@ class BaseCounts(Saveable, Generic[_Record]):
 
     def _record(self) -> _Record:
         with self._lock:
+            self._settle()
             if len(self._parts) > 1:
                 self._parts = [self._merge(self._parts)]
             return self._merge(self._parts)
@@ -104,6 +109,7 @@ class BaseCounts(Saveable, Generic[_Record]):
     def __copy__(self: _Self) -> _Self:
         copy = type(self).__new__(type(self))
         with self._lock:
+            self._settle()
             copy.__dict__.update(self.__dict__, _lock=threading.RLock())
         return copy
 
@@ -129,7 +135,9 @@ class BaseCounts(Saveable, Generic[_Record]):
         >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).n_samples
         3
         """
-        return sum(part.n_samples for part in self._parts)
+        with self._lock:
+            self._settle()
+            return sum(part.n_samples for part in self._parts)
 
     def reset(self: _Self) -> _Self:
         """Forget all that was counted, and keep the options.

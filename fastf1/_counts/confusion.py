@@ -21,15 +21,16 @@ def check_dense_size(n_classes: int) -> None:
 
 def cells_among(record: ClassCounts, chosen: Array | None) -> ContingencyTable:
     """The cells with both sides among the chosen labels, indexed as those. Of repeats, the last wins."""
-    assert record.table
+    table = record.pairs()
+    assert table
     if chosen is None:
-        return record.table
+        return table
     columns = find_classes(record.labels, chosen, "labels")
     place = np.full(len(record.labels) + 1, -1)
     np.maximum.at(place, columns, np.arange(len(chosen)))
-    true, pred = (place[codes] for codes in record.table.codes)
+    true, pred = (place[codes] for codes in table.codes)
     inside = (true >= 0) & (pred >= 0)
-    return pair_table(chosen, true[inside], pred[inside], record.table.amounts[inside], record.weighted)
+    return pair_table(chosen, true[inside], pred[inside], table.amounts[inside], record.weighted)
 
 
 def dense_matrix(cells: ContingencyTable) -> Array:

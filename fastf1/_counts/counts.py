@@ -3,42 +3,69 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
+from .._engine.backlog import Backlog, Batch, checked_batch, plain_batch
 from .._engine.pairs import count_pairs
-from .._engine.records import ClassCounts, ContingencyTable, margins, merge_counts, no_counts, pair_table
+from .._engine.records import (
+    ClassCounts,
+    ContingencyTable,
+    DeferredTable,
+    add_part,
+    margins,
+    merge_counts,
+    no_counts,
+    pair_table,
+)
 from .._engine.tuples import tuples_of_totals
-from .._errors import require
+from .._errors import require, warn
 from .._inputs.column import Column
 from .._inputs.containers import as_columns, as_numbers, check_finite, check_same_shape
+from .._inputs.labels import is_among, kind_of
 from .._inputs.predictions import as_scored_columns
 from .._metrics import formulas
 from .._metrics.options import check_count, check_flag
 from .._metrics.scoring import Scoring, check_single_label
-from .._types import Array, Data
+from .._types import Array, Data, Label
 from .classwise import ClasswiseCounts, distinct_labels
 from .confusion import cells_among, dense_matrix
 from .fileformat import Fields, ensure, labels_field, numbers_field
 from .resampling import Bootstrap, Interval, Scores
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+# What PyTorch's losses and Transformers' collators mark padding with.
+PADDING = -100
+
 
 class Counts(ClasswiseCounts, saved_as="single-label"):
     """Counts of true against predicted labels, which add up and give every score.
 
-    `labels` fixes the classes that per-class results and averages cover, and their order. Other labels
-    still count as misses. By default the classes are those seen, sorted.
-    `ignore` is a label, or a list of them: elements with that true label are dropped.
-    `pairs=False` keeps three numbers a class instead of each (true, predicted) cell that occurs. That
-    is enough for every score, but not for a confusion matrix or most intervals.
+    Parameters
+    ----------
+    labels : array-like, optional
+        The classes that per-class results and averages cover, in order. Other labels still count as
+        misses. By default the classes are those seen, sorted.
+    ignore : label or list of labels, optional
+        Elements with such a true label are dropped, and no average over classes takes it.
+    pairs : bool, default True
+        False keeps three numbers a class instead of each (true, predicted) cell that occurs, which saves
+        memory. That is enough for every score, but not for a confusion matrix or most intervals.
 
+    Examples
+    --------
     >>> monday = fastf1.Counts().update(["cat", "hen"], ["cat", "cat"])
     >>> tuesday = fastf1.Counts().update(["hen", "hen"], ["hen", "hen"])
     >>> both = monday + tuesday
     >>> both.labels.tolist(), both.tp.tolist(), both.score("accuracy")
     (['cat', 'hen'], [1, 2], 0.75)
     """
+
+    # Small batches. They lapse when `_parts` is replaced, so one assignment both counts and drops them.
+    _backlog: Backlog | None = None
 
     def __init__(self, labels: Data = None, ignore: Data = None, pairs: bool = True) -> None:
         super().__init__(labels)
@@ -47,15 +74,31 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
         self._ignore = _ignored_labels(ignore)
 
     def update(self, y_true: Data, y_pred: Data, sample_weight: Data = None) -> Counts:
-        """Count more labels, from arrays of any one shape, and return self.
+        """Count more labels, from arrays of any one shape.
 
-        A call that fails or is interrupted changes nothing. Threads may share one object.
+        A call costs what its batch holds, whatever is counted already. One that fails or is interrupted
+        changes nothing. Threads may share one object.
 
+        Parameters
+        ----------
+        y_true, y_pred : array-like of one shape
+            Arrays, lists, columns or CPU tensors of whole numbers, bools, strings or dates.
+        sample_weight : array-like of that shape, optional
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
         >>> masks = [[0, 1], [1, 255]], [[0, 1], [0, 1]]
         >>> fastf1.Counts(ignore=255).update(*masks).jaccard(average=None)
         array([0.5, 0.5])
         """
-        return self._update(*as_columns(y_true, y_pred, sample_weight))
+        if self._parts and sample_weight is None and self._put_off(plain_batch(y_true, y_pred)):
+            return self
+        columns = as_columns(y_true, y_pred, sample_weight)
+        return self if self._parts and self._put_off(checked_batch(*columns)) else self._update(*columns)
 
     def update_scores(
         self,
@@ -98,6 +141,10 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
         array([1, 1])
         """
         true, pred, weights = as_scored_columns(y_true, y_score, sample_weight, axis, threshold, classes)
+        if self._parts and (batch := checked_batch(true, pred, weights)) and self._is_of_kind(batch):
+            labels = np.unique(batch[0])
+            pred.check_classes(labels if self._ignore is None else labels[~is_among(labels, self._ignore)])
+            return self if self._put_off(batch) else self._update(true, pred, weights)
         record = count_pairs(true, pred, weights, self._pairs, self._ignore)
         pred.check_classes(record.labels)
         self._add(record)
@@ -106,6 +153,29 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
     def _update(self, true: Column, pred: Column, weights: Array | None) -> Counts:
         self._add(count_pairs(true, pred, weights, self._pairs, self._ignore))
         return self
+
+    def _is_of_kind(self, batch: Batch) -> bool:
+        """Whether it goes with what is counted, and so with the options too."""
+        return any(kind_of(part.labels) == kind_of(batch[0]) for part in self._parts[:1])
+
+    def _put_off(self, batch: Batch | None) -> bool:
+        """Keeps a small batch to be counted with others, and says whether it did."""
+        if batch is None:
+            return False
+        with self._lock:
+            backlog = self._backlog
+            if backlog and backlog.after is self._parts and backlog.append(batch):
+                return True
+            self._settle()
+            if is_of_kind := self._is_of_kind(batch):
+                self._backlog = Backlog(self._parts, batch)
+            return is_of_kind
+
+    def _settle(self) -> None:
+        if self._backlog and self._backlog.after is self._parts:
+            record = self._as_held(count_pairs(*self._backlog.columns(), self._pairs, self._ignore))
+            self._parts = add_part(self._parts, record, self._merge) if record.n_samples else [*self._parts]
+        self._backlog = None
 
     @classmethod
     def from_pairs(
@@ -121,8 +191,22 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
     ) -> Counts:
         """Counts from the result of a GROUP BY: each pair of labels stands for `n` rows.
 
-        For weighted rows, `weight` is the sum of each pair's weights.
+        Parameters
+        ----------
+        y_true, y_pred : array-like
+            A pair may come more than once.
+        n : array-like of whole numbers
+        weight : array-like, optional
+            For weighted rows, the sum of each pair's weights.
+        labels, ignore, pairs
+            As for `Counts`.
 
+        Returns
+        -------
+        Counts
+
+        Examples
+        --------
         >>> fastf1.Counts.from_pairs(["a", "a", "b"], ["a", "b", "b"], [70, 10, 20]).score("accuracy")
         0.9
         """
@@ -143,8 +227,13 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
         counts._add(record)
         return counts
 
+    def _as_held(self, record: ClassCounts) -> ClassCounts:
+        """The pairs are held deferred, so that no merge sorts them before they are read."""
+        cells = record.deferred or (record.table and DeferredTable.of(record.table))
+        return record._replace(table=None, deferred=cells if self._pairs else None)
+
     def _add(self, record: ClassCounts) -> None:
-        super()._add(record if self._pairs else record._replace(table=None))
+        super()._add(self._as_held(record))
 
     def _merge(self, records: Sequence[ClassCounts]) -> ClassCounts:
         return merge_counts(records) if records else no_counts(2)
@@ -157,6 +246,19 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
     def _total(self, record: ClassCounts) -> Any:
         return formulas.support(record.counts).sum()
 
+    def _scorable(self) -> ClassCounts:
+        record = super()._scorable()
+        labels, (tp, fp, fn) = record.labels, record.counts
+        if labels.dtype.kind == "i" and labels[0] <= PADDING <= labels[-1]:
+            at = labels.searchsorted(PADDING)
+            is_named = self._chosen is not None and PADDING in self._chosen
+            if labels[at] == PADDING and fn[at] and not (tp[at] or fp[at] or is_named):
+                warn(
+                    f"The true label {PADDING} is never predicted, and counts as a miss each time. If it "
+                    f"marks padding, count with ignore={PADDING}. If it is a class, list it in labels."
+                )
+        return record
+
     def _summaries(self, covers_all: bool) -> tuple[str, ...]:
         return "accuracy" if covers_all else "micro", "macro", "weighted"
 
@@ -168,7 +270,7 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
         return scoring.evaluate(record.counts)
 
     def _cells(self, record: ClassCounts, purpose: str) -> ContingencyTable:
-        if record.table is None or not self._pairs:
+        if not self._pairs or record.pairs() is None:
             raise ValueError(
                 f"{purpose} needs the (true, predicted) cells, which are lost in counts made or merged "
                 "with pairs=False. Count with pairs=True."
@@ -179,15 +281,34 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
     def tn(self) -> Array:
         """For each class, the samples that neither have it nor were given it.
 
+        Examples
+        --------
         >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).tn
         array([1, 1])
         """
         record = self._record()
         return formulas.true_negatives(self._counts(record, self._chosen), self._total(record))
 
-    def confusion_matrix(self, sparse: bool = False) -> Any:
-        """True classes by predicted classes, in the order of `labels`. `sparse` gives a SciPy CSR array.
+    @overload
+    def confusion_matrix(self, sparse: Literal[False] = ...) -> Array: ...
+    @overload
+    def confusion_matrix(self, sparse: Literal[True]) -> csr_array: ...
+    @overload
+    def confusion_matrix(self, sparse: bool) -> Array | csr_array: ...
+    def confusion_matrix(self, sparse: bool = False) -> Array | csr_array:
+        """True classes by predicted classes, in the order of `labels`.
 
+        Parameters
+        ----------
+        sparse : bool, default False
+            Gives a SciPy CSR array, whose memory follows the cells that occur.
+
+        Returns
+        -------
+        array of shape (classes, classes)
+
+        Examples
+        --------
         >>> fastf1.Counts().update([0, 0, 1], [0, 1, 1]).confusion_matrix()
         array([[1, 1],
                [0, 1]])
@@ -202,9 +323,20 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
             (cells.amounts, tuple(cells.codes)), shape=(size, size)
         )
 
-    def top_confusions(self, n: int = 10) -> list[tuple[Any, Any, Any]]:
-        """The n most frequent mistakes as (true label, predicted label, count), ties in label order.
+    def top_confusions(self, n: int = 10) -> list[tuple[Label, Label, float]]:
+        """The most frequent mistakes.
 
+        Parameters
+        ----------
+        n : int, default 10
+
+        Returns
+        -------
+        list of (true label, predicted label, count)
+            The most frequent first, and ties in the order of the labels.
+
+        Examples
+        --------
         >>> fastf1.Counts().update(["a", "a", "b"], ["b", "b", "a"]).top_confusions(1)
         [('a', 'b', 2)]
         """
@@ -233,11 +365,11 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
                 np.array([tp.sum(), fn.sum()]),
                 2,
             )
-        elif record.table is None and n_classes <= 2:
+        elif record.deferred is None and n_classes <= 2:
             classes = np.arange(n_classes)
             true, pred, rows = np.tile(classes, 2), np.append(classes, classes[::-1]), np.append(tp, fn)
         else:
-            cells = record.table or self._cells(record, f"An interval of {scoring.name}")
+            cells = record.pairs() or self._cells(record, f"An interval of {scoring.name}")
             (true, pred), rows = cells.codes, cells.amounts
         scores = Scores.of_pairs(scoring, n_classes, np.arange(len(rows)), true, pred, np.ones_like(rows))
         return bootstrap.interval(estimate, bootstrap.resample(rows, scores, scores.cost), scoring)
@@ -246,7 +378,7 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
         with self._lock:
             record, pairs = self._record(), self._pairs
         fields = {**self._shared_fields(record), "ignore": self._ignore}
-        if pairs and (cells := record.table):
+        if pairs and (cells := record.pairs()):
             fields |= {"cell_true": cells.codes[0], "cell_pred": cells.codes[1], "cell_counts": cells.amounts}
         return fields
 

@@ -1,44 +1,59 @@
 """Counts two columns of labels."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
-from .._inputs.column import Column, explain_unreadable
+from .._inputs.column import PACKED_ROWS, Column, explain_unreadable
 from .._inputs.containers import check_finite
-from .._inputs.encoders import BOOLEANS, INTEGERS, Encoder, is_packed
+from .._inputs.encoders import BOOLEANS, INTEGERS, Encoder
 from .._inputs.labels import check_same_kind, unite
 from .._kernels.blocks import UnreadableLabel
-from .._kernels.window import Matrix
+from .._kernels.window import Matrix, count_plain
 from .._types import Array, Data
-from .accumulators import FIRST_BITS, PairAccumulator
+from . import scan as scanning
+from .accumulators import CellAccumulator, ClassAccumulator, Mistakes
 from .encoding import factorise
 from .records import (
     MOST_WHOLE,
     ClassCounts,
+    ContingencyTable,
+    DeferredTable,
     add_part,
     counts_of_pairs,
     magnitude,
     merge_counts,
     no_counts,
     pair_table,
+    sum_duplicates,
 )
 from .scan import scan, segments
+from .threads import usable_threads
 
-SHORT_ROWS = 1 << 14
 # For cells that are only a step on the way to the classes' counts.
 FIRST_ROWS_BY_CELLS = 1 << 20
 PASSING_CELLS = 1 << 18
+# Mistakes are kept one by one for at most this many rows, so that their memory does not follow the rows.
+ROWS_BY_MISTAKES = 1 << 25
+# Each ignored key costs a pass over a block.
+MOST_IGNORED_KEYS = 16
 
 
 def count_pairs(
-    true: Column, pred: Column, weights: Array | None, pairs: bool, ignore: Array | None = None
+    true: Column,
+    pred: Column,
+    weights: Array | None,
+    pairs: bool,
+    ignore: Array | None = None,
+    weightless: bool = False,
 ) -> ClassCounts:
-    """The counts of two columns of one size, with its cells if `pairs`. Whole weights give whole counts.
+    """The counts of two columns of one size. Whole weights give whole counts.
 
+    With `pairs`, the result's `pairs()` gives the cells, and with `weightless` even those of weight 0.
     Rows whose true label is in `ignore` are left out.
     """
-    record = _count_in_floats(true, pred, weights, pairs, ignore)
+    record = _count_in_floats(true, pred, weights, pairs, ignore, weightless)
     if weights is None:
         return record
     if ignore is not None:  # weights do not tell how many rows are left
@@ -50,27 +65,22 @@ def count_pairs(
         return record.astype(np.int64)
     # float64 would round these sums, but not those of the weights' low and high bits apart.
     low, high = (
-        _count_in_floats(true, pred, bits, pairs, ignore).astype(np.int64)
+        _count_in_floats(true, pred, bits, pairs, ignore, weightless).astype(np.int64)
         for bits in (weights & 0xFFFF, weights >> 16 << 16)
     )
     return merge_counts([low, high])._replace(n_samples=record.n_samples)
 
 
-def count_short(y_true: Data, y_pred: Data) -> tuple[Array, Array] | None:
-    """The labels and float counts of two short, plain arrays of small integers. None for anything else.
+def count_directly(y_true: Data, y_pred: Data) -> tuple[Array, Array] | None:
+    """The labels and counts of two plain arrays of small class numbers, if one thread is best for them.
 
-    Loops over batches or thresholds make many such calls, where choosing a kernel would cost ten times
-    more than counting.
+    Most calls are of this kind, and choosing a kernel would cost many of them more than counting does.
     """
-    if not (type(y_true) is type(y_pred) is np.ndarray and y_true.ndim == y_pred.ndim == 1):
-        return None
-    if not (0 < len(y_true) == len(y_pred) <= SHORT_ROWS and is_packed(y_true) and is_packed(y_pred)):
-        return None
-    matrix = Matrix(0, FIRST_BITS, 1, False)
-    if matrix.count(y_true, y_pred, None, 0) < len(y_true):
-        return None
-    labels, counts = matrix.classes()
-    return labels, counts.astype(np.float64)
+    most_rows = 2 * scanning.THREAD_ROWS - 1
+    is_long = type(y_true) is np.ndarray and y_true.size > most_rows
+    if is_long and (y_true.dtype.kind == "b" or usable_threads() == 1):
+        most_rows = 8 * PACKED_ROWS
+    return count_plain(y_true, y_pred, most_rows)
 
 
 def check_sums(sums: Array, weights: Array) -> None:
@@ -83,19 +93,21 @@ def check_sums(sums: Array, weights: Array) -> None:
 
 
 def _count_in_floats(
-    true: Column, pred: Column, weights: Array | None, pairs: bool, ignore: Array | None
+    true: Column, pred: Column, weights: Array | None, pairs: bool, ignore: Array | None, weightless: bool
 ) -> ClassCounts:
     counted: list[ClassCounts] = []
     try:
         for rows in segments([true, pred]):
+            encoder, other = true.encoder_at(rows[0]), pred.encoder_at(rows[0])
+            shared = encoder.matches(other)
             # Where equal keys need not be equal labels, only the cells can tell a hit from a miss.
-            shared = true.encoder_at(rows[0]).matches(pred.encoder_at(rows[0]))
-            if pairs:
-                parts: Iterable[ClassCounts] = [
-                    _without(_count_cells(true, pred, weights, rows, shared), ignore)
-                ]
-            elif shared and ignore is None:
-                parts = [_count_classes(true, pred, weights, rows)]
+            if shared and not weightless and (ignore is None or _are_keys(ignore, encoder)):
+                parts: Iterable[ClassCounts] = (
+                    _count_classes(true, pred, weights, some, pairs, ignore)
+                    for some in (_in_steps(true, pred, *rows) if pairs else [rows])
+                )
+            elif pairs:
+                parts = [_without(_count_cells(true, pred, weights, rows, shared), ignore)]
             else:
                 parts = _classes_through_cells(true, pred, weights, rows, shared, ignore)
             for part in parts:
@@ -103,6 +115,21 @@ def _count_in_floats(
     except UnreadableLabel:
         explain_unreadable([true, pred])
     return merge_counts(counted) if counted else no_counts(2)
+
+
+def _are_keys(ignore: Array, encoder: Encoder) -> bool:
+    return encoder is INTEGERS and ignore.dtype == np.int64 and len(ignore) <= MOST_IGNORED_KEYS
+
+
+def _are_bytes(true: Column, pred: Column, row: int) -> bool:
+    """Two bytes make few cells, however many rows there are."""
+    return all(getattr(column.values(row, row + 1), "itemsize", 0) == 1 for column in (true, pred))
+
+
+def _in_steps(true: Column, pred: Column, start: int, stop: int) -> list[tuple[int, int]]:
+    if stop - start <= ROWS_BY_MISTAKES or _are_bytes(true, pred, start):
+        return [(start, stop)]
+    return [(row, min(row + ROWS_BY_MISTAKES, stop)) for row in range(start, stop, ROWS_BY_MISTAKES)]
 
 
 def _without(record: ClassCounts, ignore: Array | None) -> ClassCounts:
@@ -123,9 +150,7 @@ def _classes_through_cells(
 ) -> Iterator[ClassCounts]:
     """Takes only so many rows at a time that the memory of their cells follows the classes."""
     start, end = rows
-    # Two bytes make few cells, however many rows there are.
-    is_bytes = all(getattr(column.values(start, start + 1), "itemsize", 0) == 1 for column in (true, pred))
-    step = end - start if is_bytes else FIRST_ROWS_BY_CELLS
+    step = end - start if _are_bytes(true, pred, start) else FIRST_ROWS_BY_CELLS
     while start < end:
         stop = min(start + step, end)
         record = _count_cells(true, pred, weights, (start, stop), shared)
@@ -134,29 +159,69 @@ def _classes_through_cells(
         start, step = stop, min(16 * step, step * affordable // record.size)
 
 
-def _count_classes(true: Column, pred: Column, weights: Array | None, rows: tuple[int, int]) -> ClassCounts:
+def _count_classes(
+    true: Column,
+    pred: Column,
+    weights: Array | None,
+    rows: tuple[int, int],
+    pairs: bool,
+    ignore: Array | None,
+) -> ClassCounts:
     weighted = weights is not None
     accumulator, encoders = scan(
-        [true, pred], weights, rows, lambda n: PairAccumulator(n, False, weighted), shared=True
+        [true, pred], weights, rows, lambda n: ClassAccumulator(n, weighted, pairs, ignore), shared=True
     )
     encoder = encoders[1] if encoders[0] is BOOLEANS else encoders[0]  # beside integers, bools are integers
-    return ClassCounts(*_labelled(encoder, *accumulator.classes()), None, rows[1] - rows[0], weighted)
+    keys, counts = accumulator.classes()
+    labels, order = encoder.sorted_labels(keys)
+    n_samples = rows[1] - rows[0] if weighted or ignore is None else int(counts[::2].sum())
+    record = ClassCounts(labels, counts if order is None else counts[:, order], None, n_samples, weighted)
+    if not pairs:
+        return record
+    if isinstance(accumulator.kernel, Matrix) and order is None and not accumulator.taken:
+        true_keys, pred_keys, amounts = accumulator.kernel.cells()
+        codes = keys.searchsorted(true_keys), keys.searchsorted(pred_keys)
+        return record._replace(table=pair_table(labels, *codes, amounts, weighted))
+    mistakes = accumulator.mistakes()
+    size = len(labels) + sum(len(some.true) for some in mistakes)
+    return record._replace(deferred=DeferredTable([partial(_table_of, record, mistakes, keys, order)], size))
+
+
+def _table_of(
+    record: ClassCounts, mistakes: Sequence[Mistakes], keys: Array, order: Array | None
+) -> ContingencyTable:
+    """The cells: the hits of the record, and its mistakes. keys[order[i]] stands for its class i."""
+    side, hits = len(keys), np.flatnonzero(record.counts[0])
+    cell_type = np.uint32 if side < 1 << 16 else np.int64  # narrow numbers sort faster
+    class_of_key = np.arange(side, dtype=cell_type)
+    if order is not None:
+        class_of_key[order] = class_of_key.copy()
+    cells, amounts, single = [hits * (side + 1)], [record.counts[0, hits]], []
+    for some in mistakes:
+        numbers = np.arange(int(max(some.true.max(), some.pred.max())) + 1)
+        classes = class_of_key.take(keys.searchsorted(some.keys_of(numbers)), mode="clip")
+        own = classes.take(some.true) * side + classes.take(some.pred)
+        if some.amounts is None:
+            single.append(own)
+        else:
+            cells.append(own)
+            amounts.append(some.amounts)
+    if single:
+        distinct, repeats = np.unique(np.concatenate(single), return_counts=True)
+        cells.append(distinct)
+        amounts.append(repeats)
+    (joined,), (sums,) = sum_duplicates(
+        [np.concatenate(cells)], np.concatenate(amounts), in_runs=not record.weighted
+    )
+    return pair_table(record.labels, *np.divmod(joined, side), sums, record.weighted)
 
 
 def _count_cells(
     true: Column, pred: Column, weights: Array | None, rows: tuple[int, int], shared: bool
 ) -> ClassCounts:
     n_samples, weighted = rows[1] - rows[0], weights is not None
-    accumulator, encoders = scan(
-        [true, pred], weights, rows, lambda n: PairAccumulator(n, True, weighted), shared
-    )
+    accumulator, encoders = scan([true, pred], weights, rows, lambda n: CellAccumulator(n, weighted), shared)
     true_keys, pred_keys, counts = accumulator.cells()
-    if isinstance(accumulator.kernel, Matrix) and encoders[0] is encoders[1] is INTEGERS:  # already in order
-        labels, sums = accumulator.classes()
-        cells = pair_table(
-            labels, labels.searchsorted(true_keys), labels.searchsorted(pred_keys), counts, weighted
-        )
-        return ClassCounts(labels, sums, cells, n_samples, weighted)
     true_labels, true_codes = factorise(true_keys, encoders[0])
     pred_labels, pred_codes = factorise(pred_keys, encoders[1])
     check_same_kind(true_labels, pred_labels, (true.name, pred.name))
@@ -164,14 +229,3 @@ def _count_cells(
     return counts_of_pairs(
         labels, true_places[true_codes], pred_places[pred_codes], counts.copy(), n_samples, weighted
     )
-
-
-def _labelled(encoder: Encoder, keys: Array, counts: Array) -> tuple[Array, Array]:
-    """The sorted labels of sorted keys, with the counts in the same order."""
-    labels = encoder.labels(keys)
-    if encoder is INTEGERS or np.all(labels[1:] > labels[:-1]):
-        return labels, counts
-    labels, (places,) = unite([labels])
-    ordered = np.empty_like(counts)
-    ordered[:, places] = counts
-    return labels, ordered

@@ -8,11 +8,15 @@ from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from .._inputs.labels import NO_LABELS, check_same_kind, locate, unite
+from .._inputs.labels import NO_LABELS, check_same_kind, concatenate, locate, unite
 from .._types import Array
 
 # Whole counts stay in int64 while their total is under this, and go on in float64 beyond.
 MOST_WHOLE = 2.0**63 * (1 - 2.0**-40)
+# Deferred tables are summed once this many cells wait, or at once if that is cheap.
+MOST_LOOSE_CELLS = 1 << 22
+SMALL_TABLE = 1 << 10
+PART_OVERHEAD = 1 << 14  # in cells
 
 # The united labels and each part's places among them, by the ids of the parts' arrays of labels.
 _Unions: TypeAlias = dict[tuple[int, ...], tuple[Array, list[Array]]]
@@ -71,10 +75,45 @@ class ContingencyTable(NamedTuple):
         )
 
 
+class DeferredTable:
+    """A table that is sorted and summed when it is first read, which most scores never do.
+
+    It is the sum of what its parts give. `size` is about the number of cells that they hold between them.
+    """
+
+    __slots__ = ("largest", "parts", "size")
+
+    def __init__(self, parts: Sequence[Callable[[], ContingencyTable]], size: int, largest: int = 0) -> None:
+        self.parts, self.size, self.largest = parts, size, largest  # the size of the largest that is summed
+
+    @staticmethod
+    def of(table: ContingencyTable) -> DeferredTable:
+        return DeferredTable([lambda: table], table.size, table.size)
+
+    def __call__(self) -> ContingencyTable:
+        table = merge_tables([part() for part in self.parts])
+        self.parts, self.size, self.largest = [lambda: table], table.size, table.size
+        return table
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return DeferredTable.of, (self(),)
+
+
+def _merge_deferred(tables: Sequence[DeferredTable]) -> DeferredTable:
+    """Puts off the work until there is as much that is loose as is summed, which keeps the total linear."""
+    parts = [part for table in tables for part in table.parts]
+    merged = DeferredTable(parts, sum(table.size for table in tables), max(table.largest for table in tables))
+    loose = merged.size - merged.largest + PART_OVERHEAD * len(parts)
+    if merged.size <= SMALL_TABLE or loose > max(MOST_LOOSE_CELLS, merged.largest):
+        merged()
+    return merged
+
+
 class ClassCounts(NamedTuple):
     """tp, fp and fn by class, with the detail that some answers need.
 
-    With one label a sample, `table` holds the (true, predicted) pairs. With several, it holds the
+    With one label a sample, `table` or `deferred` holds the (true, predicted) pairs: read them through
+    `pairs`. With several, `table` holds the
     outcomes: each (tp, fp, fn) that a sample has. `by_sample` has the columns sample number, class and
     row of `counts`, so that whole samples can be resampled.
     """
@@ -85,14 +124,25 @@ class ClassCounts(NamedTuple):
     n_samples: int
     weighted: bool
     by_sample: ContingencyTable | None = None
+    deferred: DeferredTable | None = None
+
+    def pairs(self) -> ContingencyTable | None:
+        return self.deferred() if self.deferred else self.table
 
     @property
     def size(self) -> int:
         return len(self.labels) + sum(table.size for table in (self.table, self.by_sample) if table)
 
     def astype(self, dtype: type) -> ClassCounts:
-        table = self.table and self.table._replace(weights=self.table.amounts.astype(dtype))
-        return self._replace(counts=self.counts.astype(dtype), table=table)
+        def convert(table: ContingencyTable) -> ContingencyTable:
+            return table._replace(weights=table.amounts.astype(dtype))
+
+        cells = self.deferred
+        return self._replace(
+            counts=self.counts.astype(dtype),
+            table=self.table and convert(self.table),
+            deferred=cells and DeferredTable([lambda: convert(cells())], cells.size),
+        )
 
 
 def no_counts(width: int) -> ClassCounts:
@@ -113,8 +163,23 @@ def sum_by(index: Array, values: Array, length: int) -> Array:
     return sums
 
 
-def sum_duplicates(columns: Sequence[Array], *values: Array) -> tuple[list[Array], list[Array]]:
-    """The distinct rows of columns of indices, in order, and the sum of each array of values over them."""
+def _distinct(values: Array, in_runs: bool) -> tuple[Array, Array]:
+    """Where each distinct value comes, from the least up, and the rank among those of every value."""
+    order = values.argsort(kind="stable" if in_runs else None)  # the stable sort merges runs in linear time
+    ordered = values[order]
+    is_new = np.concatenate([[True], ordered[1:] != ordered[:-1]])[: len(values)]
+    ranks = np.empty(len(values), np.intp)
+    ranks[order] = np.cumsum(is_new) - 1
+    return order[is_new], ranks
+
+
+def sum_duplicates(
+    columns: Sequence[Array], *values: Array, in_runs: bool = False
+) -> tuple[list[Array], list[Array]]:
+    """The distinct rows of columns of indices, in order, and the sum of each array of values over them.
+
+    `in_runs` says that the rows are a few sorted runs, which is faster.
+    """
     key = np.zeros(len(columns[0]), np.int64)
     for column in columns:
         span = int(column.max(initial=0)) + 1
@@ -123,10 +188,8 @@ def sum_duplicates(columns: Sequence[Array], *values: Array) -> tuple[list[Array
         key = key * span + column
     if np.all(key[1:] > key[:-1]):
         return list(columns), list(values)
-    distinct, inverse = np.unique(key, return_inverse=True)
-    example = np.empty(len(distinct), np.intp)
-    example[inverse] = np.arange(len(key))
-    return [column[example] for column in columns], [sum_by(inverse, v, len(distinct)) for v in values]
+    examples, ranks = _distinct(key, in_runs)
+    return [column[examples] for column in columns], [sum_by(ranks, v, len(examples)) for v in values]
 
 
 def margins(true: Array, pred: Array, amounts: Array, n_classes: int) -> Array:
@@ -153,11 +216,11 @@ def counts_of_pairs(
 
 
 def _summed(
-    labels: list[Array], codes: Sequence[Array], rows: Array, weights: Array | None
+    labels: list[Array], codes: Sequence[Array], rows: Array, weights: Array | None, in_runs: bool = False
 ) -> ContingencyTable:
     if rows.sum(dtype=np.float64) >= MOST_WHOLE:
         raise OverflowError("The counts add up to more than 2**63 rows.")
-    distinct, sums = sum_duplicates(codes, rows, *([] if weights is None else [weights]))
+    distinct, sums = sum_duplicates(codes, rows, *([] if weights is None else [weights]), in_runs=in_runs)
     return ContingencyTable(labels, distinct, sums[0], None if weights is None else sums[1])
 
 
@@ -175,18 +238,42 @@ def table_of_numbers(columns: Sequence[Array], rows: Array, weights: Array | Non
     return _summed([np.arange(own.max(initial=-1) + 1) for own in columns], columns, rows, weights)
 
 
+def _are_same(first: Array, second: Array) -> bool:
+    return first.dtype == second.dtype and np.array_equal(first, second)
+
+
+def _among_longest(labels: Sequence[Array]) -> tuple[Array, list[Array]] | None:
+    """The union of one long array and a few labels, which are found in it without reading it all."""
+    longest = max(labels, key=len)
+    others = [own for own in labels if own is not longest]
+    if 16 * sum(map(len, others)) > len(longest) or any(own.dtype != longest.dtype for own in others):
+        return None
+    few = np.concatenate(others)
+    new = np.unique(few[locate(longest, few) < 0])
+    gaps = longest.searchsorted(new)
+    united = np.insert(longest, gaps, new) if len(new) else longest
+    places = np.delete(np.arange(len(united)), gaps + np.arange(len(new)))
+    return united, [places if own is longest else united.searchsorted(own) for own in labels]
+
+
+def _merge_labels(labels: Sequence[Array]) -> tuple[Array, list[Array]]:
+    joined = concatenate([own for own in labels if len(own)] or [NO_LABELS])
+    examples, ranks = _distinct(joined, in_runs=True)
+    return joined[examples], np.split(ranks, np.cumsum([len(own) for own in labels[:-1]]))
+
+
 def _unite(labels: Sequence[Array], known: _Unions) -> tuple[Array, list[Array]]:
     """Unites arrays of sorted labels, once for all the columns that share them."""
     key, first = tuple(map(id, labels)), labels[0]
     if key in known:
         return known[key]
-    if all(own is first or (own.dtype == first.dtype and np.array_equal(own, first)) for own in labels):
+    if all(own is first or _are_same(own, first) for own in labels):
         known[key] = first, [np.arange(len(first))] * len(labels)
     else:
         present = [own for own in labels if len(own)]
         for own in present[1:]:
             check_same_kind(present[0], own, ("one part of the data", "another"))
-        known[key] = unite(labels)
+        known[key] = _among_longest(labels) or _merge_labels(labels)
     return known[key]
 
 
@@ -205,7 +292,7 @@ def merge_tables(tables: Sequence[ContingencyTable], known: _Unions | None = Non
         weights = np.concatenate([table.amounts for table in tables])
         if weights.dtype.kind == "i" and np.abs(weights).sum(dtype=np.float64) >= MOST_WHOLE:
             weights = weights.astype(np.float64)
-    return _summed(labels, codes, np.concatenate([table.rows for table in tables]), weights)
+    return _summed(labels, codes, np.concatenate([table.rows for table in tables]), weights, in_runs=True)
 
 
 def merge_counts(parts: Sequence[ClassCounts]) -> ClassCounts:
@@ -218,11 +305,21 @@ def merge_counts(parts: Sequence[ClassCounts]) -> ClassCounts:
     is_whole = is_whole and sum(magnitude(part.counts) for part in parts) < MOST_WHOLE
     counts = np.zeros((3, len(labels)), np.int64 if is_whole else np.float64)
     for place, part in zip(places, parts, strict=True):
+        if len(place) == len(labels):
+            counts += part.counts
+            continue
         for row, values in zip(counts, part.counts, strict=True):
             np.add.at(row, place, values.astype(counts.dtype, copy=False))
 
     *firsts, n_samples = accumulate((part.n_samples for part in parts), initial=0)
-    tables = [part.table for part in parts if part.table]
+    weighted = any(part.weighted for part in parts)
+    if any(part.deferred for part in parts) and n_samples < MOST_WHOLE:
+        cells = [
+            own for part in parts if (own := part.deferred or (part.table and DeferredTable.of(part.table)))
+        ]
+        deferred = _merge_deferred(cells) if len(cells) == len(parts) else None
+        return ClassCounts(labels, counts, None, n_samples, weighted, deferred=deferred)
+    tables = [table for part in parts if (table := part.pairs())]
     if n_samples >= MOST_WHOLE:
         tables = [t._replace(rows=0 * t.rows, weights=t.amounts.astype(np.float64)) for t in tables]
     numbered = [
@@ -231,7 +328,7 @@ def merge_counts(parts: Sequence[ClassCounts]) -> ClassCounts:
         if (table := part.by_sample)
     ]
     table, by_sample = (merge_tables(t, known) if len(t) == len(parts) else None for t in (tables, numbered))
-    return ClassCounts(labels, counts, table, n_samples, any(part.weighted for part in parts), by_sample)
+    return ClassCounts(labels, counts, table, n_samples, weighted, by_sample)
 
 
 class _Sized(Protocol):

@@ -75,6 +75,14 @@ class Encoder:
             return keys
         return keys.astype(self.dtype)
 
+    def sorted_labels(self, keys: Array) -> tuple[Array, Array | None]:
+        """The labels of sorted keys, sorted in turn; and the index of each one's key, if that has changed."""
+        labels = self.labels(keys)
+        if self is INTEGERS or np.all(labels[1:] > labels[:-1]):
+            return labels, None
+        order = labels.argsort(kind="stable")
+        return labels[order], order
+
     def value(self, values: Any, index: int) -> Any:
         """A stored value, for an error message."""
         return values[index]

@@ -1,5 +1,7 @@
 """Turns labels of any numeric type into 64-bit keys, or into offsets within a window of keys."""
 
+import numpy as np
+
 from libc.stdint cimport INT64_MAX, INT64_MIN, int8_t, int16_t, int32_t, uint8_t, uint64_t
 
 from . cimport simd
@@ -142,3 +144,47 @@ def key_range(cnp.ndarray array):
     if row < labels.size:
         raise UnreadableLabel(row)
     return low, high
+
+
+def without_keys(cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t start, Py_ssize_t stop,
+                 const int64_t[::1] ignored not None):
+    """The keys and the weights of those rows from start to stop whose true key is not ignored."""
+    cdef Rows rows = view_rows(true, pred, weight)
+    if not 0 <= start <= stop <= rows.true.size:
+        raise ValueError("The rows lie outside the columns.")
+    cdef cnp.ndarray keys = np.empty((2, stop - start), np.int64)
+    cdef cnp.ndarray weights = None if weight is None else np.empty(stop - start)
+    cdef int64_t* kept_true = <int64_t*>cnp.PyArray_DATA(keys)
+    cdef int64_t* kept_pred = kept_true + (stop - start)
+    cdef double* kept_weights = NULL if weight is None else <double*>cnp.PyArray_DATA(weights)
+    cdef int64_t buffers[3][BLOCK]
+    cdef uint32_t places[BLOCK]
+    cdef const int64_t* t
+    cdef const int64_t* p
+    cdef Py_ssize_t i, j, n, left, kept, size = 0
+    if ignored.shape[0] == 0:
+        raise ValueError("No key is ignored.")
+    with nogil:
+        for i in range(BLOCK):
+            buffers[2][i] = ignored[0]
+        while start < stop:
+            n = min(<Py_ssize_t>BLOCK, stop - start)
+            t, p = read_keys(&rows.true, start, n, buffers[0]), read_keys(&rows.pred, start, n, buffers[1])
+            if t == NULL or p == NULL:
+                break
+            kept = simd.loops.differing(t, buffers[2], n, places)
+            for j in range(1, ignored.shape[0]):
+                left, kept = kept, 0
+                for i in range(left):
+                    places[kept] = places[i]
+                    kept += t[places[i]] != ignored[j]
+            for i in range(kept):
+                kept_true[size + i], kept_pred[size + i] = t[places[i]], p[places[i]]
+            if kept_weights != NULL:
+                for i in range(kept):
+                    kept_weights[size + i] = rows.weight[start + places[i]]
+            size += kept
+            start += n
+    if start < stop:
+        raise UnreadableLabel(start)
+    return keys[0, :size], keys[1, :size], None if weight is None else weights[:size]

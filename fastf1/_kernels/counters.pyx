@@ -126,7 +126,7 @@ cdef class Misses:
     """
 
     def __cinit__(self, Py_ssize_t expected, bint weighted):
-        self.expected, self.weighted = expected, weighted
+        self.expected, self.weighted = min(expected, 1 << 25), weighted
         self.arrays = [np.empty(0, dtype) for dtype in (np.uint32, np.uint32, np.float64)[:2 + weighted]]
 
     cdef int reserve(self, Py_ssize_t more, bint weighted) except -1:

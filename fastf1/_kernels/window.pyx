@@ -7,10 +7,10 @@ outside the window or a value that is no key. It returns the row where it stoppe
 import numpy as np
 
 cimport numpy as cnp
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from . cimport simd
-from .blocks cimport Rows, add_ones, add_weights, prefetch_rows, read_offsets, view_rows
+from .blocks cimport Labels, Rows, add_ones, add_weights, prefetch_rows, read_offsets, view_rows
 from .counters cimport Counters, Misses
 
 cnp.import_array()
@@ -26,6 +26,18 @@ cdef enum:
     RUN_ROWS = 1 << 17
     # From this window up, 32-bit counters would leave the second-level cache.
     BYTE_COUNTER_BITS = 16
+    # Lanes keep a repeating class from stalling the loop, while they fit in the cache.
+    MOST_COUNTERS_IN_LANES = 1 << 16
+    # count_plain guesses its window from this many rows at either end.
+    SAMPLED_ROWS = 1024
+    MOST_PLAIN_BITS = 15
+    MOST_PLAIN_MATRIX_BITS = 6
+
+
+cdef Counters new_counters(Py_ssize_t planes, Py_ssize_t items, Py_ssize_t rows, bint weighted):
+    """Counters for about so many rows."""
+    cdef bint in_lanes = planes * items <= MOST_COUNTERS_IN_LANES and 16 * planes * items <= rows
+    return Counters.__new__(Counters, planes, items, 4 if in_lanes else 1, weighted)
 
 
 cdef class Window:
@@ -64,11 +76,11 @@ cdef class Window:
 cdef class Matrix(Window):
     """One counter for each (true, predicted) cell."""
 
-    def __cinit__(self, int64_t low, int bits, Py_ssize_t lanes, bint weighted):
+    def __cinit__(self, int64_t low, int bits, Py_ssize_t rows, bint weighted):
         if not 1 <= bits <= 15:
             raise ValueError("A matrix has 1 to 15 bits a side.")
         self.low, self.bits = low, bits
-        self.counters = Counters(1, <Py_ssize_t>1 << 2 * bits, lanes, weighted)
+        self.counters = new_counters(1, <Py_ssize_t>1 << 2 * bits, rows, weighted)
 
     def count(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row):
         cdef Rows rows = self.view(true, pred, weight, row)
@@ -151,6 +163,13 @@ cdef class Matrix(Window):
         cells, counts = self.counters.occupied(0)
         return (cells >> self.bits) + self.low, (cells & (1 << self.bits) - 1) + self.low, counts[0]
 
+    def forget(self, int64_t true):
+        """Takes back the rows with this true key."""
+        cdef Py_ssize_t lane, start, side = 1 << self.bits
+        for lane in range(self.counters.lanes):
+            start = lane * self.counters.lane + (true - self.low) * side
+            self.counters.storage[start:start + side] = -0.0 if self.counters.weighted else 0
+
     def add_cells(self, true, pred, counts):
         self.counters.add((true - self.low) << self.bits | (pred - self.low), [counts])
 
@@ -173,13 +192,17 @@ ctypedef fused counter_t:
 
 cdef void add_margins(const counter_t* matrix, Py_ssize_t side, counter_t* margins) noexcept nogil:
     cdef Py_ssize_t true, pred
+    cdef counter_t missed
     for true in range(side):
-        for pred in range(side):
-            if true == pred:
-                margins[true] += matrix[true * side + pred]
-            else:
-                margins[side + pred] += matrix[true * side + pred]
-                margins[2 * side + true] += matrix[true * side + pred]
+        margins[true] += matrix[true * side + true]
+        missed = margins[2 * side + true]
+        for pred in range(true):
+            margins[side + pred] += matrix[true * side + pred]
+            missed += matrix[true * side + pred]
+        for pred in range(true + 1, side):
+            margins[side + pred] += matrix[true * side + pred]
+            missed += matrix[true * side + pred]
+        margins[2 * side + true] = missed
 
 
 cdef inline void add_with_carry(uint8_t* low_bytes, uint32_t* counters, const uint32_t* slots, Py_ssize_t n,
@@ -199,11 +222,11 @@ cdef inline void add_with_carry(uint8_t* low_bytes, uint32_t* counters, const ui
 cdef class Classes(Window):
     """Three counters for each class: one increment for a hit, and two for a miss."""
 
-    def __cinit__(self, int64_t low, int bits, Py_ssize_t lanes, bint weighted):
+    def __cinit__(self, int64_t low, int bits, Py_ssize_t rows, bint weighted):
         if not 1 <= bits <= 30:
             raise ValueError("A window of classes has 1 to 30 bits.")
         self.low, self.bits = low, bits
-        self.counters = Counters(3, <Py_ssize_t>1 << bits, lanes, weighted)
+        self.counters = new_counters(3, <Py_ssize_t>1 << bits, rows, weighted)
 
     def count(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row,
               Misses misses=None):
@@ -275,3 +298,45 @@ cdef class Classes(Window):
 
     def add_classes(self, keys, counts):
         self.counters.add(keys - self.low, counts)
+
+
+cdef uint64_t sampled_bits(const Labels* labels) noexcept nogil:
+    """The OR of the keys at both ends of a column."""
+    cdef uint32_t unused[SAMPLED_ROWS]
+    cdef Py_ssize_t n = min(<Py_ssize_t>SAMPLED_ROWS, labels.size)
+    cdef uint64_t seen = simd.loops.offsets[<int>labels.kind](labels.data, n, 0, unused)
+    if n < labels.size:
+        seen |= simd.loops.offsets[<int>labels.kind](labels.data + (labels.size - n) * labels.width, n, 0, unused)
+    return seen
+
+
+cdef inline bint is_plain(data):
+    if not cnp.PyArray_CheckExact(data) or cnp.PyArray_NDIM(data) != 1 or not cnp.PyArray_ISCARRAY_RO(data):
+        return False
+    return cnp.PyArray_ISINTEGER(data) or cnp.NPY_BOOL == cnp.PyArray_TYPE(data) or (
+        cnp.PyArray_TYPE(data) in (cnp.NPY_FLOAT32, cnp.NPY_FLOAT64)
+    )
+
+
+def count_plain(true, pred, Py_ssize_t most_rows):
+    """The keys and counts of two flat, packed arrays of small class numbers, in one step.
+
+    None for any other objects, for no rows or more than `most_rows`, and if a label is outside the window.
+    """
+    if not (is_plain(true) and is_plain(pred)):
+        return None
+    cdef Py_ssize_t size = cnp.PyArray_DIM(true, 0)
+    if size != cnp.PyArray_DIM(pred, 0) or not 0 < size <= min(most_rows, 1 << 30):
+        return None
+    cdef Rows rows = view_rows(true, pred, None)
+    cdef uint64_t seen = sampled_bits(&rows.true) | sampled_bits(&rows.pred)
+    if seen >> MOST_PLAIN_BITS:
+        return None
+    cdef int bits = 1
+    while seen >> bits:
+        bits += 1
+    if bits <= MOST_PLAIN_MATRIX_BITS and 4 << 2 * bits <= size:
+        kernel = Matrix.__new__(Matrix, 0, bits, size, False)
+    else:
+        kernel = Classes.__new__(Classes, 0, bits, size, False)
+    return kernel.classes() if kernel.count(true, pred, None, 0) == size else None

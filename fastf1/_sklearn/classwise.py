@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._counts.multilabel import counts_of_columns
-from .._engine.pairs import count_short
+from .._engine.pairs import count_directly
 from .._engine.records import ClassCounts, ContingencyTable
 from .._errors import UndefinedMetricWarning, brief
 from .._inputs.containers import as_labels
@@ -44,8 +44,8 @@ def count_for_average(
     check_choice("average", average, AVERAGES)
     check_pos_label(pos_label)
     is_plain = labels is sample_weight is None and pos_label in (None, 1) and average not in (None, "samples")
-    if is_plain and (short := count_short(y_true, y_pred)):
-        classes, counts = short
+    if is_plain and (direct := count_directly(y_true, y_pred)):
+        classes, counts = direct
         return take_classes(counts, positive_class(classes, pos_label)) if average == "binary" else counts
     targets = read_targets(y_true, y_pred, sample_weight)
     if average != "binary" and pos_label not in (None, 1):

@@ -1,15 +1,16 @@
 """Every kernel for numeric labels against the plain twin, on each instruction set and thread count."""
 
 import itertools
+from collections import Counter
 
 import numpy as np
 import pytest
-from plain import assert_counts, classes_of, noisy_labels
+from plain import assert_counts, cells, cells_of, classes, classes_of, noisy_labels
 
 import fastf1
 from fastf1._engine import scan
-from fastf1._engine.accumulators import PairAccumulator
-from fastf1._engine.pairs import count_short
+from fastf1._engine.accumulators import ClassAccumulator
+from fastf1._engine.pairs import count_directly
 
 pytestmark = pytest.mark.usefixtures("each_instruction_set")
 threads = pytest.mark.usefixtures("each_thread_count")
@@ -67,19 +68,37 @@ def test_labels_of_any_spread_in_any_order(spread, k):
     assert_counts(*map(SPREADS[spread], codes), eighths(6000))
 
 
+@pytest.mark.parametrize("pairs", [False, True])
 @pytest.mark.parametrize(
-    ("k", "step", "pairs", "kernel"),
-    [
-        (10, 1, False, "Matrix"),
-        (900, 1, False, "Classes"),
-        (900, 10**9, False, "HashedClasses"),
-        (9000, 1, True, "TableAccumulator"),
-    ],
+    ("k", "step", "kernel"), [(10, 1, "Matrix"), (900, 1, "Classes"), (900, 10**9, "HashedClasses")]
 )
 def test_each_kernel_is_reached(k, step, pairs, kernel):
-    counter = PairAccumulator(6000, pairs, False)
-    counter.add([side * step for side in noisy_labels(6000, k)], None)
-    assert type(counter.kernel).__name__ == kernel
+    accumulator = ClassAccumulator(6000, False, pairs)
+    accumulator.add([side * step for side in noisy_labels(6000, k)], None)
+    assert type(accumulator.kernel).__name__ == kernel
+
+
+@threads
+@pytest.mark.parametrize("k", [4, 100, 3000])
+def test_keys_that_do_not_match_are_counted_by_cell(k):
+    true, pred = noisy_labels(6000, k)
+    assert_counts(true.astype(np.uint64), pred - 1)
+    assert_counts(true.astype(np.uint64), pred - 1, eighths(6000))
+
+
+@threads
+@pytest.mark.parametrize("ignore", [[-100], [3, 2**40, 0], list(range(30))])
+@pytest.mark.parametrize(("k", "step"), [(4, 1), (100, 1), (3000, 1), (300, 10**9)])
+def test_ignored_rows_are_left_out(k, step, ignore):
+    true, pred = (side * step for side in noisy_labels(6000, k))
+    true[:700], true[1000::3], pred[::50] = ignore[0], ignore[-1], ignore[0]
+    pred[5] = 5000 * step  # no row that is left names this one
+    kept = ~np.isin(true, ignore)
+    for weights, pairs, dtype in itertools.product([None, eighths(6000)], [False, True], ["i8", "f8"]):
+        counts = fastf1.Counts(ignore=ignore, pairs=pairs).update(true.astype(dtype), pred, weights)
+        expected = cells(true[kept], pred[kept], None if weights is None else weights[kept])
+        assert (classes_of(counts), counts.n_samples) == (classes(expected), kept.sum())
+        assert not pairs or +Counter(cells_of(counts)) == +Counter(expected)
 
 
 @threads
@@ -150,14 +169,21 @@ def test_long_columns_are_counted_in_stretches(monkeypatch):
     assert_counts(*noisy_labels(5500, 30), eighths(5500))
 
 
-def test_the_short_path_agrees_with_the_general_one():
-    for dtype in DTYPES[:12]:
-        true, pred = (side.astype(dtype) for side in noisy_labels(300, 16))
-        short = count_short(true, pred)
-        assert (short is None) == (dtype == "f2")
-        if short:
-            assert dict(zip(short[0].tolist(), short[1].T.tolist(), strict=True)) == classes_of(
-                fastf1.Counts().update(true, pred)
+@pytest.mark.parametrize(("n", "k"), [(1, 1), (300, 2), (300, 16), (5000, 16), (5000, 127)])
+def test_the_direct_path_agrees_with_the_twin(n, k):
+    for dtype in DTYPES:
+        true, pred = (side.astype(dtype) for side in noisy_labels(n, k))
+        direct = count_directly(true, pred)
+        assert (direct is None) == (dtype in ("f2", "g") or dtype.startswith(">"))
+        if direct:
+            assert dict(zip(direct[0].tolist(), direct[1].T.tolist(), strict=True)) == classes(
+                cells(true, pred)
             )
-    assert count_short(np.array([16]), np.array([0])) is None
-    assert count_short(np.array([0.5]), np.array([0])) is None
+
+
+@pytest.mark.parametrize("odd", [-1, 0.5, np.nan, 2**15, 2**32])
+@pytest.mark.parametrize("position", [0, 2500, 4999])
+def test_the_direct_path_leaves_odd_labels_to_the_general_one(odd, position):
+    true = np.zeros(5000, type(odd))
+    true[position] = odd
+    assert count_directly(true, np.zeros(5000, int)) is None

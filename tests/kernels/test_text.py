@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from plain import assert_counts, cells, noisy_labels
 
-from fastf1._engine.accumulators import PairAccumulator
+from fastf1._engine.accumulators import ClassAccumulator
 from fastf1._kernels.blocks import UnreadableLabel
 from fastf1._kernels.text import Buffers, Vocabulary
 
@@ -77,7 +77,7 @@ def test_random_offsets_and_views_stay_in_bounds():
 
 
 def test_threads_that_got_no_rows_merge():
-    total, idle = (PairAccumulator(1000, pairs=False, weighted=False) for _ in range(2))
+    total, idle = (ClassAccumulator(1000, weighted=False) for _ in range(2))
     total.absorb(idle, [np.empty(0, np.int64)] * 2)
     total.add([np.array([0, 5]), np.array([0, 0])], None)
     keys, counts = total.classes()
