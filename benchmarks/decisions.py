@@ -1,6 +1,7 @@
-"""Rows R and S: an interval and a threshold."""
+"""Rows R, S and Z: an interval, a threshold, and the areas under curves."""
 
 import importlib.util
+from functools import partial
 
 import numpy as np
 from sklearn import metrics
@@ -8,7 +9,7 @@ from sklearn import metrics
 import fastf1
 
 from .data import M
-from .harness import Case, faster
+from .harness import Case, faster, installed
 
 
 def row_r(workload):
@@ -57,3 +58,23 @@ def row_s(workload):
         },
         checks={"scikit-learn": curve},
     )
+
+
+def _of_module(module, function, *arguments):
+    return getattr(importlib.import_module(module), function)(*arguments)
+
+
+def row_z(workload):
+    true, pred = workload.labels(10 * M, 2, bool)
+    logits = np.random.default_rng(7).standard_normal(len(true), np.float32) + 2 * pred - 1
+    scores = (1 / (1 + np.exp(-logits))).astype(np.float32)
+    for metric in ("roc_auc", "average_precision"):
+        modules = {"rapidstats": "rapidstats.metrics", "scors": "scors"}
+        peers = installed({n: partial(_of_module, m, metric, true, scores) for n, m in modules.items()})
+        yield Case(
+            f"{metric}_score",
+            partial(getattr(fastf1, f"{metric}_score"), true, scores),
+            peers,
+            [faster(peer, 8) for peer in peers],
+            slow_peers={"scikit-learn": partial(getattr(metrics, f"{metric}_score"), true, scores)},
+        )

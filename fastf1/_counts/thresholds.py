@@ -97,7 +97,7 @@ class ThresholdCounts(BaseCounts[Any], saved_as="thresholds"):
         array([1, 1])
         """
         rows = read_rows(as_column(y_true, "y_true"), read_scores(y_score), sample_weight, self._ignore)
-        positive_class(rows.labels, self._positive[0])
+        positive_class(rows.labels, self.pos_label)
         self._add(rows.copy() if rows.size <= SMALL_BATCH else count_rows(rows, self._decimals))
         return self
 
@@ -158,18 +158,27 @@ class ThresholdCounts(BaseCounts[Any], saved_as="thresholds"):
         return renamed
 
     def _settings(self) -> Mapping[str, Any]:
-        return {"pos_label": self._positive.tolist()[0], "decimals": self._decimals, "ignore": self._ignore}
+        return {"pos_label": self.pos_label, "decimals": self._decimals, "ignore": self._ignore}
 
     def _total(self, record: ScoreCounts) -> Any:
         return record.counts.sum()
 
     def _binary(self, record: ScoreCounts) -> BinaryCounts:
-        return record.binary(positive_class(record.labels, self._positive[0])[0])
+        return record.binary(positive_class(record.labels, self.pos_label)[0])
 
     def _amounts(self, side: str) -> Array:
         record = self._record()
         amounts: Array = getattr(self._binary(record), side)
         return amounts.astype(np.float64 if record.weighted or record.n_samples >> 62 else np.int64)
+
+    @property
+    def pos_label(self) -> Label:
+        """The class that high scores stand for.
+
+        >>> fastf1.ThresholdCounts("spam").pos_label
+        'spam'
+        """
+        return self._positive[0] if self._positive.dtype.kind in "mM" else self._positive.item()
 
     @property
     def labels(self) -> Array:
@@ -209,9 +218,9 @@ class ThresholdCounts(BaseCounts[Any], saved_as="thresholds"):
 
     def _bind(self, scoring: Scoring, record: ScoreCounts, labels: Data) -> Scoring:
         check_needs(scoring, Needs.THRESHOLDS)
-        if labels is not None or scoring.pos_label not in (1, self._positive[0]):
+        if labels is not None or scoring.pos_label not in (1, self.pos_label):
             raise ValueError(
-                f"These scores are of the class {brief(self._positive[0])}, so {scoring.name} takes neither "
+                f"These scores are of the class {brief(self.pos_label)}, so {scoring.name} takes neither "
                 "labels nor another pos_label. Give pos_label to ThresholdCounts."
             )
         return scoring
@@ -281,6 +290,10 @@ class ThresholdCounts(BaseCounts[Any], saved_as="thresholds"):
         array([[2, 0],
                [1, 1]])
         """
+        return self._at(threshold, None)
+
+    def _at(self, threshold: float, labels: Array | None) -> Counts:
+        """`labels` name the two classes, for a part of the data that may lack one."""
         if not isinstance(threshold, numbers.Real) or math.isnan(threshold):
             raise invalid_parameter("threshold", threshold, "a number, such as 0.5")
         record = self._record()
@@ -291,8 +304,9 @@ class ThresholdCounts(BaseCounts[Any], saved_as="thresholds"):
         above = len(scores) - int(scores[::-1].searchsorted(cut.astype(scores.dtype)))
         cells = np.array([part.sum() for side in amounts for part in (side[:above], side[above:])])
         cells = cells if record.weighted or record.n_samples >> 62 else cells.astype(np.int64)
-        labels = self._both_labels(record.labels) if cells[1:3].any() else record.labels
-        (positive,) = positive_class(labels, self._positive[0])
+        known = record.labels if labels is None else labels
+        labels = self._both_labels(known) if cells[1:3].any() else record.labels
+        (positive,) = positive_class(labels, self.pos_label)
         negative, occurs = int(positive == 0), cells != 0
         true, pred = np.array([[positive, positive, negative, negative], [positive, negative] * 2])[:, occurs]
         pairs = counts_of_pairs(labels, true, pred, cells[occurs], record.n_samples, record.weighted)
@@ -347,7 +361,7 @@ class ThresholdCounts(BaseCounts[Any], saved_as="thresholds"):
                 raise invalid_parameter(name, least, "a number from 0 to 1")
         counts = self._binary(self._scorable())
         if not counts.positives.any():
-            warn_of_no_positives(self._positive[0])
+            warn_of_no_positives(self.pos_label)
         return find_best(counts, scoring, min_precision or 0, min_recall or 0)
 
     def roc_curve(self, drop_intermediate: bool = True) -> tuple[Array, Array, Array]:

@@ -23,6 +23,7 @@ SCORE_TYPES: dict[str, np.dtype[Any]] = {
     "bfloat16": BFLOAT16,
     **{name: np.dtype(name) for name in ("float16", "float32", "float64")},
 }
+SHORT_ROWS = 1 << 14  # up to here, choosing a kernel costs more than finding the least and the greatest label
 _TYPE_NAMES = {dtype: name for name, dtype in SCORE_TYPES.items()}
 
 
@@ -51,6 +52,12 @@ class ScoredRows(NamedTuple):
 
 
 def classes_of(column: Column) -> Array:
+    if 0 < column.size <= SHORT_ROWS and len(column.chunks) == 1:
+        values, encoder = column.chunks[0]
+        if encoder in (INTEGERS, BOOLEANS) and values.dtype.kind in "bi":
+            low, high = int(values.min()), int(values.max())
+            if high - low <= 1:
+                return np.array(sorted({low, high}), bool if encoder is BOOLEANS else np.int64)
     return count_pairs(column, column, None, pairs=False).labels
 
 

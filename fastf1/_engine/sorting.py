@@ -1,12 +1,13 @@
 """Sorts and counts a binary classifier's scores: the buckets, and the threads that share them."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
 import numpy as np
 
-from .._kernels.sweep import count_runs, histogram, scatter, sort_buckets
+from .._kernels.sweep import count_around, count_runs, histogram, scatter, sort_buckets
 from .._types import Array
 from .threads import in_threads, usable_threads
 
@@ -18,6 +19,8 @@ BINS = 1 << 16
 BUCKET_ROWS, MOST_BUCKETS = 1 << 15, 1 << 10
 LEAST_ROWS_FOR_BUCKETS = 1 << 17
 TASKS_A_THREAD = 8
+# Looking rows up among the positives beats sorting them while those are few, and fit the cache.
+MOST_POSITIVES, MOST_POSITIVE_SHARE, LEAST_ROWS_FOR_LOOKUP = 1 << 16, 0.2, 1 << 13
 _BY_SIGN = np.arange(2, dtype=np.uint16)
 
 
@@ -29,7 +32,7 @@ def count_distinct(positive: Array, scores: Array, weights: Array | None) -> tup
     floats = as_exact_floats(scores)
     if floats is None:
         return count_distinct_plainly(positive, scores, weights)
-    bits = floats.view(np.uint32 if floats.itemsize == 4 else np.uint64)
+    bits = _bits(floats)
     classes = np.ascontiguousarray(positive).view(np.uint8)
     words, moved = np.empty_like(bits), None
     if weights is not None:
@@ -59,6 +62,26 @@ def count_distinct_plainly(positive: Array, scores: Array, weights: Array | None
     return distinct[::-1].astype(scores.dtype), np.ascontiguousarray(counts[:, ::-1], np.float64)
 
 
+def count_around_positives(positive: Array, scores: Array) -> tuple[Array, Array] | None:
+    """The positives and the negatives at each positive's score and in the gaps, if that is quick.
+
+    The areas under curves need no more, since the order of the negatives within a gap changes nothing.
+    """
+    most = min(MOST_POSITIVES, MOST_POSITIVE_SHARE * len(scores))
+    if len(scores) < LEAST_ROWS_FOR_LOOKUP or np.count_nonzero(positive) > most:
+        return None
+    if (floats := as_exact_floats(scores)) is None:
+        return None
+    own = floats.take(np.flatnonzero(positive))
+    marks, (_, at_marks) = count_distinct(np.ones(len(own), bool), own, None)
+    threads = max(1, min(usable_threads(), len(floats) // (2 * LEAST_ROWS_FOR_BUCKETS)))
+    parts = [_bits(floats[rows]) for rows in _even_parts(len(floats), threads)]
+    rows = reduce(np.add, in_threads(lambda bits: count_around(bits, _bits(marks)), parts))
+    positives = np.zeros(len(rows))
+    positives[1::2] = at_marks
+    return positives, rows - positives
+
+
 def as_exact_floats(scores: Array) -> Array | None:
     """The scores as packed float32 or float64, or None if that would round any."""
     if scores.dtype.kind == "f":
@@ -68,6 +91,14 @@ def as_exact_floats(scores: Array) -> Array | None:
         return None
     floats = np.ascontiguousarray(scores, np.promote_types(scores.dtype, np.float32))
     return floats if floats.flags.aligned else floats.copy()
+
+
+def _bits(floats: Array) -> Array:
+    return floats.view(np.uint32 if floats.itemsize == 4 else np.uint64)
+
+
+def _even_parts(size: int, parts: int) -> list[slice]:
+    return [slice(size * part // parts, size * (part + 1) // parts) for part in range(parts)]
 
 
 def _part(weights: Array | None, rows: slice) -> Array | None:
@@ -95,7 +126,7 @@ def _into_buckets(
 ) -> list[tuple[Array, bool]]:
     """The same for many rows. The buckets are cut to the scores' own distribution."""
     size, threads = len(bits), min(usable_threads(), len(bits) // LEAST_ROWS_FOR_BUCKETS)
-    parts = [slice(size * part // threads, size * (part + 1) // threads) for part in range(threads)]
+    parts = _even_parts(size, threads)
     histograms = list(in_threads(lambda rows: histogram(bits[rows], BINS), parts))
     used = np.flatnonzero(np.logical_or.reduce(histograms))
     rows_in_bins = np.stack([bins[used] for bins in histograms])

@@ -143,7 +143,7 @@ def plot_thresholds(
     check_beta(beta)
     if not isinstance(y_true, ThresholdCounts):
         binary = count_two_classes(y_true, y_score, pos_label, sample_weight)
-    elif y_score is None and sample_weight is None and pos_label in (1, y_true._positive[0]):
+    elif y_score is None and sample_weight is None and pos_label in (1, y_true.pos_label):
         binary = _binary(y_true)
     else:
         raise ValueError("ThresholdCounts hold their own scores, weights and pos_label. Pass only beta=.")

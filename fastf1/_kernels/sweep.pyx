@@ -19,6 +19,7 @@ ctypedef fused word_t:
 cdef enum:
     MOST_DIGIT_BITS = 11  # the counters of two digits fit the first-level cache
     SPARE_BITS = 6  # sorting on this many bits more than n needs leaves few words out of order
+    TOP_BITS = 12
     FEW_WORDS = 24
     SUMMED_TOGETHER = 1024
 
@@ -221,6 +222,54 @@ def count_runs(const word_t[::1] words not None, const double[::1] weights, bint
             zeros[at] += weights[i] * <int>(~word & 1)
             ones[at] += weights[i] * <int>(word & 1)
     require(at == size - 1)
+
+
+def count_around(const word_t[::1] bits not None, const word_t[::1] marks not None):
+    """How many scores lie above the first mark, on it, between it and the next, and so on. Marks fall.
+
+    A key's top bits choose a run of slots, which is longer where marks are many, and its next bits choose
+    the slot. That gives the first mark that can follow the key, and it is seldom more than two off.
+    """
+    cdef Py_ssize_t i, j, last, middle, slot, n_slots = 0, n = marks.shape[0]
+    require(n < 1 << 28)
+    cdef int low_bits = 8 * sizeof(word_t) - TOP_BITS
+    cdef word_t key, low_mask = (<word_t>1 << low_bits) - 1
+    cdef word_t[::1] keys = np.empty(n + 1, np.uint32 if word_t is uint32_t else np.uint64)
+    cdef uint32_t starts[1 << TOP_BITS]
+    cdef uint8_t shifts[1 << TOP_BITS]
+    memset(starts, 0, sizeof(starts))
+    for j in range(n):
+        keys[j] = key_of(marks[j])
+        starts[keys[j] >> low_bits] += 1
+    keys[n] = ~<word_t>0  # no search passes it
+    for i in range(1 << TOP_BITS):
+        shifts[i] = max(low_bits - bit_length(2 * starts[i]), 0)
+        starts[i] = n_slots
+        n_slots += <Py_ssize_t>1 << low_bits - shifts[i]
+    cdef uint32_t[::1] marks_before = np.zeros(n_slots + 1, np.uint32)
+    result = np.zeros(2 * n + 2, np.int64)
+    cdef int64_t[::1] counts = result
+    with nogil:
+        for j in range(n):
+            key = keys[j]
+            marks_before[starts[key >> low_bits] + ((key & low_mask) >> shifts[key >> low_bits]) + 1] += 1
+        j = 0
+        for slot in range(n_slots + 1):
+            j += marks_before[slot]
+            marks_before[slot] = j
+        for i in range(bits.shape[0]):
+            key = key_of(bits[i])
+            slot = starts[key >> low_bits] + ((key & low_mask) >> shifts[key >> low_bits])
+            j = marks_before[slot]
+            j += keys[j] < key
+            j += keys[j] < key
+            if keys[j] < key:
+                last = marks_before[slot + 1]
+                while j < last:
+                    middle = (j + last) // 2
+                    j, last = (middle + 1, last) if keys[middle] < key else (j, middle)
+            counts[2 * j + (keys[j] == key)] += 1
+    return result[: 2 * n + 1]
 
 
 def merge_scores(const cython.floating[::1] first not None, const cython.floating[::1] second not None):

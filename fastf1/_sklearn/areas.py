@@ -11,11 +11,12 @@ import numpy as np
 
 from .._engine.encoding import encode
 from .._engine.scored_rows import classes_of, rows_of_class
+from .._engine.sorting import count_around_positives
 from .._engine.sweep import count_binary
 from .._engine.threads import check_stop, in_threads
 from .._errors import brief, invalid_parameter, listing
 from .._inputs.column import Column
-from .._inputs.containers import as_labels, as_numbers, check_is_container, check_same_shape
+from .._inputs.containers import as_labels, as_numbers, check_finite, check_is_container, check_same_shape
 from .._inputs.indicators import Indicators, ones_of
 from .._inputs.labels import check_same_kind, locate
 from .._inputs.scores import as_scores, read_scores
@@ -33,17 +34,24 @@ _AVERAGES = ("micro", "macro", "weighted", "samples", None)
 LEAST_ROWS_FOR_THREADS = 1 << 13
 
 
+def _direct(
+    formula: Callable[[Array, Array], float], positive: Array, scores: Array, weights: Array | None
+) -> float:
+    """An area without its curve. NaN where a class is missing or a weight is negative."""
+    if weights is not None and weights.min() < 0:
+        return math.nan
+    counts = count_around_positives(positive, scores) if weights is None else None
+    return float(formula(*counts or count_binary(positive, scores, weights)[1:]))
+
+
 def _roc_auc(positive: Array, scores: Array, weights: Array | None, max_fpr: float | None = None) -> float:
     if np.count_nonzero(positive) in (0, len(positive)):
         curves.warn_of_curve("ROC AUC is ill-defined, as y_true has only one class, and is NaN.")
         return math.nan
-    counts = count_binary(positive, scores, weights)
-    if max_fpr is None and (weights is None or weights.min() >= 0):
-        area = float(curves.roc_auc(counts.positives, counts.negatives))
-        if not math.isnan(area):
-            return area
+    if max_fpr is None and not math.isnan(area := _direct(curves.roc_auc, positive, scores, weights)):
+        return area
     # The curve says which class has no weight, and shows whether negative weights make it turn back.
-    fpr, tpr, _ = curves.roc_curve(counts, drop_intermediate=True)
+    fpr, tpr, _ = curves.roc_curve(count_binary(positive, scores, weights), drop_intermediate=True)
     if max_fpr is None:
         return curves.trapezoid(fpr, tpr)
     if math.isnan(fpr[0]):
@@ -54,13 +62,10 @@ def _roc_auc(positive: Array, scores: Array, weights: Array | None, max_fpr: flo
 
 
 def _average_precision(positive: Array, scores: Array, weights: Array | None) -> float:
-    counts = count_binary(positive, scores, weights)
-    if weights is None or weights.min() >= 0:
-        area = float(curves.average_precision(counts.positives, counts.negatives))
-        if not math.isnan(area):
-            return area
+    if not math.isnan(area := _direct(curves.average_precision, positive, scores, weights)):
+        return area
     # The curve has its own rule for no positives, and negative weights can take it anywhere.
-    precision, recall, _ = curves.precision_recall_curve(counts, drop_intermediate=False)
+    precision, recall, _ = curves.precision_recall_curve(count_binary(positive, scores, weights), False)
     return max(0.0, -float(np.sum(np.diff(recall) * precision[:-1])))
 
 
@@ -121,14 +126,13 @@ def _multilabel(
     return _averaged(area, ones_of(true, "y_true", 0), as_scores(scores, true.shape), average, weights)
 
 
-def _class_scores(true: Column, scores: Array, classes: Array, advice: str) -> Array:
+def _check_columns(true: Column, scores: Array, classes: Array, advice: str) -> None:
     if scores.shape[1:] != classes.shape:
         raise ValueError(
             f"There are {len(classes):,} classes, but y_score has shape {scores.shape}. Pass one column for "
             f"each class, in sorted order. If y_true lacks some, {advice}."
         )
     check_same_shape("y_true", (true.size,), "y_score", scores.shape[:1])
-    return as_scores(scores, scores.shape)
 
 
 def _codes(true: Column, classes: Array) -> Array:
@@ -163,6 +167,21 @@ def _one_vs_one(codes: Array, scores: Array, average: str | None) -> float:
     return mean
 
 
+def _check_probabilities(scores: Array) -> None:
+    """Sums near 1 show that every score is finite, too."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        # einsum is several times faster on short rows, but less exact, so it only settles clear cases.
+        if scores.dtype.kind == "f" and np.abs(np.einsum("ij->i", scores) - 1).max(initial=0) < 5e-6:
+            return
+        is_one = np.isclose(1, scores.sum(axis=1))
+    if not is_one.all():
+        check_finite(scores, "y_score")
+        raise ValueError(
+            f"Row {is_one.argmin()} of y_score does not add up to 1. For more than 2 classes, pass "
+            "probabilities: take the softmax of logits, in float32 or float64."
+        )
+
+
 def _multiclass_roc_auc(
     true: Column,
     scores: Array,
@@ -177,12 +196,8 @@ def _multiclass_roc_auc(
             f"y_true has {len(classes):,} classes and y_score has shape {scores.shape}. Pass "
             "multi_class='ovr' (each class against the rest) or 'ovo' (each pair)."
         )
-    if scores.ndim == 2 and not (is_one := np.isclose(1, scores.sum(axis=1))).all():
-        as_scores(scores, scores.shape)
-        raise ValueError(
-            f"Row {is_one.argmin()} of y_score does not add up to 1. For more than 2 classes, pass "
-            "probabilities: take the softmax of logits, in float32 or float64."
-        )
+    if scores.ndim == 2:
+        _check_probabilities(scores)
     if average == "samples" or (average, multi_class) == ("micro", "ovo"):
         raise ValueError(f"multi_class={multi_class!r} has no {average} average. Use 'macro' or 'weighted'.")
     if scores.ndim == 2 and (average, multi_class) == (None, "ovo"):
@@ -191,7 +206,7 @@ def _multiclass_roc_auc(
         classes = as_labels(labels, "labels")
         if not np.all(classes[1:] > classes[:-1]):
             raise ValueError(f"labels holds {listing(classes)}. List each class once, in sorted order.")
-    scores = _class_scores(true, scores, classes, "list them all in labels")
+    _check_columns(true, scores, classes, "list them all in labels")
     codes = _codes(true, classes)
     if multi_class == "ovr":
         return _averaged(_roc_auc, codes.__eq__, scores, average, weights)
@@ -337,7 +352,8 @@ def average_precision_score(
         raise ValueError(f"pos_label={brief(pos_label)} is for 2 classes only. Leave it out.")
     if not isinstance(true, Column):
         return _multilabel(_average_precision, true, scores, average, weights)
-    scores = _class_scores(true, scores, classes, "pass it as a 0/1 matrix")
+    _check_columns(true, scores, classes, "pass it as a 0/1 matrix")
+    check_finite(scores, "y_score")
     return _averaged(_average_precision, _codes(true, classes).__eq__, scores, average, weights)
 
 

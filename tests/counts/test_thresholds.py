@@ -143,6 +143,7 @@ def test_one_class_at_a_threshold(pos_label, seen, labels):
     counts = ThresholdCounts(pos_label).update([seen] * 4, [1, 1, 1, 0])
     assert counts.at(0.5).labels.tolist() == labels
     assert counts.at(0.5).score("accuracy") == (0.75 if seen == pos_label else 0.25)
+    assert counts._at(0.5, ThresholdCounts(pos_label).update(labels, [0, 1]).labels).labels.tolist() == labels
     with pytest.warns(fastf1.UndefinedMetricWarning):
         assert math.isnan(counts.score("roc_auc"))
 

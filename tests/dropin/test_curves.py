@@ -85,9 +85,10 @@ def test_several_labels():
 @pytest.mark.parametrize("multi_class", ["ovr", "ovo"])
 def test_columns_that_threads_share(multi_class):
     rng = np.random.default_rng(0)
-    true = rng.integers(0, 4, 20_000)
-    proba = softmax(rng.normal(size=(20_000, 4)) + np.eye(4)[true], axis=1).astype("f4")
+    true = rng.integers(0, 6, 30_000)
+    proba = softmax(rng.normal(size=(30_000, 6)) + np.eye(6)[true], axis=1).astype("f4")
     assert assert_same("roc_auc_score", true, proba, multi_class=multi_class, average="weighted")
+    assert assert_same("average_precision_score", true, proba.round(2), average=None)
 
 
 TRUE, SCORES = [0, 1, 1, 0, 1], [0.1, 0.4, 0.35, 0.8, 0.8]

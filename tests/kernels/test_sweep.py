@@ -67,6 +67,24 @@ def test_other_types_and_layouts_keep_their_type(dtype):
         assert_as_plain(rng, layout)
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+def test_looking_rows_up_agrees_with_a_binary_search(shape, dtype, either_way):
+    rng = np.random.default_rng(0)
+    for share in (0, 0.001, 0.18):
+        scores, positive = SHAPES[shape](rng, 9000).astype(dtype), rng.random(9000) < share
+        marks = np.unique(-scores[positive])
+        places = marks.searchsorted(-scores) + marks.searchsorted(-scores, "right")
+        wanted = [np.bincount(places[rows], minlength=2 * len(marks) + 1) for rows in (positive, ~positive)]
+        np.testing.assert_array_equal(sorting.count_around_positives(positive, scores), wanted)
+
+
+@pytest.mark.parametrize("dtype", ["u4", "u8"])
+def test_any_bits_can_be_looked_up_among_any_marks(dtype):
+    bits = np.frombuffer(np.random.default_rng(0).bytes(40_000) + b"\xff" * 8, dtype)
+    assert 0 < sweep.count_around(bits, bits[::-7].copy()).sum() <= len(bits)
+
+
 def test_many_rows_at_the_real_limits():
     rng = np.random.default_rng(0)
     assert_as_plain(rng, rng.standard_normal(3 * sorting.LEAST_ROWS_FOR_BUCKETS, "f4"))
