@@ -4,6 +4,9 @@
 1.0
 """
 
+import importlib as _importlib
+import sys as _sys
+
 try:
     from ._kernels import simd as _simd  # noqa: F401
 except ImportError as error:
@@ -12,114 +15,78 @@ except ImportError as error:
         'with "pip install -e .", or start Python in another folder to use an installed copy.'
     ) from error
 
-from . import seqeval as seqeval
-from ._config import show_config
-from ._counts.counts import Counts
-from ._counts.grouped import GroupedCounts
-from ._counts.multilabel import MultilabelCounts
-from ._counts.ranks import RankCounts
-from ._counts.resampling import Interval
-from ._counts.saving import load
-from ._counts.spans import SpanCounts
-from ._counts.thresholds import ThresholdCounts
-from ._decisions.comparison import Comparison, compare
-from ._decisions.offsets import Offsets, tune_offsets
-from ._decisions.thresholds import Threshold, best_threshold
-from ._engine.threads import get_num_threads, set_num_threads
-from ._errors import UndefinedMetricWarning
-from ._integrations.boosting import lightgbm_metric, xgboost_metric
-from ._integrations.curve_plots import plot_precision_recall_curve, plot_roc_curve, plot_thresholds
-from ._integrations.plots import plot_confusion_matrix, plot_f1_by_class
-from ._integrations.scorers import get_scorer
-from ._io.count import count
-from ._sklearn.areas import auc, average_precision_score, roc_auc_score
-from ._sklearn.curves import (
-    confusion_matrix_at_thresholds,
-    det_curve,
-    metric_at_thresholds,
-    precision_recall_curve,
-    roc_curve,
-)
-from ._sklearn.fscores import (
-    f1_score,
-    fbeta_score,
-    jaccard_score,
-    precision_recall_fscore_support,
-    precision_score,
-    recall_score,
-)
-from ._sklearn.matrices import confusion_matrix, multilabel_confusion_matrix
-from ._sklearn.overall import (
-    accuracy_score,
-    balanced_accuracy_score,
-    class_likelihood_ratios,
-    cohen_kappa_score,
-    hamming_loss,
-    matthews_corrcoef,
-    zero_one_loss,
-)
-from ._sklearn.report import classification_report
-from ._sklearn.top_k import top_k_accuracy_score
 from ._version import __version__ as __version__
 
-__all__ = [
-    "Comparison",
-    "Counts",
-    "GroupedCounts",
-    "Interval",
-    "MultilabelCounts",
-    "Offsets",
-    "RankCounts",
-    "SpanCounts",
-    "Threshold",
-    "ThresholdCounts",
-    "UndefinedMetricWarning",
-    "accuracy_score",
-    "auc",
-    "average_precision_score",
-    "balanced_accuracy_score",
-    "best_threshold",
-    "class_likelihood_ratios",
-    "classification_report",
-    "cohen_kappa_score",
-    "compare",
-    "confusion_matrix",
-    "confusion_matrix_at_thresholds",
-    "count",
-    "det_curve",
-    "f1_score",
-    "fbeta_score",
-    "get_num_threads",
-    "get_scorer",
-    "hamming_loss",
-    "jaccard_score",
-    "lightgbm_metric",
-    "load",
-    "matthews_corrcoef",
-    "metric_at_thresholds",
-    "multilabel_confusion_matrix",
-    "plot_confusion_matrix",
-    "plot_f1_by_class",
-    "plot_precision_recall_curve",
-    "plot_roc_curve",
-    "plot_thresholds",
-    "precision_recall_curve",
-    "precision_recall_fscore_support",
-    "precision_score",
-    "recall_score",
-    "roc_auc_score",
-    "roc_curve",
-    "set_num_threads",
-    "show_config",
-    "top_k_accuracy_score",
-    "tune_offsets",
-    "xgboost_metric",
-    "zero_one_loss",
-]
+# A module is imported when one of its names is first used. Type checkers read __init__.pyi instead.
+_NAMES = {
+    "_config": ["show_config"],
+    "_counts.counts": ["Counts"],
+    "_counts.grouped": ["GroupedCounts"],
+    "_counts.multilabel": ["MultilabelCounts"],
+    "_counts.ranks": ["RankCounts"],
+    "_counts.resampling": ["Interval"],
+    "_counts.saving": ["load"],
+    "_counts.spans": ["SpanCounts"],
+    "_counts.thresholds": ["ThresholdCounts"],
+    "_decisions.comparison": ["Comparison", "compare"],
+    "_decisions.offsets": ["Offsets", "tune_offsets"],
+    "_decisions.thresholds": ["Threshold", "best_threshold"],
+    "_engine.threads": ["get_num_threads", "set_num_threads"],
+    "_errors": ["UndefinedMetricWarning"],
+    "_integrations.boosting": ["lightgbm_metric", "xgboost_metric"],
+    "_integrations.curve_plots": ["plot_precision_recall_curve", "plot_roc_curve", "plot_thresholds"],
+    "_integrations.plots": ["plot_confusion_matrix", "plot_f1_by_class"],
+    "_integrations.scorers": ["get_scorer"],
+    "_io.count": ["count"],
+    "_sklearn.areas": ["auc", "average_precision_score", "roc_auc_score"],
+    "_sklearn.curves": [
+        "confusion_matrix_at_thresholds",
+        "det_curve",
+        "metric_at_thresholds",
+        "precision_recall_curve",
+        "roc_curve",
+    ],
+    "_sklearn.fscores": [
+        "f1_score",
+        "fbeta_score",
+        "jaccard_score",
+        "precision_recall_fscore_support",
+        "precision_score",
+        "recall_score",
+    ],
+    "_sklearn.matrices": ["confusion_matrix", "multilabel_confusion_matrix"],
+    "_sklearn.overall": [
+        "accuracy_score",
+        "balanced_accuracy_score",
+        "class_likelihood_ratios",
+        "cohen_kappa_score",
+        "hamming_loss",
+        "matthews_corrcoef",
+        "zero_one_loss",
+    ],
+    "_sklearn.report": ["classification_report"],
+    "_sklearn.top_k": ["top_k_accuracy_score"],
+}
+_HOMES = {name: f"{__name__}.{module}" for module, names in _NAMES.items() for name in names}
 
-# Pickles name a function by its module, and must outlive a move of its file. A class keeps its own module,
-# where inspect looks for its source, and is pickled by name in another way.
-for _name in __all__:
-    if not isinstance(globals()[_name], type):
-        globals()[_name].__module__ = __name__
-del _name
+__all__ = sorted(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, "seqeval"})
+
+
+def __getattr__(wanted: str) -> object:
+    if wanted == "seqeval":
+        return _importlib.import_module(f"{__name__}.seqeval")
+    if wanted not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {wanted!r}")
+    found = getattr(_importlib.import_module(_HOMES[wanted]), wanted)
+    # Pickles name a function by its module, and must outlive a move of its file: also a function that
+    # came along, as those in a scorer do. A class keeps its module, where inspect looks for its source.
+    for name, home in _HOMES.items():
+        if thing := getattr(_sys.modules.get(home), name, None):
+            if not isinstance(thing, type):
+                thing.__module__ = __name__
+            globals()[name] = thing
+    return found

@@ -59,20 +59,27 @@ class Saveable(PickledByName, ABC):
         return b"".join(fileformat.encode({"type": self._saved_as, **self._fields()}))
 
     def __setstate__(self, state: bytes) -> None:
-        self._restore(fileformat.decode(io.BytesIO(state), "The pickle"))
+        self._restore(_decode(io.BytesIO(state), "The pickle"))
+
+
+def _decode(file: IO[bytes], name: str) -> Fields:
+    # The fields may name any type, and a type is known once it is imported.
+    from . import counts, grouped, multilabel, ranks, spans, thresholds  # noqa: F401
+
+    return fileformat.decode(file, name)
 
 
 def read_counts(file: IO[bytes], name: str) -> Any:
     try:
-        fields = fileformat.decode(file, name)
+        fields = _decode(file, name)
         kind = Saveable._types.get(fileformat.value_field(fields, "type", str))
         if kind is None:
             raise DamagedError("it holds an unknown type of counts")
-        counts = kind.__new__(kind)
-        counts._restore(fields)
+        restored = kind.__new__(kind)
+        restored._restore(fields)
     except DamagedError as error:
         raise ValueError(f"{name} is damaged: {error}. Restore it from a copy, or count again.") from error
-    return counts
+    return restored
 
 
 def load(path: Path | IO[bytes]) -> AnyCounts:

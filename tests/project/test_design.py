@@ -6,6 +6,8 @@ import inspect
 import pydoc
 import re
 import runpy
+import subprocess
+import sys
 import typing
 from pathlib import Path
 
@@ -92,6 +94,19 @@ def test_the_reference_lists_every_name_and_metric():
     page = (Path(__file__).parents[2] / "docs/reference.md").read_text(encoding="utf-8")
     listed = set(re.findall(r"`\.?([\w@]+)[`(]", page))
     assert {name.rpartition(".")[2] for name, _ in public_members()} | set(METRICS) <= listed
+
+
+def test_type_checkers_see_the_same_names():
+    imports = ast.parse((PACKAGE / "__init__.pyi").read_text(encoding="utf-8")).body
+    homes = {alias.name: f"fastf1.{node.module}" for node in imports for alias in node.names}
+    del homes["seqeval"], homes["__version__"]
+    assert homes == fastf1._HOMES
+
+
+def test_load_knows_every_type_in_a_new_process(tmp_path):
+    fastf1.RankCounts(1).update([[1]], [[1]]).save(tmp_path / "a")
+    program = "import fastf1, sys; print(fastf1.load(sys.argv[1]).score('precision@1'))"
+    assert subprocess.check_output([sys.executable, "-c", program, tmp_path / "a"], text=True) == "1.0\n"
 
 
 def test_a_typed_program_runs():

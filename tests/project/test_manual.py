@@ -49,6 +49,8 @@ def test_every_public_name_has_an_example_that_runs(name):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_pages(page, capsys):
     text = page.read_text(encoding="utf-8")
+    if ">>> import torch" in text:
+        pytest.importorskip("torch")
     for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
         assert (page.parent / target).exists()
     run_examples(text.replace("```", "\n"), page.name)
