@@ -52,7 +52,7 @@ class Source:
         self._progress.total += self.size
         for file in self.files:
             if reread and file.is_pipe:
-                file.local_path()
+                file.keep_copy()
 
     def _reader(self, file: File) -> Reader:
         if (format := self._format(file)) not in self._readers:

@@ -2,10 +2,7 @@
 
 from importlib import import_module
 
-from ..._errors import require
 from .base import Options, Reader
-
-require("pyarrow", "cli")
 
 
 def open_reader(format: str, options: Options) -> Reader:

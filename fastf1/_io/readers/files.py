@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import io
+import mmap
 import os
 import re
 import sys
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import IO, Any
 from urllib.parse import unquote
 
-import pyarrow as pa
-
 from ..._counts.fileformat import MAGIC
+from ..._inputs.containers import is_instance
 from ..columns import own_names
 from .base import Bytes
 
@@ -77,23 +78,29 @@ class File:
         return open(self.name, "rb")
 
     def seekable(self) -> Any:
-        """What PyArrow can read at any position."""
-        return pa.OSFile(self.local_path())
+        """A stream of its own, which PyArrow can read at any position."""
+        import pyarrow as pa
 
-    def local_path(self) -> str:
-        """A path of its bytes on this machine. That of a copy lasts as long as this object."""
-        if self.is_local:
-            return self.name
+        return pa.OSFile(self.name) if self.is_local else pa.BufferReader(self.mapped())
+
+    def mapped(self) -> mmap.mmap:
+        """Its bytes in memory. Pages that were read count as ours while the map lasts."""
+        with self.open() if self.is_local else nullcontext(self.keep_copy()) as stream:
+            return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def keep_copy(self) -> IO[bytes]:
+        """A local copy. It has no name, so nothing stays behind however the process ends."""
         if self._copy is None:
             import shutil
             import tempfile
 
-            copy = tempfile.NamedTemporaryFile(prefix="fastf1-")  # noqa: SIM115
+            copy = tempfile.TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, copy.close)
             with self.open() as stream:
                 shutil.copyfileobj(stream, copy, 1 << 20)
             copy.flush()
             self._copy = copy
-        return self._copy.name
+        return self._copy
 
     @cached_property
     def compression(self) -> str | None:
@@ -119,6 +126,8 @@ class File:
             if self.compression is None:
                 yield stored, stored
             else:
+                import pyarrow as pa
+
                 with pa.CompressedInputStream(stored, self.compression) as stream:
                     yield stream, stored
 
@@ -153,6 +162,8 @@ class Pipe(File):
         if self.name == "-" and sys.stdin is None:
             raise ValueError("Standard input is closed.")
         stream = sys.stdin.buffer if self.name == "-" else super().open()
+        if self.name != "-":
+            weakref.finalize(self, stream.close)
         return stream.read(_PIPE_HEAD_BYTES), stream
 
     @property
@@ -160,19 +171,18 @@ class Pipe(File):
         return not self._start[0]
 
     def open(self) -> IO[bytes]:
-        if self._copy is not None:
-            return open(self._copy.name, "rb")
-        if self._is_spent:
+        if self._is_spent and self._copy is None:
             raise ValueError(f"{self} cannot be read twice. Write it to a file first.")
         return io.BufferedReader(_Replay(self))
 
     def read_at(self, position: int, size: int) -> bytes:
+        if self._copy is not None:
+            self._copy.seek(position)
+            return self._copy.read(size)
         head, stream = self._start
         if position < len(head):
             return head[position : position + size]
         if len(head) < _PIPE_HEAD_BYTES:
-            if self.name != "-":
-                stream.close()
             return b""
         self._is_spent = True
         return stream.read(size)
@@ -200,8 +210,9 @@ def reading(what: object) -> Iterator[None]:
     """Names the file in the errors of the system and of PyArrow."""
     try:
         yield
-    except (pa.ArrowException, OSError) as error:
-        if isinstance(error, MemoryError) or getattr(error, "filename", None):
+    except Exception as error:
+        is_theirs = isinstance(error, OSError) or is_instance(error, "pyarrow", "ArrowException")
+        if not is_theirs or isinstance(error, MemoryError) or getattr(error, "filename", None):
             raise
         reason = "; ".join(line.strip()[:300] for line in str(error).splitlines() if line.strip())
         if re.search("ACCESS_DENIED|SIGNATURE_DOES_NOT_MATCH|INVALID_ACCESS_KEY_ID", reason):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -53,8 +52,8 @@ class FileReader(Reader):
             expected = "one row a sample" if wanted.matrix else "labels of one shape"
             raise ValueError(f"{file} holds {dtype} of shape {shape}. Give {expected}.")
         self._inner_shape = inner
-        path, size, width = file.local_path(), math.prod(shape), inner[0] if wanted.matrix and inner else 0
-        if os.path.getsize(path) < offset + size * dtype.itemsize:
+        size, width = math.prod(shape), inner[0] if wanted.matrix and inner else 0
+        if len(file.mapped()) < offset + size * dtype.itemsize:
             raise ValueError(f"{file} cannot be read: it is cut short.")
         step = (
             max(BATCH_VALUES // width, 1) * width
@@ -63,8 +62,7 @@ class FileReader(Reader):
         )
         is_indicators = not wanted.matrix and len(shape) == 2 and min(shape) > 1 and dtype.kind != "U"
         for start in range(0, size, step):
-            # A map for each block, since the pages of a lasting one would count as our memory.
-            array = np.memmap(path, dtype, "r", offset, shape or (1,), "F" if is_fortran else "C")
+            array = np.ndarray(shape or (1,), dtype, file.mapped(), offset, order="F" if is_fortran else "C")
             values = np.array(flat_slice(array, start, min(start + step, size)))
             is_indicators = is_indicators and bool(((values == 0) | (values == 1)).all())
             yield Block(file, file.size * len(values) / size, partial(_batch, name, width, wanted), values)
