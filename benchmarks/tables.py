@@ -1,4 +1,4 @@
-"""Rows O to Q: files and groups. The files are read from the page cache."""
+"""Rows O to Q, U and V: files and groups. The files are read from the page cache."""
 
 import tempfile
 from pathlib import Path
@@ -43,8 +43,35 @@ def row_o(workload):
 def row_p(workload):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "labels.csv")
-        frame_of(workload, 20 * M, 20, class_names(20)).write_csv(path)
-        yield file_case("CSV", path, pl.scan_csv, [Target("DuckDB", 1.15)])
+        frame = frame_of(workload, 20 * M, 20, class_names(20))
+        for title, rows in {
+            "CSV of labels": frame,
+            "CSV with an id column": frame.with_row_index("id"),
+        }.items():
+            rows.write_csv(path)
+            yield file_case(title, path, pl.scan_csv, [Target("Polars", 1.15)])
+
+
+def row_u(workload):
+    with tempfile.TemporaryDirectory() as folder:
+        for number, part in enumerate(frame_of(workload, M, 20, class_names(20)).iter_slices(1000)):
+            part.write_csv(Path(folder, f"part-{number}.csv"))
+        yield file_case("CSV files of 1,000 rows", f"{folder}/*.csv", pl.scan_csv, [Target("Polars", 2)])
+
+
+def row_v(workload):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "labels.parquet")
+        frame = frame_of(workload, 5 * M, M, [f"class_{number}" for number in range(M)])
+        pq.write_table(frame.to_arrow(), path, store_schema=False)
+        yield Case(
+            "Parquet, 1M text classes",
+            lambda: fastf1.count(path).f1(),
+            {},
+            [Target("DuckDB group-by", 2)],
+            {"DuckDB group-by": lambda: peers.duckdb_cells(f"'{path}'")},
+            checks={"Polars": lambda: peers.macro_f1_of_cells(peers.polars_cells(frame))},
+        )
 
 
 def row_q(workload):

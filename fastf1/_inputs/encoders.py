@@ -205,6 +205,12 @@ class Text(Encoder):
             return objects(self.vocabulary.decode(keys, self.binary))
         return np.frombuffer(b"".join(self.vocabulary.decode(keys, True)), self.dtype).astype(object)
 
+    def sorted_labels(self, keys: Array) -> tuple[Array, Array | None]:
+        if self.dtype.kind != "O" or len(keys) < 1000:  # NumPy's own strings are not UTF-8
+            return super().sorted_labels(keys)
+        order = self.vocabulary.order(keys)
+        return self.labels(keys)[order], order
+
     def value(self, values: Any, index: int) -> Any:
         if isinstance(values, ArrowText):
             raise ValueError("The Arrow array is malformed: a string lies outside its buffer.")

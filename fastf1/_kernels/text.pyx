@@ -8,7 +8,8 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_Check, PyBytes_GET_SIZE
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree, PyMem_RawRealloc
 from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_Check, PyUnicode_DecodeUTF8
-from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport UINT32_MAX, UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdlib cimport qsort
 from libc.string cimport memcmp, memcpy, memset
 
 from . cimport hashing
@@ -37,6 +38,8 @@ cdef enum:
     SHORT_WORD = 24
     RECENT_WORDS = 1024
     RECENT_OBJECTS = 1024
+    CACHED_WORDS = 1 << 14  # more than this miss the cache
+    PREFETCHED = 32
 
 cdef const char* USED_BYTES = b"\xff\xff\xff\xff\xff\xff\xff\xff\0\0\0\0\0\0\0\0"
 
@@ -86,7 +89,7 @@ cdef bint grow(Words* words) noexcept nogil:
 
 
 cdef int32_t insert(Words* words, uint32_t slot, Word word, const char* data) noexcept nogil:
-    cdef Py_ssize_t needed = words.text_size + word.length + 1
+    cdef Py_ssize_t needed = words.text_size + word.length + 8  # so that 8 bytes can be read from any word
     cdef char* text
     if needed > words.text_capacity:
         text = <char*>PyMem_RawRealloc(words.text, 2 * needed)
@@ -101,20 +104,38 @@ cdef int32_t insert(Words* words, uint32_t slot, Word word, const char* data) no
     return words.size - 1
 
 
-cdef int32_t look_up(Words* words, const char* data, Py_ssize_t length, uint64_t tail) noexcept nogil:
-    """The code of a word whose last bytes, up to 8, are `tail`."""
+cdef inline uint64_t tail_of(const char* data, Py_ssize_t length) noexcept nogil:
+    """The last bytes, up to 8, of a word from whose start 8 can be read."""
+    return load64(data + length - min(length, 8)) & load64(USED_BYTES + 8 - min(length, 8))
+
+
+cdef inline bint equals(const char* known, const char* data, Py_ssize_t length, uint64_t tail) noexcept nogil:
+    """memcmp would load a whole vector, and wait for a cache line that the word does not reach."""
+    cdef Py_ssize_t i
+    for i in range(0, length - 8, 8):
+        if load64(known + i) != load64(data + i):
+            return False
+    return tail_of(known, length) == tail
+
+
+cdef inline uint64_t hash_of(const char* data, Py_ssize_t length, uint64_t tail) noexcept nogil:
     cdef uint64_t state = mix(hashing.seed + length, tail)
     cdef Py_ssize_t i
     for i in range(0, length - 8, 8):
         state = mix(state, load64(data + i))
+    return mix(state, 0)
+
+
+cdef int32_t look_up(Words* words, const char* data, Py_ssize_t length, uint64_t tail) noexcept nogil:
+    """The code of a word whose last bytes, up to 8, are `tail`."""
     cdef Word word
-    word.hash, word.start, word.length = mix(state, 0), words.text_size, length
+    word.hash, word.start, word.length = hash_of(data, length, tail), words.text_size, length
     cdef const Word* known
     cdef uint32_t slot = word.hash >> (64 - words.bits)
     while words.slots[slot]:
         known = words.entries + words.slots[slot] - 1
         if known.hash == word.hash and known.length == length:
-            if memcmp(words.text + known.start, data, length) == 0:
+            if equals(words.text + known.start, data, length, tail):
                 return words.slots[slot] - 1
         slot = (slot + 1) & ((<uint32_t>1 << words.bits) - 1)
     if words.size == words.capacity:
@@ -154,6 +175,47 @@ cdef inline int32_t find_code(Words* words, const char* data, Py_ssize_t length)
     elif length:
         padded[0], padded[length >> 1], padded[length - 1] = data[0], data[length >> 1], data[length - 1]
     return find_padded(words, padded, length)
+
+
+cdef inline void prefetch_words(
+    const Words* words, const char* text, Py_ssize_t size, const void* bounds, bint wide, Py_ssize_t first
+) noexcept nogil:
+    """Fetches the slots, then the entries, then the text of the next strings, so that the misses overlap."""
+    cdef uint32_t found[PREFETCHED]
+    cdef int64_t start, stop
+    cdef uint64_t tail
+    cdef int i
+    for i in range(PREFETCHED):
+        start, stop = read_index(bounds, wide, first + i), read_index(bounds, wide, first + i + 1)
+        if not (0 <= start <= stop <= size and start + 8 <= size):
+            return
+        tail = tail_of(text + start, stop - start)
+        found[i] = hash_of(text + start, stop - start, tail) >> (64 - words.bits)
+        prefetch(<uintptr_t>(words.slots + found[i]))
+    for i in range(PREFETCHED):
+        found[i] = max(words.slots[found[i]], 1U) - 1
+        prefetch(<uintptr_t>(words.entries + found[i]))
+        prefetch(<uintptr_t>&words.entries[found[i]].length)
+    for i in range(PREFETCHED):
+        start = words.entries[found[i]].start
+        prefetch(<uintptr_t>(words.text + start))
+        prefetch(<uintptr_t>(words.text + start + max(words.entries[found[i]].length, 8) - 1))
+
+
+cdef struct Ranked:
+    uint64_t head[2]  # the first 16 bytes, as numbers that sort as they do
+    const char* data
+    uint32_t length, index
+
+
+cdef int compare_ranked(const void* first, const void* second) noexcept nogil:
+    cdef const Ranked* a = <const Ranked*>first
+    cdef const Ranked* b = <const Ranked*>second
+    cdef int half = a.head[0] == b.head[0]
+    if a.head[half] != b.head[half]:
+        return <int>(a.head[half] > b.head[half]) - <int>(a.head[half] < b.head[half])
+    cdef int order = memcmp(a.data, b.data, min(a.length, b.length))
+    return order or <int>(a.length > b.length) - (a.length < b.length)
 
 
 cdef class Codes:
@@ -277,6 +339,8 @@ cdef class Vocabulary:
         cdef Py_ssize_t i = 0
         with nogil:
             for i in range(codes.size):
+                if self.words.size > CACHED_WORDS and i % PREFETCHED == 0 and i + PREFETCHED <= codes.size:
+                    prefetch_words(&self.words, data, text.shape[0], bounds, wide, i)
                 start, stop = read_index(bounds, wide, i), read_index(bounds, wide, i + 1)
                 if not 0 <= start <= stop <= text.shape[0]:
                     codes.data[i] = UNREADABLE
@@ -326,18 +390,42 @@ cdef class Vocabulary:
                 break
         return codes.finish(i)
 
+    def order(self, const int64_t[:] codes not None):
+        """The indices that sort the words of some codes. UTF-8 sorts as its characters do."""
+        cdef Py_ssize_t i, byte, size = codes.shape[0]
+        if size > MOST_WORDS:
+            raise ValueError("There are more codes than words.")
+        cdef uint64_t[::1] room = np.zeros((size + 1) * (sizeof(Ranked) // 8), np.uint64)
+        cdef Ranked* ranked = <Ranked*>&room[0]
+        cdef const Word* word
+        for i in range(size):
+            word = self.word_of(codes[i])
+            if word.length > UINT32_MAX:
+                raise ValueError("A label is longer than 4 GB.")
+            ranked[i].data, ranked[i].length, ranked[i].index = self.words.text + word.start, word.length, i
+            for byte in range(min(word.length, 16)):
+                ranked[i].head[byte >> 3] |= <uint64_t><uint8_t>ranked[i].data[byte] << (56 - 8 * (byte & 7))
+        qsort(ranked, size, sizeof(Ranked), compare_ranked)
+        result = np.empty(size, np.int64)
+        cdef int64_t[::1] indices = result
+        for i in range(size):
+            indices[i] = ranked[i].index
+        return result
+
+    @cython.final
+    cdef inline const Word* word_of(self, int64_t code) except NULL:
+        if not 0 <= code < self.words.size:
+            raise IndexError(code)
+        return self.words.entries + code
+
     def decode(self, const int64_t[:] codes not None, bint binary):
         """The words of some codes, as a list of str, or of bytes if `binary`."""
         cdef const Word* word
         cdef const char* data
         cdef Py_ssize_t i
-        cdef int64_t code
         words = []
         for i in range(codes.shape[0]):
-            code = codes[i]
-            if not 0 <= code < self.words.size:
-                raise IndexError(code)
-            word = self.words.entries + code
+            word = self.word_of(codes[i])
             data = self.words.text + word.start
             if binary:
                 words.append(data[:word.length])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from plain import assert_counts, cells, noisy_labels
 
+import fastf1
 from fastf1._engine.accumulators import ClassAccumulator
 from fastf1._kernels.blocks import UnreadableLabel
 from fastf1._kernels.text import Buffers, Vocabulary
@@ -82,3 +83,25 @@ def test_threads_that_got_no_rows_merge():
     total.add([np.array([0, 5]), np.array([0, 0])], None)
     keys, counts = total.classes()
     assert (keys.tolist(), counts.tolist()) == ([0, 5], [[1, 0], [1, 0], [0, 1]])
+
+
+@pytest.mark.parametrize("prefix", ["", "a prefix of more than 16 bytes"])
+def test_a_large_vocabulary_numbers_and_sorts_its_words(prefix):
+    rng = np.random.default_rng(0)
+    letters = np.array(["\0", "a", "b", "\x7f", "é", "\uffff", "\U0001f600"], object)
+    words = [
+        prefix + "".join(row[:size])
+        for row, size in zip(rng.choice(letters, (50_000, 14)), rng.integers(0, 15, 50_000), strict=True)
+    ]
+    encoded = [word.encode() for word in words]
+    offsets, text = np.cumsum([0, *map(len, encoded)]), np.frombuffer(b"".join(encoded), np.uint8)
+    vocabulary = Vocabulary()
+    codes = vocabulary.encode_offsets(offsets, text).astype(np.int64)
+    assert vocabulary.decode(codes, False) == words and len(vocabulary) == len(set(words)) > 2**14
+    assert [words[index] for index in vocabulary.order(codes)] == sorted(words)
+    assert fastf1.Counts().update(words, words).labels.tolist() == sorted(set(words))
+    for bad in (-1, len(text) + 1):
+        with pytest.raises(UnreadableLabel):
+            vocabulary.encode_offsets(np.where(np.arange(len(offsets)) == 40, bad, offsets), text)
+    with pytest.raises(IndexError):
+        vocabulary.order(np.array([len(vocabulary)]))
