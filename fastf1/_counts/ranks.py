@@ -203,7 +203,8 @@ class RankCounts(BaseCounts[RankHits], saved_as="ranks"):
         if undefined and zero_division == "warn":
             warn(
                 f"{scoring.name} is ill-defined for samples with no true label ({record.rows[0]:,} of "
-                f"{record.n_samples:,}), which score 0. Pass zero_division=0 to say so, or nan to leave them out.",
+                f"{record.n_samples:,}), which score 0. Pass zero_division=0 to say so, or nan to leave "
+                "them out.",
                 UndefinedMetricWarning,
             )
         return float(score)

@@ -101,7 +101,7 @@ def true_columns(y_true: Data, scores: Scores | SparseScores, classes: Array | N
 
 
 def rank_labels(scores: Scores | SparseScores, start: int, stop: int, k: int) -> Iterator[tuple[int, Sets]]:
-    """The columns of the k greatest scores, best first, in blocks of rows: each block's first row and sets."""
+    """The columns of the k greatest scores, best first: the first row and the sets of each block."""
     if isinstance(scores, SparseScores):
         bounds, indices, _ = scores.entries.between(start, stop)
         used = slice(bounds[0], bounds[-1])

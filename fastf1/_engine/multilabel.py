@@ -2,45 +2,73 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 
+from .._inputs.cells import UNKNOWN, Binary, Cells
 from .._inputs.containers import check_finite
-from .._inputs.indicators import Indicators, Sets, ones_of, sets_of_dense
-from .._inputs.label_lists import LabelLists
-from .._inputs.labels import check_same_kind, locate
+from .._inputs.indicators import Indicators, Sets, sets_of_dense
 from .._kernels.indicators import count_across, count_along, weigh_across
 from .._kernels.sets import SetCounters
 from .._types import Array
 from .accumulators import TableAccumulator
-from .label_sets import as_sets
+from .by_sample import Bits
 from .pairs import check_sums
-from .records import ClassCounts, table_of_numbers
+from .records import ClassCounts, ContingencyTable, table_of_numbers
 from .scan import weights_between
 from .threads import check_stop, in_threads, share_rows
 
-DENSE_BLOCK_BYTES = 1 << 20
+DENSE_BLOCK_BYTES = 1 << 22
 DENSE_THREAD_BYTES = 1 << 23
 SPARSE_BLOCK_ENTRIES = 1 << 19
+# Each sample of a block takes 24 bytes or more, for its counts.
+MOST_BLOCK_SAMPLES = 1 << 15
 
 
 class _DenseAccumulator:
-    def __init__(self, true: Array, pred: Array, weighted: bool) -> None:
-        self.true, self.pred = true, pred
-        self.sums: Array = np.zeros((3, true.shape[1]), np.float64 if weighted else np.int64)
+    """Where cells can be unknown, their number is a fourth row of the counts by label and by sample."""
 
-    def add(self, start: int, stop: int, weight: Array | None, by_sample: bool) -> Array | None:
-        true, pred = self.true[start:stop], self.pred[start:stop]
-        is_bytes = true.dtype.char in "?bB" and pred.dtype.char in "?bB"
-        # Bytes are checked by the kernel as it counts; other types, and bad bytes, as they are converted.
-        result = is_bytes and _count_bytes(true, pred, weight, by_sample)
-        result = result or _count_bytes(
-            ones_of(true, "y_true", start), ones_of(pred, "y_pred", start), weight, by_sample
-        )
-        assert result
-        self.sums += result[0]
-        return result[1]
+    def __init__(self, true: Cells, pred: Cells, weighted: bool, kept: list[Bits] | None) -> None:
+        self.true, self.pred, self.kept = true, pred, kept
+        shape = 3 if true.ignore is None else 4, true.shape[1]
+        self.sums: Array = np.zeros(shape, np.float64 if weighted else np.int64)
+
+    def add(
+        self, start: int, stop: int, weight: Array | None, by_sample: bool
+    ) -> tuple[Sequence[Array], Array | None]:
+        """Returns the counts and the weight of each sample that has a known cell."""
+        true, pred = self.true.unchecked(start, stop), self.pred.unchecked(start, stop)
+        if self.true.ignore is not None:
+            return self._add_known(
+                start, true, self.pred.block(start, stop) if pred.max() > 1 else pred, weight
+            )
+        if (counts := _count_bytes(true, pred, weight, by_sample)) is None:
+            true, pred = self.true.block(start, stop), self.pred.block(start, stop)
+            counts = _count_bytes(true, pred, weight, by_sample)
+        assert counts
+        self.sums += counts[0]
+        if self.kept is not None:
+            self.kept.append(Bits.of(start, true, pred))
+        return counts[1], weight
+
+    def _add_known(
+        self, start: int, true: Array, pred: Array, weight: Array | None
+    ) -> tuple[Sequence[Array], Array | None]:
+        unknown = (true == UNKNOWN).view(np.uint8)
+        true, pred = true & 1, np.greater(pred, unknown, out=np.empty_like(true))
+        known, left_out = _count_bytes(true, pred, weight, True), _count_bytes(unknown, unknown, weight, True)
+        assert known and left_out
+        self.sums[:3] += known[0]
+        self.sums[3] += left_out[0][0]
+        samples = [*known[1], left_out[1][0]]
+        if not (keep := samples[3] < true.shape[1]).all():
+            self.sums[3] -= np.count_nonzero(~keep) if weight is None else weight[~keep].sum()
+            samples, weight = [own[keep] for own in samples], None if weight is None else weight[keep]
+        if self.kept is not None:
+            self.kept.append(Bits.of(start, *(own if keep.all() else own[keep] for own in (true, pred))))
+        return samples, weight
 
     def absorb(self, other: _DenseAccumulator) -> None:
         self.sums += other.sums
@@ -48,16 +76,15 @@ class _DenseAccumulator:
 
 def _count_bytes(
     true: Array, pred: Array, weight: Array | None, by_sample: bool
-) -> tuple[Array, Array | None] | None:
+) -> tuple[Array, Sequence[Array]] | None:
     """The counts by label and maybe by sample, or None if a byte is above 1."""
-    true, pred = true.view(np.uint8), pred.view(np.uint8)
     if weight is None and true.strides[0] == pred.strides[0] == 1:
-        labels, samples = count_along(true.T, pred.T), count_across(true.T, pred.T) if by_sample else None
+        labels, samples = count_along(true.T, pred.T), count_across(true.T, pred.T) if by_sample else ()
     else:
         true, pred = np.ascontiguousarray(true), np.ascontiguousarray(pred)
         labels = count_across(true, pred) if weight is None else weigh_across(true, pred, weight)
-        samples = count_along(true, pred) if by_sample else None
-    return None if labels is None or (by_sample and samples is None) else (labels, samples)
+        samples = count_along(true, pred) if by_sample else ()
+    return None if labels is None or samples is None else (labels, list(samples))
 
 
 class _SparseAccumulator:
@@ -65,19 +92,22 @@ class _SparseAccumulator:
         self.true, self.pred = true, pred
         self.counters = SetCounters(true.width, weighted)
 
-    def add(self, start: int, stop: int, weight: Array | None, by_sample: bool) -> Array | None:
-        true, pred, rows = self.true, self.pred, slice(start, stop + 1)
-        samples = self.counters.count(
-            true.bounds[rows], true.indices, pred.bounds[rows], pred.indices, weight
-        )
+    def add(
+        self, start: int, stop: int, weight: Array | None, by_sample: bool
+    ) -> tuple[Sequence[Array], Array | None]:
+        true, pred = self.true.between(start, stop), self.pred.between(start, stop)
+        samples = self.counters.count(true.bounds, true.indices, pred.bounds, pred.indices, weight)
         if samples is None:
-            true.check("y_true")
-            pred.check("y_pred")
+            self.true.check("y_true")
+            self.pred.check("y_pred")
             raise ValueError("y_true or y_pred changed while it was being counted.")
-        return samples if by_sample else None
+        return list(samples), weight
 
     def absorb(self, other: _SparseAccumulator) -> None:
         self.counters.absorb(other.counters)
+
+
+_Accumulator = TypeVar("_Accumulator", _DenseAccumulator, _SparseAccumulator)
 
 
 def count_indicators(
@@ -86,63 +116,120 @@ def count_indicators(
     weights: Array | None,
     by_sample: bool,
     each_sample: Array | None = None,
-    only_named: bool = False,
 ) -> ClassCounts:
     """The counts of two matrices of one shape, whose labels are column numbers.
 
-    Sparse matrices leave out the columns that no row names, if they are very wide or with `only_named`.
-    `each_sample`, of shape (3, rows), receives the tp, fp and fn of every sample.
+    Very wide sparse matrices leave out the columns that no row names. `each_sample`, of shape (3, rows),
+    receives the tp, fp and fn of every sample.
     """
-    (n_samples, width), weighted = true.shape, weights is not None
+    if not isinstance(true, Sets) and not isinstance(pred, Sets):
+        return count_cells(Binary(true, "y_true"), Binary(pred, "y_pred"), weights, by_sample, each_sample)
+    true = true if isinstance(true, Sets) else sets_of_dense(true, "y_true")
+    pred = pred if isinstance(pred, Sets) else sets_of_dense(pred, "y_pred")
+    return count_sets(true, pred, weights, by_sample, each_sample)
+
+
+def count_cells(
+    true: Cells,
+    pred: Cells,
+    weights: Array | None,
+    by_sample: bool,
+    each_sample: Array | None = None,
+    kept: list[Bits] | None = None,
+) -> ClassCounts:
+    """`kept` receives the cells of the samples that count, in blocks that come in any order."""
+    n_samples, width = true.shape
+    row_bytes = width * (true.itemsize + pred.itemsize)
+    # Blocks that are converted must stay in the cache.
+    in_place = all(type(own) is Binary and own.itemsize == 1 and own.ignore is None for own in (true, pred))
+    cells = DENSE_BLOCK_BYTES // (1 if in_place else 16)
+    step = min(max(64 if in_place else 8, cells // width), MOST_BLOCK_SAMPLES * (1 if by_sample else 2))
+
+    def blocks(start: int, end: int) -> Iterator[tuple[int, int]]:
+        while start < end:
+            yield start, (start := min(end, true.reach(start, step), pred.reach(start, step)))
+
+    shares = share_rows(0, n_samples, max(step, 2 * DENSE_THREAD_BYTES // row_bytes), weights is not None)
+    total, outcomes = _scan(
+        lambda: _DenseAccumulator(true, pred, weights is not None, kept),
+        [(block for rows in share for block in blocks(*rows)) for share in shares],
+        weights,
+        (3 if true.ignore is None else 4) if by_sample else 0,
+        each_sample,
+    )
+    return _record(np.arange(width), total.sums, outcomes, n_samples, weights)
+
+
+def count_sets(
+    true: Sets,
+    pred: Sets,
+    weights: Array | None,
+    by_sample: bool,
+    each_sample: Array | None = None,
+    only_named: bool = False,
+) -> ClassCounts:
+    """`only_named` leaves out the columns that no row names, however few they are."""
+    labels, n_samples, entries = None, true.shape[0], len(true.indices) + len(pred.indices)
+    if true.width > 4 * entries + 4096:
+        labels, true, pred = _without_empty_columns(true, pred)
+    step = min(max(1, SPARSE_BLOCK_ENTRIES * n_samples // (entries + 1)), MOST_BLOCK_SAMPLES)
+    shares = share_rows(
+        0, n_samples, max(2 * step, true.width * n_samples // (entries + 1)), weights is not None
+    )
+    total, outcomes = _scan(
+        lambda: _SparseAccumulator(true, pred, weights is not None),
+        [
+            ((row, min(row + step, end)) for at, end in share for row in range(at, end, step))
+            for share in shares
+        ],
+        weights,
+        3 if by_sample else 0,
+        each_sample,
+    )
+    columns, counts = total.counters.counts(only_named)
+    return _record(columns if labels is None else labels[columns], counts, outcomes, n_samples, weights)
+
+
+def _scan(
+    new_accumulator: Callable[[], _Accumulator],
+    shares: Sequence[Iterable[tuple[int, int]]],
+    weights: Array | None,
+    outcome_columns: int,
+    each_sample: Array | None,
+) -> tuple[_Accumulator, ContingencyTable | None]:
+    """Counts each share of blocks on a thread. Returns their sum, and any table of the samples' outcomes."""
     if weights is not None:
         check_finite(weights, "sample_weight")
-    labels = None
-    if isinstance(true, Sets) or isinstance(pred, Sets):
-        true = true if isinstance(true, Sets) else sets_of_dense(true, "y_true")
-        pred = pred if isinstance(pred, Sets) else sets_of_dense(pred, "y_pred")
-        entries = len(true.indices) + len(pred.indices)
-        if width > 4 * entries + 4096:
-            labels, true, pred = _without_empty_columns(true, pred)
-        step = min(max(1, SPARSE_BLOCK_ENTRIES * n_samples // (entries + 1)), 1 << 16)
-        thread_rows = max(step, true.width * n_samples // (entries + 1))
-    else:
-        row_bytes = width * max(true.itemsize, pred.itemsize)
-        step = min(max(64, DENSE_BLOCK_BYTES * (4 if row_bytes == width else 1) // row_bytes), 1 << 16)
-        thread_rows = max(step, DENSE_THREAD_BYTES // row_bytes)
 
-    def count(
-        parts: Iterable[tuple[int, int]],
-    ) -> tuple[_DenseAccumulator | _SparseAccumulator, TableAccumulator]:
-        new_accumulator = _SparseAccumulator if isinstance(true, Sets) else _DenseAccumulator
-        accumulator, outcomes = new_accumulator(true, pred, weighted), TableAccumulator(3, weighted)  # type: ignore[arg-type]
-        for start, stop in ((row, min(row + step, end)) for at, end in parts for row in range(at, end, step)):
+    def count(blocks: Iterable[tuple[int, int]]) -> tuple[_Accumulator, TableAccumulator | None]:
+        accumulator = new_accumulator()
+        outcomes = TableAccumulator(outcome_columns, weights is not None) if outcome_columns else None
+        for start, stop in blocks:
             check_stop()
-            weight = weights_between(weights, start, stop)
-            samples = accumulator.add(start, stop, weight, by_sample or each_sample is not None)
+            by_sample = outcomes is not None or each_sample is not None
+            samples, weight = accumulator.add(start, stop, weights_between(weights, start, stop), by_sample)
             if each_sample is not None:
                 each_sample[:, start:stop] = samples
-            if by_sample and samples is not None:
-                outcomes.add(list(samples), weight)
+            if outcomes is not None:
+                outcomes.add(samples, weight)
         return accumulator, outcomes
 
-    results = in_threads(count, share_rows(0, n_samples, thread_rows, weighted))
-    total, all_outcomes = next(results)
+    results = in_threads(count, shares)
+    total, found = next(results)
     for accumulator, outcomes in results:
-        total.absorb(accumulator)  # type: ignore[arg-type]
-        all_outcomes.absorb(outcomes, [None] * 3)
+        total.absorb(accumulator)
+        if found and outcomes:
+            found.absorb(outcomes, [None] * outcome_columns)
+    return total, found and table_of_numbers(found.table.keys(), found.table.rows(), found.table.weights())
 
-    if isinstance(total, _DenseAccumulator):
-        labels, counts = np.arange(width), total.sums
-    else:
-        counts = total.counters.counts()
-        named = np.flatnonzero(total.counters.named()) if only_named else np.arange(counts.shape[1])
-        counts = counts if len(named) == counts.shape[1] else counts.take(named, axis=1)
-        labels = named if labels is None else labels[named]
+
+def _record(
+    labels: Array, counts: Array, outcomes: ContingencyTable | None, n_samples: int, weights: Array | None
+) -> ClassCounts:
     if weights is not None:
         check_sums(counts, weights)
-    found = all_outcomes.table
-    table = table_of_numbers(found.keys(), found.rows(), found.weights()) if by_sample else None
-    return ClassCounts(labels, counts, table, n_samples, weighted)
+    n_samples = int(outcomes.rows.sum()) if outcomes else n_samples
+    return ClassCounts(labels, counts, outcomes, n_samples, weights is not None)
 
 
 def _without_empty_columns(true: Sets, pred: Sets) -> tuple[Array, Sets, Sets]:
@@ -155,25 +242,10 @@ def _without_empty_columns(true: Sets, pred: Sets) -> tuple[Array, Sets, Sets]:
     return labels, Sets(true.bounds, codes[:cut], len(labels)), Sets(pred.bounds, codes[cut:], len(labels))
 
 
-def count_label_lists(
-    true: LabelLists,
-    pred: LabelLists,
-    weights: Array | None,
-    only: Array | None,
-    k: int | None = None,
-    padding: Array | None = None,
-) -> ClassCounts:
-    """`only` holds the sorted labels that count, if not all, and `k` the predictions that do in each row."""
-    labels, sides = as_sets([true, pred], padding, as_columns=True)
-    if k is not None:
-        sides[1].check_bounds("y_pred")
-        sides[1] = sides[1].first(k)
-    if only is not None:
-        labels = np.arange(sides[0].width) if labels is None else labels
-        check_same_kind(only, labels, ("labels", "the data"))
-        wanted = locate(only, labels) >= 0
-        for side, name in zip(sides, ("y_true", "y_pred"), strict=True):
-            side.check(name)
-        sides = [side.keeping(wanted[side.indices]) for side in sides]
-    record = count_indicators(sides[0], sides[1], weights, by_sample=True, only_named=True)
-    return record if labels is None else record._replace(labels=labels[record.labels])
+def counts_of_columns(record: ClassCounts, width: int) -> Array:
+    """The counts of every column of a matrix, also those that no row names."""
+    if len(record.labels) == width:
+        return record.counts
+    counts = np.zeros((3, width), record.counts.dtype)
+    counts[:, record.labels] = record.counts
+    return counts

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 
-from .._errors import brief
+from .._errors import brief, warn
 from .._types import Array, Data
-from .containers import as_array, as_numbers, is_sparse
-from .labels import is_missing
+from .containers import as_array, as_numbers, is_instance, is_sparse
+from .labels import LIST_ADVICE, is_missing
 from .scores import Scores, nan_score, read_scores
 
 
@@ -56,6 +56,12 @@ class Sets(NamedTuple):
         return Sets(np.concatenate([[0], np.cumsum(keep)])[self.bounds], self.indices[keep], self.width)
 
 
+def end_to_end(parts: Sequence[Sets]) -> Sets:
+    sizes = np.concatenate([[0], *(part.bounds[1:] - part.bounds[:-1] for part in parts)])
+    indices = np.concatenate([part.indices[part.bounds[0] : part.bounds[-1]] for part in parts])
+    return Sets(np.cumsum(sizes), indices, parts[0].width)
+
+
 class SparseScores(NamedTuple):
     """The scores that a sparse matrix stores, one an entry. No other label is ever predicted."""
 
@@ -65,6 +71,13 @@ class SparseScores(NamedTuple):
     @property
     def shape(self) -> tuple[int, int]:
         return self.entries.shape
+
+    def reaching(self, thresholds: Array) -> Sets:
+        """The entries whose score is at least the threshold: the only one, or that of its label."""
+        values = self.values.to_numpy()
+        if np.isnan(values).any():
+            self.explain_nan()
+        return self.entries.keeping(values >= thresholds[self.entries.indices if len(thresholds) > 1 else 0])
 
     def explain_nan(self) -> NoReturn:
         for entry in np.flatnonzero(np.isnan(self.values.to_numpy()))[:1]:
@@ -86,6 +99,40 @@ def as_indicators(data: Data, name: str) -> Indicators:
     if matrix.ndim != 2:
         raise ValueError(f"{name} has shape {matrix.shape}. Pass a 0/1 matrix of samples by labels.")
     return sets_of_sparse(matrix, name) if is_sparse(data) else matrix
+
+
+def column_names(data: Data) -> tuple[str, ...] | None:
+    """The names of a frame's columns, or of a pandas Series' items, unless they only number them."""
+    if type(data) is np.ndarray:
+        return None
+    names = data.index if is_instance(data, "pandas", "Series") else getattr(data, "columns", None)
+    names = data.schema.names if is_instance(data, "pyarrow", "Table", "RecordBatch") else names
+    if names is None or is_instance(names, "pandas", "RangeIndex"):
+        return None
+    names = tuple(map(str, names))
+    return names if len(set(names)) == len(names) else None
+
+
+def order_of_names(
+    names: tuple[str, ...] | None, wanted: tuple[str, ...] | None, sides: tuple[str, str]
+) -> Array | None:
+    """The place among `names` of each wanted one, if they are the same names in another order.
+
+    Other names are matched by position, with a warning if that pairs a name with another than itself.
+    """
+    if names is None or wanted is None or names == wanted or len(names) != len(wanted):
+        return None
+    places = dict(zip(names, range(len(names)), strict=True))
+    if places.keys() == set(wanted):
+        return np.array([places[name] for name in wanted])
+    for place, name in enumerate(wanted):
+        if places.get(name, place) != place:
+            warn(
+                f"{name!r} is column {places[name]} of {sides[0]} and column {place} of {sides[1]}. Their "
+                "other names differ, so the columns are matched by position. Give both the same names."
+            )
+            break
+    return None
 
 
 def as_label_scores(data: Data, name: str = "y_score") -> Scores | SparseScores:
@@ -115,11 +162,24 @@ def ones_of(values: Array, name: str, first_row: int | None = None) -> Array:
         valid = np.frompyfunc(lambda item: not is_missing(item) and item in (0, 1), 1, 1)(values).astype(bool)
         if valid.all():
             return values.astype(bool)
-    place = np.argwhere(~valid)[0].tolist()
-    where = "" if first_row is None else f" at row {first_row + place[0]}, column {place[1]}"
-    raise ValueError(
-        f"{name} holds {brief(values[tuple(place)])}{where}, but a multilabel matrix holds only 0 and 1. "
-        "Threshold probabilities first, take the argmax of class scores, or use Counts for N-d masks."
+    first, *others = np.argwhere(~valid)[0].tolist()
+    raise not_binary(
+        name, values[(first, *others)], () if first_row is None else (first_row + first, *others)
+    )
+
+
+def not_binary(name: str, value: object, place: tuple[int, ...]) -> ValueError:
+    where = (
+        " at row {}, column {}".format(*place) if len(place) == 2 else f" at position {place}" * bool(place)
+    )
+    advice = "Threshold probabilities first, take the argmax of class scores, or use Counts for N-d masks."
+    if isinstance(value, str | bytes):
+        advice = LIST_ADVICE
+    elif name == "y_true" and place and (is_missing(value) or value in (-1, -100, 255)):
+        marker = "np.nan" if is_missing(value) else brief(value)
+        advice = f"If it marks unknown cells, leave them out with MultilabelCounts(ignore={marker})."
+    return ValueError(
+        f"{name} holds {brief(value)}{where}, but a multilabel matrix holds only 0 and 1. {advice}"
     )
 
 

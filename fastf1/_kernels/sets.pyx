@@ -25,6 +25,10 @@ ctypedef fused counter_t:
     uint32_t
     double
 
+ctypedef fused count_t:
+    int64_t
+    double
+
 
 cdef Side view_side(cnp.ndarray bounds, cnp.ndarray indices) except *:
     cdef Side side
@@ -91,6 +95,27 @@ cdef bint count_rows(counter_t* labels, uint64_t width, Side true, Side pred, co
     return True
 
 
+cdef void add_counters(counter_t* mine, const counter_t* theirs, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(width * FIELDS):  # a stamp now only says whether any row named the label
+        mine[i] = max(mine[i], theirs[i]) if i % FIELDS == STAMP else mine[i] + theirs[i]
+
+
+cdef void write_counts(const counter_t* counters, Py_ssize_t width, Py_ssize_t size, int64_t* labels,
+                       count_t* counts) noexcept nogil:
+    """Writes every label if `size` is the width, and otherwise those that have a stamp."""
+    cdef Py_ssize_t label, end = 0
+    for label in range(width):
+        if end == size:
+            break
+        labels[end] = label
+        counts[end] = <count_t>counters[HITS]
+        counts[size + end] = <count_t>(counters[IN_PRED] - counters[HITS])
+        counts[2 * size + end] = <count_t>(counters[IN_TRUE] - counters[HITS])
+        end += (size == width) | (counters[STAMP] != 0)
+        counters += FIELDS
+
+
 cdef class SetCounters:
     """Counters for labels 0 to width - 1, over fewer than 2**31 rows."""
 
@@ -122,18 +147,24 @@ cdef class SetCounters:
 
     def absorb(self, SetCounters other not None):
         """Adds the counts of other rows. Nothing more may be counted afterwards."""
-        stamps = np.maximum(self.labels[:, STAMP], other.labels[:, STAMP])
-        self.labels += other.labels
-        self.labels[:, STAMP] = stamps
+        if other.labels.dtype != self.labels.dtype or len(other.labels) != len(self.labels):
+            raise ValueError("The counters differ in kind.")
+        cdef void* labels = cnp.PyArray_DATA(self.labels)
+        if cnp.PyArray_ISFLOAT(self.labels):
+            add_counters(<double*>labels, <const double*>cnp.PyArray_DATA(other.labels), len(self.labels))
+        else:
+            add_counters(<uint32_t*>labels, <const uint32_t*>cnp.PyArray_DATA(other.labels), len(self.labels))
 
-    def named(self):
-        """Whether any row named each label."""
-        return self.labels[:, STAMP] != 0
-
-    def counts(self):
-        """Rows of tp, fp and fn."""
-        counts = np.empty((3, len(self.labels)), np.result_type(self.labels, np.int64))
-        counts[0] = self.labels[:, HITS]
-        np.subtract(self.labels[:, IN_PRED], self.labels[:, HITS], out=counts[1])
-        np.subtract(self.labels[:, IN_TRUE], self.labels[:, HITS], out=counts[2])
-        return counts
+    def counts(self, bint only_named):
+        """The labels, or only those that a row named, and their rows of tp, fp and fn."""
+        cdef Py_ssize_t width = len(self.labels)
+        cdef Py_ssize_t size = np.count_nonzero(self.labels[:, STAMP]) if only_named else width
+        cdef cnp.ndarray labels = np.empty(size, np.int64)
+        cdef cnp.ndarray counts = np.empty((3, size), np.result_type(self.labels, np.int64))
+        cdef const void* counters = cnp.PyArray_DATA(self.labels)
+        cdef int64_t* found = <int64_t*>cnp.PyArray_DATA(labels)
+        if cnp.PyArray_ISFLOAT(self.labels):
+            write_counts(<const double*>counters, width, size, found, <double*>cnp.PyArray_DATA(counts))
+        else:
+            write_counts(<const uint32_t*>counters, width, size, found, <int64_t*>cnp.PyArray_DATA(counts))
+        return labels, counts

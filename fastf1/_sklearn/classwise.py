@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._counts.multilabel import counts_of_columns
+from .._engine.multilabel import counts_of_columns
 from .._engine.pairs import count_directly
 from .._engine.records import ClassCounts, ContingencyTable
 from .._errors import UndefinedMetricWarning, brief

@@ -1,0 +1,87 @@
+"""The counts of each sample, kept in a form that costs little until they are resampled or saved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from .._inputs.indicators import Sets, end_to_end, sets_of_dense
+from .._types import Array
+from .records import ClassCounts, ContingencyTable, make_table, merge_counts, merge_tables, sum_duplicates
+
+
+class _LazyTable:
+    """Stands for a `by_sample` until that is read. A part is its samples, and what builds their table."""
+
+    def __init__(self, parts: list[tuple[int, Callable[[], ContingencyTable]]], size: int) -> None:
+        self.parts, self.size = parts, size
+
+    def __getattr__(self, name: str) -> Any:
+        tables, first = [], 0
+        for n_samples, build in self.parts:
+            table = build()
+            tables.append(
+                table._replace(labels=[table.labels[0] + first, *table.labels[1:]]) if first else table
+            )
+            first += n_samples
+        whole = merge_tables(tables)
+        self.parts = [(first, lambda: whole)]
+        return getattr(whole, name)
+
+
+def with_samples(record: ClassCounts, build: Callable[[], ContingencyTable], n_cells: int) -> ClassCounts:
+    """The record with a `by_sample` that is built when it is read. `n_cells` is what it counts for."""
+    return record._replace(by_sample=cast(ContingencyTable, _LazyTable([(record.n_samples, build)], n_cells)))
+
+
+def merge_lazily(records: Sequence[ClassCounts]) -> ClassCounts:
+    """Like merge_counts, but it builds no `by_sample`."""
+    if len(records) == 1:
+        return records[0]
+    merged, table = merge_counts([record._replace(by_sample=None) for record in records]), _LazyTable([], 0)
+    for record in records:
+        own: Any = record.by_sample
+        if not own:
+            return merged
+        table.parts += own.parts if isinstance(own, _LazyTable) else [(record.n_samples, own._replace)]
+        table.size += own.size
+    return merged._replace(by_sample=cast(ContingencyTable, table))
+
+
+class Bits(NamedTuple):
+    """A block of true and predicted cells, packed in the order of its memory."""
+
+    start: int
+    shape: tuple[int, ...]
+    packed: list[tuple[Array, bool]]  # for each side, with whether that order is Fortran's
+
+    @staticmethod
+    def of(start: int, true: Array, pred: Array) -> Bits:
+        return Bits(start, true.shape, [(np.packbits(own.ravel("A")), own.flags.fnc) for own in (true, pred)])
+
+    def side(self, index: int) -> Array:
+        bits, by_label = self.packed[index]
+        cells = np.unpackbits(bits, count=self.shape[0] * self.shape[1]).view(bool)
+        return cells.reshape(self.shape, order="F" if by_label else "C")
+
+
+def sets_of_bits(blocks: Sequence[Bits]) -> tuple[Sets, Sets]:
+    """The true and the predicted sets that `count_cells` kept."""
+    ordered = sorted(blocks, key=lambda block: block.start)
+    true, pred = ([sets_of_dense(block.side(side), "") for block in ordered] for side in (0, 1))
+    return end_to_end(true), end_to_end(pred)
+
+
+def table_by_sample(true: Sets, pred: Sets, labels: Array | None) -> ContingencyTable:
+    """What ClassCounts.by_sample holds. `labels` are those of the columns, unless their numbers are."""
+    numbers = np.arange(true.shape[0])
+    samples = np.concatenate([numbers.repeat(np.diff(own.bounds)) for own in (true, pred)])
+    indices = [own.indices[own.bounds[0] : own.bounds[-1]] for own in (true, pred)]
+    is_true = (np.arange(len(samples)) < len(indices[0])).astype(np.int64)
+    columns, codes = np.unique(np.concatenate(indices, dtype=np.int64), return_inverse=True)
+    (samples, codes), (in_true, in_pred) = sum_duplicates([samples, codes], is_true, 1 - is_true)
+    planes = np.where(in_true == 0, 1, np.where(in_pred == 0, 2, 0))
+    names = [numbers, columns if labels is None else labels[columns], np.arange(3)]
+    return make_table(names, [samples, codes, planes], np.ones(len(samples), np.int64), None)
