@@ -1,12 +1,12 @@
 """Scorers for scikit-learn's model selection. scikit-learn calls them, and our functions do the scoring."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, overload
 
 from .._counts.counts import Counts
 from .._counts.thresholds import ThresholdCounts
 from .._errors import require
-from .._metrics.scoring import beta_of, check_single_label, parse_metric
+from .._metrics.scoring import Scoring, beta_of, check_single_label, parse_metric
 from .._metrics.table import METRICS, Needs
 from .._sklearn import areas, fscores, overall, top_k
 from .._types import Data
@@ -68,7 +68,11 @@ _OF_SCORES: dict[str, tuple[Callable[..., Any], dict[str, Any]]] = {
 }
 
 
-def get_scorer(scoring: Any) -> Any:
+@overload
+def get_scorer(scoring: str | Callable[..., float]) -> Callable[..., float]: ...
+@overload
+def get_scorer(scoring: None) -> None: ...
+def get_scorer(scoring: str | Callable[..., float] | None) -> Callable[..., float] | None:
     """A scorer for `scoring=` in scikit-learn, by name: "f1_macro", "f2", "roc_auc" and so on.
 
     Parameters
@@ -95,20 +99,27 @@ def get_scorer(scoring: Any) -> Any:
     if isinstance(scoring, str) and scoring in _OF_SCORES:
         function, given = _OF_SCORES[scoring]
         return make_scorer(function, **given)
-    loss = METRICS.get(scoring.removeprefix("neg_")) if isinstance(scoring, str) else None
-    if loss and not loss.greater_is_better and loss.name == scoring:
+    metric = METRICS.get(scoring.removeprefix("neg_")) if isinstance(scoring, str) else None
+    name = metric.name if metric and not metric.greater_is_better else scoring
+    parsed = parse_metric(name)
+    if name == scoring and not parsed.metric.greater_is_better:
         raise ValueError(f"{scoring} is a loss, but a scorer is maximised. Use 'neg_{scoring}'.")
-    parsed = parse_metric(loss.name if loss and not loss.greater_is_better else scoring)
-    name, options = parsed.metric.name, dict[str, Any](greater_is_better=not scoring.startswith("neg_"))
-    if parsed.metric.needs is Needs.THRESHOLDS:
-        return make_scorer(by_name_from_scores, metric=name, **options, **_ANY_SCORES)
-    if name not in _FUNCTIONS and beta_of(name) is None:
-        check_single_label(parsed)
-        return make_scorer(by_name, metric=parsed.name, greater_is_better=parsed.metric.greater_is_better)
-    if parsed.average == "binary":
-        options["average"] = "binary"
-    elif parsed.average:  # with the default pos_label, a scorer would reject two classes named by text
-        options |= {"average": parsed.average, "pos_label": None}
-    if name in _FUNCTIONS:
-        return make_scorer(_FUNCTIONS[name], **options)
-    return make_scorer(fscores.fbeta_score, beta=beta_of(name), **options)
+    function, options = _function_for(parsed)
+    # The functions of scikit-learn's names that start with neg_ give the value before its sign is turned.
+    is_turned = name != scoring or (name in _FUNCTIONS and name.startswith("neg_"))
+    return make_scorer(function, greater_is_better=not is_turned, **options)
+
+
+def _function_for(scoring: Scoring) -> tuple[Callable[..., Any], dict[str, Any]]:
+    name, beta = scoring.metric.name, beta_of(scoring.metric.name)
+    if scoring.metric.needs is Needs.THRESHOLDS:
+        return by_name_from_scores, {"metric": name, **_ANY_SCORES}
+    if name not in _FUNCTIONS and beta is None:
+        check_single_label(scoring)
+        return by_name, {"metric": scoring.name}
+    options: dict[str, Any] = {"average": scoring.average} if scoring.average else {}
+    if scoring.average not in ("binary", None):
+        options["pos_label"] = None  # with the default, a scorer would reject two classes named by text
+    return (
+        (_FUNCTIONS[name], options) if name in _FUNCTIONS else (fscores.fbeta_score, options | {"beta": beta})
+    )

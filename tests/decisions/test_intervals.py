@@ -153,8 +153,8 @@ def test_thin_evidence_draws_a_warning(call, message):
     [
         (lambda: Counts().update(TRUE, PRED, WEIGHTS).interval(), "sample_weight"),
         (
-            lambda: MultilabelCounts().update(*noisy_indicators(99, 3)).interval(),
-            "which labels come together",
+            lambda: MultilabelCounts(keep_samples=False).update(*noisy_indicators(99, 3)).interval(),
+            "keep_samples=True",
         ),
         (lambda: fastf1.compare([0, 1, 2], np.eye(3), np.eye(3)), "matrices of samples by labels in all"),
         (lambda: fastf1.compare(TRUE, PRED, PRED[1:]), "pred_b has 799"),
