@@ -1,140 +1,152 @@
-"""What to count in a table, and how the counts of its parts add up. Every reader works through this."""
+"""The options of `count`, checked before anything is read."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+import math
+import numbers
+from dataclasses import dataclass
+from typing import Any
 
-from .._counts.counts import Counts
-from .._counts.grouped import GroupedCounts
-from .._engine.records import ContingencyTable, add_part, merge_tables
-from .._engine.tuples import count_tuples
-from .._errors import invalid_parameter, listing
-from .._inputs.containers import as_column, as_keys, as_numbers, check_finite, check_same_shape, flatten
-from .._inputs.labels import rows_from
+from .._errors import invalid_parameter
 from .._kernels.hashing import MAX_COLUMNS
-from .._types import Array, Data
+from .._metrics.options import check_choice, check_count, check_flag
+from .._types import Data, Label
+from .columns import plain_name
+from .join.audit import Policy
 
-# The counts of some rows: tuples of keys and labels where there are groups.
-Part: TypeAlias = Counts | ContingencyTable
+_FLAGS = {"label_columns": "--label-column", "classes": "--class"}
 
 
-class Request(NamedTuple):
-    true: str
-    pred: str
+def _names(option: str, given: Any, most: int | None = None) -> list[str]:
+    """One name of a column, or a list of them, or None for none."""
+    names = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+    for name in names:
+        if not isinstance(name, str):
+            raise invalid_parameter(option, name, "the name of a column, as a string")
+    if given is not None and not 0 < len(set(names)) == len(names) <= (most or len(names)):
+        raise invalid_parameter(option, given, f"1 {f'to {most}' if most else 'or more'} different columns")
+    return names
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """The arguments of `count` but the tables. `apart` says that the truth lies in a table of its own."""
+
+    true: str = "y_true"
+    pred: str = "y_pred"
     weight: str | None = None
-    by: str | list[str] | None = None
-    ignore: Array | None = None
+    by: Any = None
+    labels: Data = None
+    ignore: Data = None
     pairs: bool = True
+    header: bool = True
+    apart: bool = False
+    on: Any = None
+    missing: str = "stop"
+    missing_as: Any = None
+    extra: str = "stop"
+    repeated: str = "stop"
+    multilabel: bool = False
+    label_columns: Any = None
+    label_separator: str | None = None
+    scores: bool = False
+    threshold: float | None = None
+    classes: Data = None
+    pos_label: Label = 1
+    decimals: int | None = None
+    top_k: int | None = None
+    spans: bool = False
+    scheme: Any = None
+    keep_samples: bool | None = None
 
-    @classmethod
-    def checked(
-        cls,
-        true: Any,
-        pred: Any,
-        weight: Any,
-        by: Any,
-        ignore: Data = None,
-        pairs: bool = True,
-        apart: bool = False,
-    ) -> Request:
-        """`apart` says that the true and the predicted labels lie in different tables."""
-        by = list(by) if isinstance(by, tuple) else by
-        request = cls(true, pred, weight, by, Counts(ignore=ignore, pairs=pairs)._ignore, pairs)
-        keys = by if isinstance(by, list) else [] if by is None else [by]
-        for name, given in (("true", [true]), ("pred", [pred]), ("weight", request.weights), ("by", keys)):
-            for value in given:
-                if not isinstance(value, str):
-                    raise invalid_parameter(name, value, "the name of a column, as a string")
-        if by is not None and not 0 < len(set(keys)) == len(keys) <= MAX_COLUMNS - 2:
-            raise invalid_parameter("by", by, f"1 to {MAX_COLUMNS - 2} different columns")
-        if plain_name(true) == plain_name(pred) and not apart:
-            raise ValueError(f"The true and the predicted labels are both {true!r}. Name two columns.")
-        return request
+    def __post_init__(self) -> None:
+        self._check_values()
+        self._check_pairing()
+        self._check_kind()
 
     @property
     def keys(self) -> list[str]:
-        return [self.by] if isinstance(self.by, str) else self.by or []
+        return _names("by", self.by, MAX_COLUMNS - 2)
 
     @property
-    def weights(self) -> list[str]:
-        return [] if self.weight is None else [self.weight]
+    def ids(self) -> list[str]:
+        return _names("on", self.on, MAX_COLUMNS)
 
     @property
-    def tuple_columns(self) -> list[str]:
-        return [*self.keys, self.true, self.pred]
+    def chosen_columns(self) -> list[str]:
+        return _names("label_columns", self.label_columns)
 
     @property
-    def columns(self) -> list[str]:
-        return [*self.tuple_columns, *self.weights]
+    def policy(self) -> Policy:
+        return Policy(self.missing, self.missing_as, self.extra, self.repeated)
 
-    def count_batch(self, data: Sequence[Data], place: str = "", first_row: int = 0) -> Part:
-        """Counts one batch, given as `columns`. Messages name its `place`, and count from `first_row`."""
-        names = [f"Column {name!r}{place}" for name in self.columns]
-        readers = [as_keys] * len(self.keys) + [as_column] * 2
-        with rows_from(first_row):
-            columns = [read(*given) for read, *given in zip(readers, data, names, strict=False)]
-            for column in columns:
-                check_same_shape(columns[-2].name, columns[-2].shape, column.name, column.shape)
-            weights = None
-            if self.weight is not None:
-                weights = as_numbers(data[-1], names[-1])
-                check_same_shape(columns[-2].name, columns[-2].shape, names[-1], weights.shape)
-                check_finite(weights, names[-1], first_row)
-                weights = flatten(weights, "C")
-            if self.keys:
-                return count_tuples(columns, weights)
-            return self._new_counts()._update(columns[0], columns[1], weights)
+    @property
+    def has_lists(self) -> bool:
+        return self.multilabel or self.spans or self.top_k is not None
 
-    def _new_counts(self) -> Counts:
-        return Counts(ignore=self.ignore, pairs=self.pairs)
+    def _check_values(self) -> None:
+        _names("true", [self.true])
+        _names("pred", [self.pred])
+        _names("weight", None if self.weight is None else [self.weight])
+        _ = self.keys, self.ids, self.chosen_columns
+        for flag in ("pairs", "header", "multilabel", "scores", "spans"):
+            check_flag(flag, getattr(self, flag))
+        check_choice("missing", self.missing, ("stop", "drop"))
+        check_choice("extra", self.extra, ("stop", "drop"))
+        check_choice("repeated", self.repeated, ("stop", "first", "last"))
+        if self.top_k is not None:
+            check_count("top_k", self.top_k, 1)
+        if self.threshold is not None and not (
+            isinstance(self.threshold, numbers.Real) and math.isfinite(self.threshold)
+        ):
+            raise invalid_parameter("threshold", self.threshold, "a finite number (--threshold)")
+        if self.label_separator is not None and not (
+            isinstance(self.label_separator, str) and self.label_separator
+        ):
+            raise invalid_parameter("label_separator", self.label_separator, "some text, such as '|'")
 
-    def part_of(self, tuples: ContingencyTable) -> Part:
-        return tuples if self.keys else self._new_counts()._add_tuples(tuples)
-
-    def add(self, parts: Iterable[Part]) -> Part:
-        counts, pile = self._new_counts(), list[ContingencyTable]()
-        for part in parts:
-            if isinstance(part, Counts):
-                counts += part
-            else:
-                pile = add_part(pile, part, merge_tables)
-        if not self.keys:
-            return counts
-        return merge_tables(pile) if pile else self.count_batch([[]] * len(self.columns))
-
-    def finish(self, part: Part) -> Counts | GroupedCounts:
-        if isinstance(part, Counts):
-            return part
-        assert self.by
-        return GroupedCounts._of(part.without_true_labels(self.ignore), self.by, self.ignore)
-
-
-def plain_name(name: object) -> str:
-    return str(name).strip().casefold()
-
-
-def matching_columns(names: Sequence[Any], wanted: str) -> list[int]:
-    """The columns of exactly that name or, failing those, of that name but for case and outer spaces."""
-    exact = [index for index, name in enumerate(names) if name == wanted]
-    return exact or [index for index, name in enumerate(names) if plain_name(name) == plain_name(wanted)]
-
-
-def find_columns(names: Sequence[Any], wanted: Sequence[str], table: str = "The table") -> list[int]:
-    found = []
-    for name in wanted:
-        matches = matching_columns(names, name)
-        if not matches:
+    def _check_pairing(self) -> None:
+        if not self.apart and plain_name(self.true) == plain_name(self.pred):
+            raise ValueError(f"The true and the predicted labels are both {self.true!r}. Name two columns.")
+        self._needs("on", self.apart, "truth")
+        for option in Policy._fields:
+            self._needs(option, self.on is not None, "on")
+        is_blank = isinstance(self.missing_as, str) and not self.missing_as.strip()
+        if self.missing_as is not None and (self.missing == "drop" or is_blank):
             raise ValueError(
-                f"{table} has no column {name!r}. Its columns are: {listing(names, 40) or 'none'}."
+                "--missing-as needs a label, and cannot go with --missing drop (missing_as= and missing= in "
+                "Python)."
             )
-        if len(matches) > 1:
-            raise ValueError(f"{table} has {len(matches)} columns named like {name!r}. Rename all but one.")
-        found.append(matches[0])
-    return found
+
+    def _check_kind(self) -> None:
+        self._needs("threshold", self.multilabel or self.scores, "multilabel", "scores")
+        self._needs("label_columns", self.multilabel, "multilabel")
+        self._needs("label_separator", self.has_lists, "multilabel", "top_k", "spans")
+        self._needs("classes", self.multilabel or self.scores, "scores", "multilabel")
+        self._needs("scheme", self.spans, "spans")
+        self._needs("decimals", self.scores, "scores")
+        self._excludes("spans", "multilabel", "scores", "top_k", "ignore", "pairs")
+        self._excludes("top_k", "threshold", "ignore", "pairs", "decimals")
+        if self.top_k is not None and not self.multilabel:
+            self._excludes("top_k", "labels")
+        self._excludes("multilabel", "ignore", "pairs", "decimals")
+
+    def _is_given(self, option: str) -> bool:
+        value, default = getattr(self, option), getattr(Request, option)
+        return value is not None if default is None else bool(value != default)
+
+    def _needs(self, option: str, is_met: bool, *others: str) -> None:
+        if self._is_given(option) and not is_met:
+            raise ValueError(_in_both_forms(option, "needs", *others))
+
+    def _excludes(self, option: str, *others: str) -> None:
+        for other in others:
+            if self._is_given(option) and self._is_given(other):
+                raise ValueError(_in_both_forms(option, "cannot go with", other))
 
 
-def own_names(names: Iterable[Any], wanted: Sequence[str], table: str = "The table") -> list[Any]:
-    """The wanted columns as the table spells them."""
-    known = list(names)
-    return [known[index] for index in find_columns(known, wanted, table)]
+def _in_both_forms(option: str, relation: str, *others: str) -> str:
+    """A rule about options, as the command spells them and as Python does."""
+    flag, *flags = (_FLAGS.get(name, "--" + name.replace("_", "-")) for name in (option, *others))
+    keywords = ", ".join(f"{name}=" for name in (option, *others))
+    return f"{flag} {relation} {' or '.join(flags)} ({keywords} in Python)."

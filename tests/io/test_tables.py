@@ -13,7 +13,7 @@ from plain import cells, cells_of, noisy_labels
 from sklearn import metrics
 
 import fastf1
-from fastf1._io import memory
+from fastf1._io import frames
 
 TRUE, PRED = (np.array(["cat", "hen", "owl", "elk"])[side] for side in noisy_labels(3000, 4))
 ROW = np.arange(3000)
@@ -39,7 +39,7 @@ TABLES = {
 
 @pytest.fixture(autouse=True)
 def _small_batches(monkeypatch):
-    monkeypatch.setattr(memory, "BATCH_ROWS", 500)
+    monkeypatch.setattr(frames, "BATCH_ROWS", 500)
 
 
 @pytest.mark.usefixtures("each_thread_count")

@@ -1,0 +1,113 @@
+"""Small operations on PyArrow's columns.
+
+PyArrow's own conversions to and from NumPy import pandas, which takes longer than a small job.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from .._inputs.arrow import ArrowSlices, slices_of
+from .._inputs.containers import as_numbers
+from .._types import Array
+
+ArrowColumn: TypeAlias = Any  # pyarrow.Array or pyarrow.ChunkedArray
+Table: TypeAlias = Any  # pyarrow.Table
+
+
+def from_numpy(values: Array, valid: Array | None = None) -> ArrowColumn:
+    """A flat array of numbers or bools, with nulls where `valid` is false."""
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
+    validity = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(values.dtype), len(values), [validity, pa.py_buffer(data)]
+    )
+
+
+def to_numpy(column: ArrowColumn, name: str = "The column") -> Array:
+    """Numbers or bools, with NaN for nulls."""
+    return as_numbers(ArrowSlices(slices_of(column)), name)
+
+
+def whole(column: ArrowColumn) -> ArrowColumn:
+    """The column as one array."""
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    if column.num_chunks == 0:
+        return pa.nulls(0, column.type)
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def decoded(column: ArrowColumn) -> ArrowColumn:
+    """The values of a dictionary column, in a layout that PyArrow can take rows from."""
+    if pa.types.is_dictionary(column.type):
+        array = whole(column)
+        return decoded(array.dictionary).take(array.indices)
+    if pa.types.is_string_view(column.type) or pa.types.is_binary_view(column.type):
+        return column.cast(pa.large_string() if pa.types.is_string_view(column.type) else pa.large_binary())
+    return column
+
+
+def value_type(column: ArrowColumn) -> Any:
+    return column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+
+
+def is_text(kind: Any) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
+
+
+def is_list(kind: Any) -> bool:
+    return isinstance(
+        kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType | pa.ListViewType | pa.LargeListViewType
+    )
+
+
+def as_text(column: ArrowColumn) -> ArrowColumn:
+    """Labels, or lists of them, as a text file would hold them. Bools are 0 and 1."""
+    array = whole(column)
+    if pa.types.is_dictionary(array.type):
+        return pa.DictionaryArray.from_arrays(array.indices, as_text(array.dictionary), safe=False)
+    if is_list(array.type):
+        return array if is_text(array.type.value_type) else array.cast(pa.large_list(pa.large_string()))
+    if is_text(array.type):
+        return array
+    return (array.cast(pa.int8()) if pa.types.is_boolean(array.type) else array).cast(pa.large_string())
+
+
+def concatenate(columns: Sequence[ArrowColumn]) -> ArrowColumn:
+    """One column of several, whose types may differ as those of a folder's files can."""
+    if len({column.type for column in columns}) > 1:
+        columns = [decoded(column) for column in columns]
+        if any(is_text(column.type) for column in columns):
+            columns = [as_text(column) for column in columns]
+    tables = [pa.Table.from_arrays([column], ["values"]) for column in columns]
+    return pa.concat_tables(tables, promote_options="permissive").column(0)
+
+
+def empty_table(schema: Any) -> Table:
+    return pa.Table.from_arrays([pa.nulls(0, field.type) for field in schema], schema.names)
+
+
+def table_of(columns: Mapping[str, ArrowColumn]) -> Table:
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+
+def side_by_side(tables: Sequence[Table]) -> Table:
+    return table_of({name: table[name] for table in tables for name in table.column_names})
+
+
+def from_matrix(matrix: Array) -> ArrowColumn:
+    """One list a row."""
+    values = matrix.reshape(-1)
+    flat = from_numpy(values) if values.dtype.kind in "biuf" else pa.array(values.tolist())
+    return pa.FixedSizeListArray.from_arrays(flat, matrix.shape[1])
+
+
+def filled(column: ArrowColumn, row: ArrowColumn) -> ArrowColumn:
+    """The column with the one value of `row` for each null."""
+    values, rows = whole(concatenate([column, row])), np.arange(len(column))
+    if not column.null_count:
+        return values[:-1]
+    return values.take(from_numpy(np.where(to_numpy(column.is_valid()), rows, len(column))))

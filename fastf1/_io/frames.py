@@ -1,0 +1,135 @@
+"""Tables in memory and streams of Arrow batches, as a source that reads like one of files."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing
+from itertools import chain
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .._errors import invalid_parameter
+from .._inputs.arrow import ArrowSlices, is_arrow, slices_of
+from .._inputs.containers import as_numbers, check_finite, is_instance
+from .._inputs.labels import rows_from
+from .._types import Data
+from .columns import find_columns, matching_columns, own_names
+
+_Result = TypeVar("_Result")
+
+# Small batches are gathered until they hold this many rows, which makes the cost of a call negligible.
+BATCH_ROWS = 1 << 20
+
+
+class Frame:
+    """Columns are counted where they lie, without PyArrow. `place` follows their names in messages."""
+
+    shape = None
+    with_gaps: Sequence[Any] = ()
+
+    def __init__(self, table: Data, title: str = "The table", place: str = "") -> None:
+        self.title, self.place, self._table = title, place, table
+        self._has_whole_columns = (
+            isinstance(table, Mapping | np.ndarray)
+            or is_instance(table, "pandas", "DataFrame")
+            or is_instance(table, "polars", "DataFrame")
+            or is_instance(table, "pyarrow", "Table", "RecordBatch")
+        )
+        self.can_reread = self._has_whole_columns
+        self._stream: Iterator[Any] | None = None
+        self.names = list(self._find_names())
+
+    def _find_names(self) -> Iterable[Any]:
+        table = self._table
+        if isinstance(table, Mapping):
+            return table
+        if isinstance(table, np.ndarray) and table.dtype.names:
+            return table.dtype.names
+        if is_instance(table, "polars", "LazyFrame"):
+            return table.collect_schema().names()
+        if is_instance(table, "pyarrow.dataset", "Dataset") or is_instance(
+            table, "pyarrow", "Table", "RecordBatch"
+        ):
+            return table.schema.names
+        if is_instance(table, "duckdb", "DuckDBPyRelation") or (
+            self._has_whole_columns and hasattr(table, "columns")
+        ):
+            return table.columns
+        if not is_arrow(table):
+            raise invalid_parameter(
+                "table", table, "a path, a data frame, an Arrow table or a dict of columns"
+            )
+        return self._open_stream()
+
+    def _open_stream(self) -> Iterable[Any]:
+        """Any other Arrow data may be read only once, and has its names in its first batch."""
+        slices = slices_of(self._table)
+        first = next(slices, None)
+        self._stream = chain([] if first is None else [first], slices)
+        return [] if first is None else _names_in(first)
+
+    def has(self, name: str) -> bool:
+        return bool(matching_columns(self.names, name))
+
+    def is_text(self, name: str) -> bool:
+        return False  # whatever is text in a frame is meant as text
+
+    def map(
+        self,
+        work: Callable[[Mapping[str, Data]], _Result],
+        columns: Sequence[str],
+        numbers: Sequence[str] = (),
+        optional: Sequence[str] = (),
+        matrix: bool = False,
+    ) -> Generator[_Result, None, None]:
+        """The result of `work` on each batch, which maps the wanted names to their columns."""
+        first_row = 0
+        # An error's traceback would keep a stream open, and with it the user's DuckDB connection busy.
+        with closing(self._batches(list(dict.fromkeys(columns)), optional, matrix)) as batches:
+            for batch, rows in batches:
+                for name in numbers:
+                    title = f"Column {name!r}{self.place}"
+                    check_finite(as_numbers(batch[name], title), title, first_row)
+                with self._located(first_row):
+                    result = work(batch)
+                yield result
+                first_row += rows
+
+    def _located(self, first_row: int) -> AbstractContextManager[None]:
+        return rows_from(first_row)
+
+    def _batches(
+        self, wanted: list[str], optional: Sequence[str], matrix: bool
+    ) -> Generator[tuple[Mapping[str, Data], int], None, None]:
+        if self._has_whole_columns:
+            yield dict(zip(wanted, self._whole_columns(wanted), strict=True)), 0
+            return
+        columns, rows = [ArrowSlices() for _ in wanted], 0
+        for batch in self._stream or chain.from_iterable(map(slices_of, self._queried(wanted))):
+            for column, index in zip(
+                columns, find_columns(_names_in(batch), wanted, self.title), strict=True
+            ):
+                column.append(batch.field(index))
+            rows += batch.stop - batch.start
+            if rows >= BATCH_ROWS:
+                yield dict(zip(wanted, columns, strict=True)), rows
+                columns, rows = [ArrowSlices() for _ in wanted], 0
+        if rows:
+            yield dict(zip(wanted, columns, strict=True)), rows
+
+    def _whole_columns(self, wanted: Sequence[str]) -> list[Data]:
+        return [self._table[name] for name in own_names(self.names, wanted, self.title)]
+
+    def _queried(self, wanted: Sequence[str]) -> Iterable[Any]:
+        """Arrow data of a lazy table, which is asked for the wanted columns alone."""
+        table, names = self._table, list(dict.fromkeys(own_names(self.names, wanted, self.title)))
+        if is_instance(table, "polars", "LazyFrame"):
+            return table.select(names).collect_batches()
+        if is_instance(table, "pyarrow.dataset", "Dataset"):
+            return [table.scanner(columns=names).to_reader()]
+        return [table.project(", ".join('"' + name.replace('"', '""') + '"' for name in names))]
+
+
+def _names_in(batch: Any) -> list[str]:
+    if batch.array.format != "+s" or ((nulls := batch.nulls()) is not None and nulls.any()):
+        raise ValueError("The Arrow data is not a table of whole rows. For two columns, use Counts.update.")
+    return [child.name for child in batch.array.children]

@@ -1,0 +1,89 @@
+"""The audit of a join. One that quietly loses rows gives a plausible wrong score, often a higher one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..._errors import listing, warn
+
+EXAMPLES = 5
+
+
+class Policy(NamedTuple):
+    """What to do about ids that do not pair one to one."""
+
+    missing: str = "stop"
+    missing_as: Any = None
+    extra: str = "stop"
+    repeated: str = "stop"
+
+
+class Ids(NamedTuple):
+    """How many ids have some fault, and the least few of them, as tuples of their columns."""
+
+    number: int = 0
+    examples: Sequence[tuple[Any, ...]] = ()
+
+    @classmethod
+    def total(cls, parts: Sequence[Ids]) -> Ids:
+        examples = sorted(example for part in parts for example in part.examples)
+        return cls(sum(part.number for part in parts), examples[:EXAMPLES])
+
+    def __str__(self) -> str:
+        shown = listing([example[0] if len(example) == 1 else example for example in self.examples])
+        return (
+            f"{self.number:,} id{'s' * (self.number > 1)} ({shown}{' and more' * (self.number > EXAMPLES)})"
+        )
+
+
+class Findings(NamedTuple):
+    """The faults of one side. Those of the truth can only be repeats."""
+
+    repeated: Ids = Ids()
+    missing: Ids = Ids()
+    extra: Ids = Ids()
+
+    @classmethod
+    def total(cls, parts: Sequence[Findings]) -> Findings:
+        return cls(*map(Ids.total, zip(*parts, strict=True)))
+
+
+def audit(titles: Sequence[str], findings: Sequence[Findings], policy: Policy) -> None:
+    """Raises an error for a finding that the policy does not allow, and warns of the others."""
+    for title, found in zip(titles, findings, strict=True):
+        _audit_repeats(title, found.repeated, policy.repeated)
+    for title, found in zip(titles, findings, strict=True):
+        _audit_matches(title, found.missing, found.extra, policy)
+
+
+def _audit_repeats(title: str, repeated: Ids, choice: str) -> None:
+    if not repeated.number:
+        return
+    finding = f"{title} has repeated rows for {repeated}."
+    if choice == "stop":
+        raise ValueError(
+            f"{finding} Pass --repeated first or --repeated last to keep one of each (repeated= in Python)."
+        )
+    warn(f"{finding} The {choice} of each is kept.")
+
+
+def _audit_matches(title: str, missing: Ids, extra: Ids, policy: Policy) -> None:
+    lacks = f"{title} is missing {missing} of the truth."
+    adds = f"{title} has extra rows for {extra}, not in the truth."
+    stops = []
+    if missing.number and policy.missing == "stop" and policy.missing_as is None:
+        stops.append(
+            f"{lacks} Pass --missing-as LABEL to predict that for them, or --missing drop "
+            "(missing_as= or missing= in Python)."
+        )
+    if extra.number and policy.extra == "stop":
+        stops.append(f"{adds} Pass --extra drop to leave them out (extra= in Python).")
+    if stops:
+        raise ValueError(" ".join(stops))
+    if missing.number and policy.missing_as is None:
+        warn(f"{lacks} They are left out, which flatters the score if they are the hard ones.")
+    elif missing.number:
+        warn(f"{lacks} They count as predictions of {policy.missing_as!r}.")
+    if extra.number:
+        warn(f"{adds} They are left out.")

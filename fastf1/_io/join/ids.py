@@ -1,0 +1,101 @@
+"""The ids of a join: their one form, their hashes, and which of them are equal.
+
+Ids are integers or bytes. They match if they read the same without outer spaces, so the integer 7 in
+one file is "7" in another, but not "007".
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..._kernels.hashing import KeyTable
+from ..._kernels.partition import fold_integers, fold_texts
+from ..._kernels.text import Vocabulary
+from ..._types import Array
+from ..arrow import ArrowColumn, concatenate, decoded, from_numpy, is_text, to_numpy, whole
+from .audit import EXAMPLES, Ids
+
+INTEGERS, BYTES = pa.int64(), pa.large_binary()
+
+
+def as_ids(column: ArrowColumn) -> ArrowColumn:
+    ids = whole(decoded(column))
+    kind = ids.type
+    if kind == pa.uuid():
+        return pa.array([str(value) for value in ids.to_pylist()], BYTES)
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        with suppress(pa.ArrowInvalid):  # fractions, and numbers past int64
+            return ids.cast(INTEGERS)
+    if pa.types.is_binary(kind) or kind == BYTES or pa.types.is_fixed_size_binary(kind):
+        return ids.cast(BYTES)
+    if pa.types.is_timestamp(kind):  # which each unit writes with its own number of zeros
+        text = ids.cast(pa.timestamp(kind.unit)).cast(pa.large_string())
+        return pc.replace_substring_regex(text, r"(\.\d*[1-9])0*$|\.0*$", r"\1").cast(BYTES)
+    return pc.ascii_trim_whitespace(ids if is_text(kind) else ids.cast(pa.large_string())).cast(BYTES)
+
+
+def as_bytes(ids: ArrowColumn) -> ArrowColumn:
+    """Ids to compare with those of another type. pandas writes 7.0 for 7 in a column that had gaps."""
+    if ids.type == INTEGERS:
+        return ids.cast(pa.large_string()).cast(BYTES)
+    return pc.replace_substring_regex(ids, r"^(-?[0-9]+)\.0*$", r"\1")
+
+
+def _layout(ids: ArrowColumn) -> tuple[Array, Array]:
+    _, offsets, text = ids.buffers()
+    return (
+        np.frombuffer(offsets, np.int64, len(ids) + 1, 8 * ids.offset),
+        np.frombuffer(text or b"", np.uint8),
+    )
+
+
+def hashes_of(columns: Sequence[ArrowColumn]) -> Array:
+    """Equal for rows whose ids match, whatever their types."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for ids in map(whole, columns):
+        if ids.type == INTEGERS:
+            fold_integers(hashes, to_numpy(ids))
+        else:
+            fold_texts(hashes, *_layout(ids))
+    return hashes
+
+
+def number(columns: Sequence[ArrowColumn]) -> tuple[Array, int]:
+    """A code for each row, which counts the distinct ids as they first come, and how many there are."""
+    if len(columns[0]) == 0:
+        return np.empty(0, np.intp), 0
+    keys = [
+        to_numpy(ids) if ids.type == INTEGERS else Vocabulary().encode_offsets(*_layout(ids))
+        for ids in map(whole, columns)
+    ]
+    if len(columns) == 1 and columns[0].type == BYTES:
+        codes = keys[0]
+    else:
+        table = KeyTable(len(keys))
+        table.reserve(len(keys[0]) // 4)  # which it doubles: an id mostly comes once on each of two sides
+        codes = table.encode(*keys)
+    return codes.astype(np.intp), int(codes.max()) + 1
+
+
+def stack(columns: Sequence[ArrowColumn]) -> ArrowColumn:
+    """One id column of several tables, which may have integers in some and bytes in others."""
+    is_mixed = len({ids.type for ids in columns}) > 1
+    return whole(concatenate([as_bytes(ids) for ids in columns] if is_mixed else columns))
+
+
+def describe(columns: Sequence[ArrowColumn], rows: Array) -> Ids:
+    """The ids of some rows, for a message."""
+    if len(rows) == 0:
+        return Ids()
+    names = [str(index) for index in range(len(columns))]
+    table = pa.Table.from_arrays(list(columns), names).take(from_numpy(rows))
+    least = table.take(pc.bottom_k_unstable(table, EXAMPLES, names))
+    return Ids(len(rows), [tuple(map(readable, row.values())) for row in least.to_pylist()])
+
+
+def readable(value: Any) -> Any:
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else value

@@ -1,0 +1,110 @@
+"""Rows, split by the hashes of their ids into partitions that wait in memory and then on disk."""
+
+from __future__ import annotations
+
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import IO, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..._kernels.partition import order_by_hash
+from ..._types import Array
+from ..arrow import Table, decoded, from_numpy, whole
+from .ids import hashes_of
+
+BITS = 6
+PARTITIONS = 1 << BITS
+RUN_BYTES = 8 << 20  # rows are split this many at a time, so that each partition's share is worth a write
+MEMORY_BYTES = 48 << 20  # of one side; the rest spills
+
+
+class Run(NamedTuple):
+    """Rows in the order of their partitions: partition p has bounds[p] to bounds[p + 1]."""
+
+    table: Table
+    bounds: Array
+
+
+def in_runs(tables: Iterable[Table]) -> Iterator[Table]:
+    """The same rows in tables of about RUN_BYTES."""
+    waiting, size = list[Table](), 0
+    for table in tables:
+        if waiting and (size + table.nbytes > RUN_BYTES or table.schema != waiting[0].schema):
+            yield pa.concat_tables(waiting)
+            waiting, size = [], 0
+        if table.nbytes > RUN_BYTES:
+            step = -(-len(table) // -(-table.nbytes // RUN_BYTES))
+            yield from (table.slice(start, step) for start in range(0, len(table), step))
+        elif len(table):
+            waiting.append(table)
+            size += table.nbytes
+    if waiting:
+        yield pa.concat_tables(waiting)
+
+
+def split(table: Table, n_ids: int, level: int) -> Run:
+    """The ids are the first columns. Rows of one id stay in their order."""
+    columns = [whole(column) for column in table.columns]
+    for index, column in enumerate(columns):
+        # Each partition would carry its own copy of a dictionary.
+        if not pa.types.is_dictionary(column.type) or len(column.dictionary) * PARTITIONS * 8 > len(column):
+            columns[index] = decoded(column)
+    order, bounds = order_by_hash(hashes_of(columns[:n_ids]), level, BITS)
+    return Run(pa.Table.from_arrays(columns, table.column_names).take(from_numpy(order)), bounds)
+
+
+class Partitions:
+    """One side of a join. Its file has no name, so nothing is left behind however the process ends."""
+
+    def __init__(self, spills_all: bool) -> None:
+        self.sizes = np.zeros(PARTITIONS)  # in bytes
+        self._memory, self._held = 0 if spills_all else MEMORY_BYTES, list[Run]()
+        self._spilled: list[Array] = []  # for each later run, where its partitions lie in the file
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def add(self, run: Run) -> None:
+        self.sizes += np.diff(run.bounds) * (run.table.nbytes / len(run.table))
+        if self.sizes.sum() <= self._memory:
+            self._held.append(run)
+            return
+        try:
+            self._spill(run)
+        except OSError as error:
+            raise OSError(
+                f"The join cannot spill to {tempfile.gettempdir()!r}: {error.strerror}. Make room there, "
+                "or name another folder in TMPDIR."
+            ) from error
+
+    def _spill(self, run: Run) -> None:
+        self._file = self._file or tempfile.TemporaryFile(prefix="fastf1-")  # noqa: SIM115
+        places, sink = [self._file.tell()], pa.PythonFile(self._file, "w")
+        for start, stop in pairwise(run.bounds.tolist()):
+            if stop > start:
+                with pa.ipc.new_stream(sink, run.table.schema) as writer:
+                    writer.write_table(run.table.slice(start, stop - start))
+            places.append(self._file.tell())
+        self._file.flush()
+        self._spilled.append(np.array(places))
+
+    def read(self, first: int, last: int) -> Iterator[Table]:
+        """The partitions first to last, run by run. Several threads may read, once nothing more is added."""
+        for table, bounds in self._held:
+            yield table.slice(bounds[first], bounds[last] - bounds[first])
+        for places in self._spilled:
+            assert self._file
+            data = pa.allocate_buffer(int(places[last] - places[first]))
+            with self._lock:
+                self._file.seek(places[first])
+                self._file.readinto(data)  # type: ignore[attr-defined]
+            source = pa.BufferReader(data)
+            while source.tell() < data.size:
+                yield pa.ipc.open_stream(source).read_all()
