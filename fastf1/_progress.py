@@ -10,8 +10,7 @@ from contextlib import contextmanager, suppress
 
 BAR_WIDTH = 30
 REDRAW_SECONDS = 0.1
-# Work that ends sooner than this shows nothing. The command, which owns its terminal, lowers it.
-delay = 2.0
+_delay = 2.0  # work that ends sooner shows nothing
 _line = threading.Lock()  # held by the outermost work, which alone is shown
 
 
@@ -25,7 +24,7 @@ class Progress:
         self.total, self._done = total, 0.0
         self._title, self._shown, self._width = title, shown, 0
         self._started = time.monotonic()
-        self._due = self._started + delay
+        self._due = self._started + _delay
         self._lock = threading.Lock()
 
     def advance(self, steps: float = 1) -> None:
@@ -58,7 +57,7 @@ class Progress:
 
 @contextmanager
 def progress(title: str, total: float = 0) -> Iterator[Progress]:
-    """Shows the work of a `with` block once it has lasted `delay` seconds, and erases the line after it."""
+    """Shows the work of a `with` block once it has lasted a while, and erases the line after it."""
     is_terminal = getattr(sys.stderr, "isatty", bool)()  # under pythonw, stderr is None
     if not (is_terminal and _line.acquire(blocking=False)):
         yield Progress()
@@ -70,3 +69,9 @@ def progress(title: str, total: float = 0) -> Iterator[Progress]:
     finally:
         work._erase()
         _line.release()
+
+
+def show_at_once() -> None:
+    """For the command, which has the terminal to itself."""
+    global _delay
+    _delay = 0.0

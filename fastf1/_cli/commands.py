@@ -1,6 +1,6 @@
-"""The commands, and their exit statuses: 0, 1 for an unmet --require, and 2 for anything that went wrong."""
+"""The commands, and their exit statuses: 0, 1 for an unmet gate, and 2 for anything that went wrong."""
 
-import math
+import io
 import traceback
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -8,128 +8,130 @@ from typing import Any
 
 import click
 
-from .._counts.resampling import Bootstrap
-from .._counts.saving import load
-from .._decisions.comparison import compare_tuples
-from .._engine.records import ContingencyTable
-from .._io.files import count_files
-from .._io.multilabel import count_columns, count_paired_columns
-from .._io.paired import count_paired
-from .._io.paths import find_paths
-from .._io.request import Part, Request
+from .._counts.thresholds import ThresholdCounts
+from .._io.count import count
 from .._metrics.scoring import parse_metric
 from .._version import __version__
-from . import formats, options
-from .reporting import Reporter, print_result
-from .summary import Counted, label_of_option
-from .terminal import plain_warnings, progress_bar, tell
+from . import formats, options, text
+from .reporting import Reporter, add_saved, take_choices
+from .scoring import Levels
+from .terminal import plain_warnings, print_result, tell, write_stderr
 
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        with plain_warnings():
-            return int(fastf1.main(arguments, "fastf1", standalone_mode=False))
+        return int(fastf1.main(arguments, "fastf1", standalone_mode=False))
     except click.ClickException as error:
-        error.show()
-    except click.Abort:
+        error.show(usage := io.StringIO())
+        write_stderr(usage.getvalue())
+    except (click.Abort, KeyboardInterrupt):
         return 130
-    except (ValueError, OSError, OverflowError, MemoryError, ModuleNotFoundError) as error:
-        is_about_file = isinstance(error, OSError) and error.filename
-        tell("error", f"{error.strerror}: {error.filename!r}" if is_about_file else str(error) or repr(error))  # type: ignore[union-attr]
-    except Exception as error:
-        if isinstance(error.__cause__, KeyboardInterrupt):  # as DuckDB reports Ctrl-C
-            return 130
-        traceback.print_exc()  # a fault of ours, which must not pass for an unmet requirement
+    except OSError as error:  # from printing the help
+        tell("error", error)
     return 2
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> int:
+        """Errors end here. Further out, click would give some of them the status of an unmet gate."""
+        try:
+            with plain_warnings():
+                return int(super().invoke(ctx))
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except KeyboardInterrupt:
+            return 130
+        except OSError as error:
+            tell("error", f"{error.strerror}: {error.filename!r}" if error.filename else error)
+        except (ValueError, OverflowError, MemoryError, ModuleNotFoundError) as error:
+            tell("error", str(error) or repr(error))
+        except Exception as error:
+            if isinstance(error.__cause__, KeyboardInterrupt):  # as DuckDB reports Ctrl-C
+                return 130
+            write_stderr(traceback.format_exc())  # a fault of ours
+        return 2
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(__version__, message="fastf1 %(version)s")
 def fastf1() -> None:
     """Classification metrics for files of any size.
 
-    The exit status is 0, 1 for an unmet --require, or 2 for bad input.
+    The exit status is 0, 1 for an unmet requirement, 2 for bad input, or 130 after Ctrl-C.
     """
+
+
+def _keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, as keywords of count."""
+    keywords = {"header": False} if given.pop("no_header") else {}
+    for name, value in given.items():
+        if not (value is None or value is False or value == ()):
+            keywords[name] = list(value) if isinstance(value, tuple) else value
+    return keywords
 
 
 @fastf1.command()
 @click.argument("files", nargs=-1, required=True)
 @options.columns
-@click.option("--by", multiple=True, metavar="COL", help="Also score each group of this column. May repeat.")
+@options.repeated("--by", metavar="COL", help="Also score each group of this column.")
 @options.pairing
-@click.option("--multilabel", is_flag=True, help="Read one column a label, of 0/1 or of probabilities.")
-@click.option("--threshold", type=float, help="With --multilabel, the least positive score.  [default: 0.5]")
+@options.tasks
+@options.flag("--scores", help="The predictions are scores: a number a row, a list a row, or a 2-D .npy.")
+@options.repeated("--class", "classes", metavar="LABEL", help="With --scores, each place's class, in order.")
+@options.once("--decimals", type=int, metavar="N", help="With --scores, round them, which bounds the memory.")
+@options.once("--top-k", type=click.IntRange(1), metavar="K", help="Score the first K labels of rankings.")
 @options.reporting
-def score(
-    files: Sequence[str],
-    true_col: str,
-    pred_col: str,
-    weight_col: str | None,
-    cluster_col: str | None,
-    by: Sequence[str],
-    multilabel: bool,
-    threshold: float | None,
-    **others: Any,
-) -> int:
-    """Score predictions in Parquet, CSV, TSV or JSON Lines: files, globs or folders."""
-    truth = options.take_truth(others)
-    reporter = Reporter(**others)
-    if threshold is not None and not (multilabel and math.isfinite(threshold)):
-        raise click.UsageError("--threshold takes a finite number, and needs --multilabel.")
-    if multilabel and (by or cluster_col):
-        raise click.UsageError("--multilabel cannot go with --by or --cluster-col.")
-    if cluster_col and not reporter.interval:
+def score(files: Sequence[str], by: Sequence[str], cluster: str | None, **given: Any) -> int:
+    """Score predictions in Parquet, CSV, TSV, JSON Lines, .npy or CoNLL files.
+
+    FILES are paths, globs, folders, s3:// URLs, or - for standard input.
+    """
+    reporter, by = Reporter(given), list(dict.fromkeys(by))
+    if cluster and not reporter.wanted.interval:
         raise click.UsageError("--cluster-col needs --interval.")
-    keys = list(dict.fromkeys([*by, *([cluster_col] if cluster_col else [])]))
-    request = Request.checked(true_col, pred_col, weight_col, keys or None, apart=truth is not None)
-    for patterns in (files, [truth.pattern]) if truth else (files,):
-        reporter.protect(find_paths(patterns), reporter.save, reporter.plot)
-    with progress_bar() as progress:
-        if multilabel and truth:
-            counted = Counted(count_paired_columns(files, truth, request, threshold, progress))
-        elif multilabel:
-            counted = Counted(count_columns(files, request, threshold, progress))
-        else:
-            part = (
-                request.part_of(count_paired([files], truth, request, progress))
-                if truth
-                else count_files(files, request, progress)
-            )
-            counted = Counted(
-                _by(part, request, by), _by(part, request, [cluster_col]) if cluster_col else None
-            )
+    if reporter.needs_groups and not by:
+        raise click.UsageError("--require-each-group needs --by.")
+    for patterns in (files, given["truth"]):
+        reporter.protect(patterns, reporter.save, reporter.plot)
+
+    keys, choices = list(dict.fromkeys([*by, cluster] if cluster else by)), reporter.choices
+    given["by"] = keys[0] if len(keys) == 1 else keys or None
+    # One score a row is counted at every threshold, so --threshold is then left to the report.
+    is_swept = given["scores"] and not given["multilabel"]
+    given |= {"pos_label": choices.pos_label} if is_swept else {"threshold": choices.threshold}
+    if (
+        reporter.wanted.interval
+        and not cluster
+        and (given["spans"] or (given["multilabel"] and reporter.needs_samples))
+    ):
+        given["keep_samples"] = True
+    counted = Levels(count(list(files), **_keywords(given)), by, cluster)
+    if is_swept:
+        _check_threshold(
+            counted, reporter, "The predictions hold several scores a row, and the greatest wins"
+        )
     return reporter.report(counted)
 
 
-def _by(part: Part, request: Request, keys: Sequence[str]) -> Any:
-    """The counts by some of the keys that were counted, or by none."""
-    keys = list(dict.fromkeys(keys))
-    fewer = request._replace(by=keys[0] if len(keys) == 1 else keys or None)
-    if isinstance(part, ContingencyTable):
-        columns = [*map(request.keys.index, keys), -2, -1]
-        part = fewer.part_of(
-            part.rebuilt([part.labels[c] for c in columns], [part.codes[c] for c in columns])
-        )
-    return fewer.finish(part)
+def _check_threshold(counted: Levels, reporter: Reporter, reason: str) -> None:
+    if reporter.choices.threshold is not None and not isinstance(counted.total, ThresholdCounts):
+        raise ValueError(f"{reason}, so --threshold has no meaning.")
 
 
 @fastf1.command()
 @click.argument("files", nargs=-1, required=True)
 @options.reporting
-def merge(files: Sequence[str], **others: Any) -> int:
+def merge(files: Sequence[str], **given: Any) -> int:
     """Add up counts that --save wrote, and score them."""
-    reporter, (first, *rest) = Reporter(**others), find_paths(files)
-    reporter.protect([first, *rest], reporter.plot)
-    total = load(first)
-    for path in rest:
-        counts = load(path)
-        try:
-            if type(counts) is not type(total):
-                raise ValueError(f"It holds {type(counts).__name__}, and they hold {type(total).__name__}.")
-            total += counts
-        except ValueError as error:
-            raise ValueError(f"{str(path)!r} cannot be merged with the files before it. {error}") from error
-    return reporter.report(Counted(total))
+    reporter = Reporter(given)
+    reporter.protect(files, reporter.plot)
+    counted = Levels(add_saved(files))
+    if reporter.needs_groups and counted.groups is None:
+        raise ValueError("--require-each-group needs counts that were saved with --by.")
+    _check_threshold(counted, reporter, "These counts hold no scores")
+    return reporter.report(counted)
 
 
 @fastf1.command()
@@ -137,33 +139,21 @@ def merge(files: Sequence[str], **others: Any) -> int:
 @click.argument("b")
 @options.columns
 @options.pairing
-@options.printing
-@click.option("--metric", default="f1_macro", show_default=True, metavar="NAME", help="What to compare.")
-def compare(
-    a: str,
-    b: str,
-    true_col: str,
-    pred_col: str,
-    weight_col: str | None,
-    cluster_col: str | None,
-    output_format: str,
-    pos_label: str | None,
-    metric: str,
-    **others: Any,
-) -> int:
+@options.tasks
+@options.scoring
+@options.once("--metric", metavar="NAME", help="What to compare.  [default: f1_macro; f1_micro with --spans]")
+def compare(a: str, b: str, metric: str | None, output_format: str, **given: Any) -> int:
     """Is model B better than model A? Both are scored on the same resamples of the rows of --truth."""
-    truth, parsed = options.take_truth(others), parse_metric(metric.lower())
-    if truth is None:
+    from .._io.compare import compare_tables
+
+    name = parse_metric((metric or ("f1_micro" if given["spans"] else "f1_macro")).lower()).name
+    choices = take_choices(given)
+    if not given["truth"]:
         raise click.UsageError("compare needs --truth.")
-    # Without clusters, only rows of one weight are interchangeable.
-    request = Request.checked(true_col, pred_col, weight_col, cluster_col or weight_col, apart=True)
-    with progress_bar() as progress:
-        tuples = count_paired([[a], [b]], truth, request, progress)
-    parsed = parsed._replace(pos_label=label_of_option(pos_label or "1", tuples.labels[-3]))
-    comparison = compare_tuples(tuples, cluster_col is not None, parsed, Bootstrap(0.95, 10_000, 0))
-    result = {"metric": parsed.name, "n_samples": int(tuples.rows.sum()), **asdict(comparison)}
+    comparison, n_samples = compare_tables(a, b, metric=name, **_keywords(given | choices._asdict()))
+    result = {"metric": name, "n_samples": n_samples, **asdict(comparison), **formats.doubt_of(comparison)}
     if output_format == "text":
-        print_result(formats.comparison_as_text(result, [a, b]))
+        print_result(text.comparison_as_text(result, [a, b]))
     else:
         print_result(
             formats.as_json(result) if output_format == "json" else formats.comparison_as_csv(result)

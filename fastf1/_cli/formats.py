@@ -1,158 +1,217 @@
-"""A summary or a comparison as text, JSON or CSV. Labels stay text in each."""
+"""A summary or a comparison as JSON or CSV. Labels stay text in each.
 
-import csv
-import io
+Rows are written from columns, a chunk at a time, and a number that repeats in a chunk is spelled once.
+"""
+
+from __future__ import annotations
+
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, groupby
+from typing import Any, NamedTuple, TypeAlias
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import numpy as np
 
 from .._counts.report import printable
-from .summary import AVERAGES, CLASS_SCORES
+from .._inputs.labels import objects
+from .._types import Array
+from .summary import Summary, Verdict
 
-# Past this many classes or groups, text shows only the worst.
-MOST_ROWS, WORST_ROWS = 200, 50
+CHUNK_ROWS = 1 << 15
 
-
-def as_json(content: dict[str, Any]) -> str:
-    return json.dumps(content, allow_nan=False) + "\n"
-
-
-def _csv(rows: Iterable[Sequence[Any]]) -> str:
-    def as_text(cell: Any) -> Any:
-        if not isinstance(cell, str):
-            return cell
-        cell = printable(cell)
-        return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell  # else a formula
-
-    out = io.StringIO()
-    # All text is quoted, as a spreadsheet may also split at the semicolons in a label.
-    csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(
-        map(as_text, row) for row in rows
-    )
-    return out.getvalue()
+# The pieces of a row: text that every row has, and columns.
+_Template: TypeAlias = Sequence[str | Array]
 
 
-def summary_as_csv(summary: dict[str, Any]) -> str:
-    """One row a number."""
-    keys = list(summary["groups"][0]["key"]) if summary["groups"] else []
-    no_key = [None] * len(keys)
-
-    def rows() -> Iterator[list[Any]]:
-        yield ["scope", "label", "metric", "value", *(f"by_{key}" for key in keys)]
-        limits = {
-            f"{name}_{end}": value
-            for name, ends in summary.get("intervals", {}).items()
-            for end, value in ends.items()
-        }
-        for name, value in ({"n_samples": summary["n_samples"]} | summary["metrics"] | limits).items():
-            yield ["all", None, name, value, *no_key]
-        for row in summary["classes"]:
-            yield from (
-                ["class", row["label"], name, row[name], *no_key] for name in (*CLASS_SCORES, "support")
-            )
-        for group in summary["groups"]:
-            for name, value in (
-                {size: group[size] for size in ("n_samples", "support")} | group["metrics"]
-            ).items():
-                yield ["group", None, name, value, *group["key"].values()]
-
-    return _csv(rows())
+def plain(column: Array) -> list[Any]:
+    """Values that JSON holds."""
+    if column.dtype.kind in "mM":
+        return column.astype(str).tolist()
+    values: list[Any] = column.tolist()
+    if column.dtype.kind == "f" and not np.isfinite(column).all():
+        return [value if math.isfinite(value) else None for value in values]
+    if values and isinstance(values[0], bytes):
+        return [value.decode(errors="backslashreplace") for value in values]
+    return values
 
 
-def _score(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:.4f}"
+def _rows(template: _Template, spell: Callable[[list[Any]], list[str]]) -> Iterator[str]:
+    def spelled(column: Array) -> list[str]:
+        if column.dtype.kind == "O":
+            return spell(plain(column))
+        distinct, places = np.unique(column, return_inverse=True)
+        return objects(spell(plain(distinct)))[places].tolist()
+
+    row: list[Any] = []
+    for is_text, run in groupby(template, lambda piece: isinstance(piece, str)):
+        pieces: list[Any] = list(run)
+        row += ["".join(pieces)] if is_text else pieces
+    columns = {id(piece): piece for piece in row if not isinstance(piece, str)}
+    n_rows = len(next(iter(columns.values())))
+    for start in range(0, n_rows, CHUNK_ROWS):
+        texts = {key: spelled(column[start : start + CHUNK_ROWS]) for key, column in columns.items()}
+        pieces = row * min(CHUNK_ROWS, n_rows - start)
+        for place, piece in enumerate(row):
+            if id(piece) in texts:
+                pieces[place :: len(row)] = texts[id(piece)]
+        yield "".join(pieces)
 
 
-def _amount(value: float) -> str:
-    return f"{value:,}" if isinstance(value, int) else f"{value:,.2f}"
+class _Each(NamedTuple):
+    """A JSON list with an item for each row of the columns in `shape`: a column, or nested dicts of them."""
+
+    shape: Any
 
 
-def _table(header: Sequence[str], *sections: Iterable[Sequence[Any]], names: int = 1) -> str:
-    table = Table(
-        box=box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True),
-        show_edge=False,
-        pad_edge=False,
-    )
-    for index, title in enumerate(header):
-        table.add_column(Text(printable(title)), justify="left" if index < names else "right", no_wrap=True)
-    for section in sections:
-        for row in section:
-            table.add_row(*(Text(printable(cell)) for cell in row))
-        table.add_section()
-    out = io.StringIO()
-    Console(file=out, width=1 << 20, color_system=None, force_jupyter=False).print(table)
-    return "".join(line.rstrip() + "\n" for line in out.getvalue().splitlines())
+def _json_values(values: list[Any]) -> list[str]:
+    return json.dumps(values, separators=("\n", ":"))[1:-1].split("\n")
 
 
-def _worst(rows: list[Any], order: Any, what: str) -> tuple[list[Any], str]:
-    if len(rows) <= MOST_ROWS:
-        return rows, ""
-    note = f"The {WORST_ROWS} {what} with the lowest F1, of {len(rows):,}. JSON and CSV list them all.\n"
-    return sorted(rows, key=order)[:WORST_ROWS], note
+def _json_pieces(content: Any) -> Iterator[Any]:
+    if isinstance(content, Mapping):
+        yield "{"
+        for place, (name, value) in enumerate(content.items()):
+            yield f"{', ' * bool(place)}{json.dumps(name)}: "
+            yield from _json_pieces(value)
+        yield "}"
+    elif isinstance(content, _Each):
+        rows = _rows([", ", *_json_pieces(content.shape)], _json_values)
+        yield from chain(["[", next(rows, "").removeprefix(", ")], rows, ["]"])
+    elif isinstance(content, list):
+        yield "["
+        for place, item in enumerate(content):
+            yield from chain([", " * bool(place)], _json_pieces(item))
+        yield "]"
+    elif isinstance(content, np.ndarray):
+        yield content
+    else:
+        yield "null" if isinstance(content, float) and not math.isfinite(content) else json.dumps(content)
 
 
-def summary_as_text(summary: dict[str, Any]) -> str:
-    metrics, intervals = summary["metrics"], summary.get("intervals", {})
-    averages = [average for average in (*AVERAGES, "samples") if f"f1_{average}" in metrics]
-    classes, note = _worst(summary["classes"], lambda row: (row["f1"], -row["support"]), "classes")
-    by_class = _table(
-        ["class", *CLASS_SCORES, "support"],
-        (
-            [row["label"], *(_score(row[name]) for name in CLASS_SCORES), _amount(row["support"])]
-            for row in classes
-        ),
-        (
-            [f"{average} avg", *(_score(metrics[f"{name}_{average}"]) for name in CLASS_SCORES), ""]
-            for average in averages
-        ),
-    )
-    in_table = {f"{name}_{average}" for name in CLASS_SCORES for average in averages}
-    rows = [["samples", _amount(summary["n_samples"]), ""]]
-    for name, value in metrics.items():
-        if name in intervals:
-            rows.append([name, _score(value), " to ".join(map(_score, intervals[name].values()))])
-        elif name not in in_table and name not in ("jaccard_weighted", "jaccard_micro"):
-            rows.append([name, _score(value), ""])
-    width = 3 if intervals else 2
-    parts = [
-        note + by_class,
-        _table(["metric", "value", "95% interval"][:width], (row[:width] for row in rows)),
-    ]
-    if summary["groups"]:
-        groups, note = _worst(summary["groups"], lambda group: group["metrics"]["f1_macro"] or 0, "groups")
-        lines = (
-            [*g["key"].values(), _amount(g["n_samples"]), *map(_score, g["metrics"].values())] for g in groups
+def as_json(content: Mapping[str, Any]) -> Iterator[str]:
+    return chain(_json_pieces(content), ["\n"])
+
+
+def doubt_of(result: Any) -> dict[str, bool]:
+    return {} if result.trusted else {"trusted": False}
+
+
+def _limits(summary: Summary) -> dict[str, dict[str, Any]]:
+    return {
+        name: {"low": own.low, "high": own.high, **doubt_of(own)} for name, own in summary.intervals.items()
+    }
+
+
+def _group_limits(summary: Summary) -> dict[str, dict[str, Array]]:
+    ends = ("low", "high", "trusted")
+    return {name: {end: summary.groups[f"{name}_{end}"] for end in ends} for name in summary.group_intervals}
+
+
+def _verdict(verdict: Verdict) -> dict[str, Any]:
+    requirement = verdict.requirement
+    content = {"require": str(requirement), "metric": requirement.metric, "met": verdict.is_met}
+    if requirement.each:
+        failed: dict[str, Any] = {"key": verdict.keys} if requirement.each == "group" else {**verdict.keys}
+        failed |= {"value": verdict.scores} | (
+            {"baseline": verdict.baselines} if requirement.is_relative else {}
         )
-        header = [*groups[0]["key"], "samples", *groups[0]["metrics"]]
-        parts.append(note + _table(header, lines, names=len(groups[0]["key"])))
-    return "\n".join(parts)
+        content |= {"each": requirement.each, "judged": verdict.judged, "failed": _Each(failed)}
+    return content
 
 
-def comparison_as_csv(result: dict[str, Any]) -> str:
-    return _csv([list(result), list(result.values())])
+def summary_as_json(summary: Summary) -> Iterator[str]:
+    content = {
+        "n_samples": summary.n_samples,
+        "metrics": summary.metrics,
+        "classes": _Each(summary.classes),
+        "groups": [],
+    }
+    if summary.keys:
+        group = {"key": summary.keys, **{name: summary.groups[name] for name in ("n_samples", "support")}}
+        group["metrics"] = {name: summary.groups[name] for name in summary.group_metrics}
+        content["groups"] = _Each(
+            group | ({"intervals": _group_limits(summary)} if summary.group_intervals else {})
+        )
+    if summary.threshold is not None:
+        content["threshold"] = summary.threshold
+    if summary.is_averaged is not None:
+        content["averaged_labels"] = _Each(summary.classes["label"][summary.is_averaged])
+    if summary.ignored is not None:
+        content["ignored_labels"] = _Each(summary.ignored)
+    if summary.illegal:
+        content["illegal_transitions"] = {
+            side: [{"from": first, "to": second, "n": n} for (first, second), n in found.items()]
+            for side, found in summary.illegal.items()
+        }
+    if summary.intervals:
+        content["intervals"] = _limits(summary)
+    if summary.baseline:
+        n_samples, metrics, changes, moved = summary.baseline
+        content["baseline"] = {
+            "n_samples": n_samples,
+            "metrics": metrics,
+            "changes": changes,
+            "moved": _Each(moved),
+        }
+    if summary.verdicts:
+        content["requirements"] = [*map(_verdict, summary.verdicts)]
+    return as_json(content)
 
 
-def comparison_as_text(result: dict[str, Any], names: Sequence[str]) -> str:
-    limits = f"{result['low']:+.4f} to {result['high']:+.4f}"
-    table = _table(
-        ["", result["metric"]],
-        ([f"{side.upper()}: {name}", _score(result[side])] for side, name in zip("ab", names, strict=True)),
-        [
-            ["B - A", f"{result['difference']:+.4f}"],
-            ["95% interval", limits],
-            ["p-value", _score(result["p_value"])],
-        ],
+def _csv_cell(value: Any) -> str:
+    """All text is quoted, as a spreadsheet may also split at the semicolons in a label."""
+    if value is None or value != value:
+        return '""'
+    if not isinstance(value, str):
+        return str(value)
+    text = printable(value).replace('"', '""')
+    return f'"\'{text}"' if text.lstrip().startswith(("=", "+", "-", "@")) else f'"{text}"'  # else a formula
+
+
+def _csv_lines(*lines: Sequence[Any]) -> Iterator[str]:
+    """Where some cells are columns, the lines come once for each row of those."""
+    template: list[Any] = []
+    for line in lines:
+        for cell in line:
+            template += [cell if isinstance(cell, np.ndarray) else _csv_cell(cell), ","]
+        template[-1] = "\n"
+    if all(isinstance(piece, str) for piece in template):
+        return iter(["".join(template)])
+    return _rows(template, lambda values: [*map(_csv_cell, values)])
+
+
+def _flat(limits: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """The column of values holds only numbers, so `trusted` is 0 or 1."""
+    return {f"{name}_{end}": value * 1 for name, ends in limits.items() for end, value in ends.items()}
+
+
+def summary_as_csv(summary: Summary) -> Iterator[str]:
+    """One row a number."""
+    no_key = [None] * len(summary.keys)
+
+    def lines(scope: str, label: Any, values: Mapping[str, Any], key: Any = no_key) -> Iterator[str]:
+        return _csv_lines(*([scope, label, name, value, *key] for name, value in values.items()))
+
+    yield from _csv_lines(["scope", "label", "metric", "value", *(f"by_{key}" for key in summary.keys)])
+    yield from lines(
+        "all", None, {"n_samples": summary.n_samples} | summary.metrics | _flat(_limits(summary))
     )
-    verdict = (
-        "B scores higher"
-        if result["low"] > 0
-        else "A scores higher"
-        if result["high"] < 0
-        else "No clear difference"
-    )
-    return f"{table}\n{verdict} on these {result['n_samples']:,} samples.\n"
+    classes = dict(summary.classes)
+    if summary.is_averaged is not None:
+        classes["averaged"] = summary.is_averaged * 1
+    yield from lines("class", classes.pop("label"), classes)
+    if summary.keys:
+        values = {name: summary.groups[name] for name in ("n_samples", "support", *summary.group_metrics)}
+        yield from lines("group", None, values | _flat(_group_limits(summary)), summary.keys.values())
+    if baseline := summary.baseline:
+        for scope, totals in (
+            ("baseline", {"n_samples": baseline.n_samples} | baseline.metrics),
+            ("change", baseline.changes),
+        ):
+            yield from lines(scope, None, totals)
+            yield from lines(scope, baseline.moved["label"], {"f1": baseline.moved[scope]})
+
+
+def comparison_as_csv(result: Mapping[str, Any]) -> Iterator[str]:
+    return _csv_lines(list(result), list(result.values()))

@@ -1,21 +1,50 @@
-"""What a job shows while it runs: progress and warnings, both on stderr."""
+"""The standard streams, which may be full or closed, and signals."""
 
+import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from rich.console import Console
-from rich.live import Live
-from rich.progress_bar import ProgressBar
-from rich.table import Table
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, NoReturn
 
 from .._counts.report import printable
-from .._io.progress import Progress
+
+
+def _abandon(stream: IO[str]) -> None:
+    """Python flushes the standard streams at exit, and changes the exit status if that fails again."""
+    with suppress(OSError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
+def write_stderr(text: str) -> None:
+    """A message that cannot be written changes neither the result nor the exit status."""
+    if sys.stderr is None:
+        return
+    try:
+        sys.stderr.write(text)
+        sys.stderr.flush()
+    except OSError:
+        _abandon(sys.stderr)
 
 
 def tell(kind: str, message: object) -> None:
-    print(f"fastf1: {kind}: {printable(message)}", file=sys.stderr)
+    write_stderr(f"fastf1: {kind}: {printable(message)}\n")
+
+
+def print_result(chunks: Iterable[str]) -> None:
+    if sys.stdout is None:
+        return
+    encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+    try:
+        for chunk in chunks:
+            sys.stdout.buffer.write(chunk.encode(encoding, "backslashreplace"))
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        _abandon(sys.stdout)
+        if not isinstance(error, BrokenPipeError):  # which is what `| head` gives
+            raise OSError(f"The result cannot be printed: {error.strerror}.") from error
 
 
 @contextmanager
@@ -31,16 +60,17 @@ def plain_warnings() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    progress = Progress()
+def unwinding_on_sigterm() -> Iterator[None]:
+    """Lets a block remove its drafts. Elsewhere SIGTERM just ends the process, even in a blocked read."""
 
-    def draw() -> Table:
-        row, fraction = Table.grid(padding=(0, 1)), progress.fraction()
-        row.add_row("Counting", ProgressBar(1, fraction, width=40), f"{fraction:.0%}")
-        return row
+    def stop(number: int, _: object) -> NoReturn:
+        raise SystemExit(128 + number)
 
-    if not sys.stderr.isatty():
-        yield progress
+    if threading.current_thread() is not threading.main_thread():
+        yield
         return
-    with Live(console=Console(stderr=True), get_renderable=draw, transient=True, redirect_stdout=False):
-        yield progress
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

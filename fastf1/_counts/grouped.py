@@ -26,6 +26,8 @@ from .saving import Saveable
 if TYPE_CHECKING:
     import typing_extensions
 
+    from .thresholds import ThresholdCounts
+
     _Counts = typing_extensions.TypeVar("_Counts", bound=BaseCounts[Any], default=Counts)
 else:
     _Counts = TypeVar("_Counts")
@@ -94,6 +96,9 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
     @property
     def _names(self) -> list[str]:
         return [self._by] if isinstance(self._by, str) else self._by
+
+    def _renamed(self, by: list[str]) -> GroupedCounts[_Counts]:
+        return self._holding(by, self._store)
 
     def _key_columns(self) -> dict[str, Array]:
         return dict(zip(self._names, self._store.keys, strict=True))
@@ -175,6 +180,31 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
             return self._store.total()
         store = self._store.regrouped(self._columns_of("by", by))
         return self._holding(by if isinstance(by, str) else list(by), store)
+
+    def at(self: GroupedCounts[ThresholdCounts], threshold: float) -> GroupedCounts[Counts]:
+        """For groups of scores, the counts of labels that one threshold gives in each.
+
+        Parameters
+        ----------
+        threshold : float
+            A score from this one up is positive.
+
+        Returns
+        -------
+        GroupedCounts
+
+        Examples
+        --------
+        >>> table = {"y_true": [1, 0, 1], "y_pred": [0.9, 0.2, 0.4], "day": [1, 1, 2]}
+        >>> fastf1.count(table, by="day", scores=True).at(0.5).scores("accuracy")["accuracy"]
+        array([1., 0.])
+        """
+        total = self.total()
+        if not hasattr(total, "at"):
+            raise TypeError(f"These groups hold {type(total).__name__}, not scores. Count with scores=True.")
+        # A group may lack a class, whose name then comes from the total.
+        labels, (keys, parts, _) = total.at(threshold).labels, self._parts()
+        return self._of_parts(self._by, keys, [part._at(threshold, labels) for part in parts], Counts())
 
     def scores(
         self,

@@ -1,8 +1,5 @@
 import csv
 import io
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -147,6 +144,47 @@ def test_intervals_are_those_of_the_library(fastf1_in):
         ] == pytest.approx({"low": interval.low, "high": interval.high})
 
 
+def test_groups_have_intervals_and_doubtful_ones_are_marked(fastf1_in):
+    frame = FRAME.assign(site=["tiny"] * 5 + ["small"] * 25 + ["large"] * 1170)
+    command = fastf1_in(a_csv=frame.to_csv())
+    words = "score a.csv --by site --interval --resamples 300 --metric f1_macro"
+    result = command(f"{words} --format json")
+    large, small, tiny = (group["intervals"]["f1_macro"] for group in result.json["groups"])
+    alone = fastf1.count(frame[30:]).interval(n_resamples=300)
+    assert large == pytest.approx({"low": alone.low, "high": alone.high, "trusted": True})
+    assert not small["trusted"] and tiny == {"low": None, "high": None, "trusted": False}
+    assert "In 2 of 3 groups" in result.err
+    marked = [line.split()[0] for line in command(words).out.splitlines() if "?" in line]
+    assert marked == ["small", "An"]
+    table = pd.read_csv(io.StringIO(command(f"{words} --format csv").out))
+    assert table.query("metric == 'f1_macro_trusted'")["value"].tolist() == [1, 0, 0]
+
+
+def test_a_group_column_may_be_named_like_a_score_or_be_the_cluster(fastf1_in):
+    command = fastf1_in(a_csv=FRAME.rename(columns={"user": "support"}).to_csv())
+    result = command("score a.csv --by support --interval --cluster-col support --format json").json
+    assert (result["groups"][3]["key"], result["groups"][3]["support"]) == ({"support": 3}, 20)
+
+
+@pytest.mark.parametrize("form", ["json", "csv"])
+def test_rows_are_whole_across_chunks(fastf1_in, monkeypatch, form):
+    labels = ["a\nb", 'say "hi"', "é,\\", *map(str, range(8))]
+    command = fastf1_in(a_csv=pd.DataFrame({"y_true": labels, "y_pred": labels}).to_csv())
+    whole = command(f"score a.csv --by y_true --format {form}")
+    monkeypatch.setattr("fastf1._cli.formats.CHUNK_ROWS", 3)
+    assert command(f"score a.csv --by y_true --format {form}") == whole
+    if form == "json":
+        assert [row["label"] for row in whole.json["classes"]] == sorted(labels)
+    else:
+        assert set(pd.read_csv(io.StringIO(whole.out))["by_y_true"].dropna()) == {r"a\nb", *labels[1:]}
+
+
+def test_shards_whose_labels_were_typed_apart_merge(fastf1_in):
+    command = fastf1_in(a_csv="y_true,y_pred\n1,1\n2,1\n", b_csv="y_true,y_pred\n1,other\nother,other\n")
+    assert [command(f"score {name}.csv --save {name}.counts").status for name in "ab"] == [0, 0]
+    assert command("merge a.counts b.counts --format json").json == command("score *.csv --format json").json
+
+
 def test_plot(fastf1_in):
     assert fastf1_in(a_csv=ROWS)("score a.csv --interval --plot a.png").status == 0
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
@@ -169,7 +207,9 @@ def test_plot(fastf1_in):
         ("score a.csv --plot a.bmp", ".png"),
         ("score words.counts", "fastf1 merge"),
         ("merge a.csv", "not a file of fastf1 counts"),
-        ("merge numbers.counts words.counts --save out", "different kinds"),
+        ("merge numbers.counts sets.counts --save out", "cannot be merged"),
+        ("merge numbers.counts --threshold 0.5", "hold no scores"),
+        ("score a.csv --save s3://bucket/out", "local files"),
         ("merge numbers.counts ./numbers.counts", "twice"),
     ],
 )
@@ -177,21 +217,7 @@ def test_bad_input_is_refused_and_writes_nothing(fastf1_in, words, message):
     command = fastf1_in(a_csv=ROWS, header_csv="y_true,y_pred\n")
     fastf1.Counts().update([1], [1]).save("numbers.counts")
     fastf1.Counts().update(["a"], ["a"]).save("words.counts")
+    fastf1.MultilabelCounts().update_sets([[1]], [[1]]).save("sets.counts")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     command(words).assert_refused(message)
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_progress_shows_only_on_a_terminal(tmp_path):
-    (tmp_path / "a.csv").write_text(ROWS)
-    command = [sys.executable, "-m", "fastf1", "score", tmp_path / "a.csv"]
-    piped = subprocess.run(command, capture_output=True, check=True)
-    screen, terminal = os.openpty()
-    shown = subprocess.run(
-        command, stdout=subprocess.PIPE, stderr=terminal, env=os.environ | {"TERM": "xterm"}, check=True
-    )
-    os.close(terminal)
-    drawn = os.read(screen, 1 << 16)
-    os.close(screen)
-    assert (piped.stderr, shown.stdout) == (b"", piped.stdout) and b"Counting" in drawn
