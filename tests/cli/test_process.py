@@ -63,7 +63,7 @@ def test_a_signal_in_a_join_leaves_nothing(tmp_path, number, status):
         job.stdin.write(b"id,y_pred\n" + b"1,1\n" * 5_000_000)  # which returns once the job has read it
         job.stdin.flush()
         job.send_signal(number)
-        assert (job.wait(30), job.stdout.read(), job.stderr.read()) == (status, b"", b"")
+        assert (*job.communicate(timeout=30), job.returncode) == (b"", b"", status)
     assert os.listdir(tmp_path) == ["t.csv"]
 
 
@@ -92,5 +92,5 @@ def test_a_plain_file_imports_no_other_engine(tmp_path):
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "score", tmp_path / "a.csv"]
     lines = subprocess.run(command, capture_output=True, check=True, text=True).stderr.splitlines()
     imported = {line.rpartition("|")[2].strip() for line in lines}
-    assert "pyarrow" in imported
+    assert "click" in imported
     assert imported.isdisjoint({"duckdb", "matplotlib", "pandas", "polars", "pyarrow.compute"})
