@@ -21,8 +21,8 @@ from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
 from .resampling import Bootstrap, Interval
 from .samplewise import SamplewiseCounts
 
-# A guess, made before counting, of how many tags give one cell of the counts by sentence.
-TAGS_A_CELL = 8
+# Each sentence's counts cost more than the rest, so a batch that might hold too many does not start on them.
+TAGS_A_CELL = 2
 
 
 class SpanCounts(SamplewiseCounts, saved_as="spans"):
@@ -43,8 +43,8 @@ class SpanCounts(SamplewiseCounts, saved_as="spans"):
     labels : list of str, optional
         The types that per-class results and averages cover, and their order. By default those seen, sorted.
     keep_samples : bool, optional
-        Whether to keep each sentence's counts, which intervals need. By default they are kept up to a few
-        million tags.
+        Whether to keep each sentence's counts, which intervals need. By default they are kept up to about a
+        million entities, and not for an update of more than two million tags.
 
     Examples
     --------

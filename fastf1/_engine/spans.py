@@ -1,18 +1,20 @@
-"""Counts the entities of sentences by type, a slice of whole sentences at a time."""
+"""Counts the entities of sentences by type, on as many threads as pay."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import numpy as np
 
-from .._inputs.column import Column, aligned_slices, explain_unreadable
-from .._inputs.encoders import INTEGERS
+from .._inputs.column import PACKED_ROWS, Column, aligned_slices, explain_unreadable
+from .._inputs.encoders import INTEGERS, Text
 from .._inputs.labels import NO_LABELS, objects
 from .._inputs.sentences import Sentences, as_sentence_weights, check_same_lengths
 from .._inputs.tags import TagCodes, rules_of
-from .._kernels import spans
 from .._kernels.blocks import UnreadableLabel
+from .._kernels.sentences import TagNumbers
+from .._kernels.spans import CodeTable, Matcher
 from .._types import Array, Data
 from .accumulators import TableAccumulator
 from .encoding import factorise
@@ -20,8 +22,8 @@ from .pairs import check_sums
 from .records import ClassCounts, ContingencyTable, make_table, no_counts
 from .threads import check_stop, in_threads, share_rows
 
-# The tags in one call of the kernel, whose codes stay in the cache; and the least that are worth a thread.
-SLICE_TAGS = 1 << 16
+# The tags that are taken from Python's lists at a time, and the least that are worth a thread.
+LISTED_TAGS = 1 << 14
 THREAD_TAGS = 1 << 18
 SIDES = objects(["y_true", "y_pred"])
 _LOW_HALF = 0xFFFFFFFF
@@ -34,69 +36,59 @@ def count_spans(
     check_same_lengths(true, pred)
     weights = as_sentence_weights(sample_weight, true.n_sentences)
 
+    bounds = np.require(true.bounds, np.int64, ["C", "A"])
+    columns = [side.tags for side in (true, pred) if isinstance(side.tags, Column)]
+
     def count(parts: Iterable[tuple[int, int]]) -> _Accumulator:
-        accumulator = _Accumulator(weights, by_sample)
-        for first, last in (each for part in parts for each in _slices(true.bounds, *part)):
-            check_stop()
-            accumulator.add(
-                first, *_match(true, pred, first, last, code_of, by_sample or weights is not None)
-            )
-        return accumulator
+        found = _Accumulator(weights, by_sample)
+        matcher = Matcher(bounds, rules_of(code_of.scheme), by_sample or weights is not None, found.add)
+        true_keys, pred_keys = _reader(true, code_of), _reader(pred, code_of)
+        most = PACKED_ROWS if len(columns) == 2 else LISTED_TAGS
+        for first, last in parts:
+            for start, stop in aligned_slices(columns, int(bounds[first]), int(bounds[last]), most):
+                check_stop()
+                keys = *true_keys(start, stop), *pred_keys(start, stop)
+                try:
+                    matcher.add(start, *keys)
+                except UnreadableLabel as unreadable:
+                    row, side = unreadable.args
+                    raise (true, pred)[side].bad_tag(row, code_of) from None
+        found.counts = matcher.counts
+        return found
 
     least = true.n_sentences + 1  # Python's lists are read with the GIL held
-    if isinstance(true.tags, Column) and isinstance(pred.tags, Column):
-        least = max(THREAD_TAGS * true.n_sentences // max(true.n_tags * pred.tags.cost, 1), 1)
+    if len(columns) == 2:
+        least = max(THREAD_TAGS * true.n_sentences // max(true.n_tags * columns[1].cost, 1), 1)
     total, *others = in_threads(count, share_rows(0, true.n_sentences, least, weights is not None))
     for other in others:
         total.absorb(other)
     return total.record(code_of, true.n_sentences)
 
 
-def _slices(bounds: Array, first: int, last: int) -> Iterator[tuple[int, int]]:
-    while first < last:
-        ahead = bounds[first : min(last, first + SLICE_TAGS) + 1]
-        limit = ahead.dtype.type(min(int(ahead[0]) + SLICE_TAGS, int(ahead[-1])))
-        end = first + max(int(ahead.searchsorted(limit, "right")) - 1, 1)
-        yield first, end
-        first = end
+def _reader(side: Sentences, code_of: TagCodes) -> Callable[[int, int], tuple[Array, CodeTable]]:
+    """One thread's way to the keys of some rows, and to the codes of those keys."""
+    tags, numbers = side.tags, TagNumbers()
+    table_of_first = lru_cache(1)(lambda n: code_of.table_of(numbers.tags[:n]))
 
+    def read(start: int, stop: int) -> tuple[Array, CodeTable]:
+        if isinstance(tags, list):
+            first, last = side.bounds.searchsorted([start, stop], "right").tolist()
+            keys = numbers.keys_of(tags[first - 1 : last], start - side.bounds[first - 1], stop - start)
+            return keys, table_of_first(len(numbers.tags))
+        encoder = tags.encoder_at(start).for_thread()
+        try:
+            keys = encoder.keys(tags.values(start, stop))
+            if isinstance(encoder, Text):
+                return keys, code_of.table_of(encoder.labels(np.arange(len(encoder.vocabulary))))
+            if encoder is INTEGERS and code_of.table_of_ids:
+                return keys, code_of.table_of_ids
+            encoder.check(keys)
+            labels, keys = factorise(keys, encoder)
+        except UnreadableLabel:
+            explain_unreadable([tags])
+        return keys, code_of.table_of(labels.tolist())
 
-def _match(
-    true: Sentences, pred: Sentences, first: int, last: int, code_of: TagCodes, by_sentence: bool
-) -> tuple[Array, Array, Array]:
-    start = int(true.bounds[first])
-    true_codes, pred_codes = _codes(true, first, last, code_of), _codes(pred, first, last, code_of)
-    bounds = np.subtract(true.bounds[first : last + 1], start, dtype=np.int64)
-    try:
-        return spans.match(
-            true_codes, pred_codes, bounds, rules_of(code_of.scheme), code_of.n_types, by_sentence
-        )
-    except UnreadableLabel as unreadable:
-        (index,) = unreadable.args
-    raise (true if true_codes[index] == spans.INVALID else pred).bad_tag(start + index, code_of)
-
-
-def _codes(side: Sentences, first: int, last: int, code_of: TagCodes) -> Array:
-    start, stop = int(side.bounds[first]), int(side.bounds[last])
-    if isinstance(side.tags, list):
-        return spans.codes_of_lists(side.tags[first:last], stop - start, code_of)
-    try:
-        parts = [
-            _column_codes(side.tags, *rows, code_of) for rows in aligned_slices([side.tags], start, stop)
-        ]
-    except UnreadableLabel:
-        explain_unreadable([side.tags])
-    return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, np.int32), *parts])
-
-
-def _column_codes(column: Column, start: int, stop: int, code_of: TagCodes) -> Array:
-    encoder = column.encoder_at(start).for_thread()
-    keys = encoder.keys(column.values(start, stop))
-    if encoder is INTEGERS and code_of.table_of_ids:
-        return spans.codes_of_ids(keys, *code_of.table_of_ids)
-    encoder.check(keys)
-    labels, places = factorise(keys, encoder)
-    return spans.codes_of_ids(places, code_of.table_of(labels.tolist()), 0)
+    return read
 
 
 def _added(first: Array, second: Array) -> Array:
@@ -115,17 +107,14 @@ class _Accumulator:
         self.illegal = TableAccumulator(1, False)
         self.entities = [NO_LABELS]
 
-    def add(self, first_sentence: int, counts: Array, illegal: Array, entities: Array) -> None:
-        self.counts = _added(self.counts, counts)
-        if len(illegal):
-            self.illegal.add([illegal], None)
-        if len(entities):
-            entities = entities + (first_sentence << 32)
-        if self.weights is not None:
-            amounts = np.bincount(entities & _LOW_HALF, self.weights[entities >> 32], len(counts))
-            self.amounts = _added(self.amounts, amounts.astype(np.float64, copy=False))
+    def add(self, illegal: Array, entities: Array) -> None:
+        self.illegal.add([illegal], None)
+        if self.weights is not None and len(entities):
+            self.amounts = _added(
+                self.amounts, np.bincount(entities & _LOW_HALF, self.weights[entities >> 32])
+            )
         if self.by_sample:
-            self.entities.append(entities)
+            self.entities.append(entities.copy())
 
     def absorb(self, other: _Accumulator) -> None:
         self.counts, self.amounts = _added(self.counts, other.counts), _added(self.amounts, other.amounts)
@@ -137,7 +126,7 @@ class _Accumulator:
         order = np.array(sorted(np.flatnonzero(counts.any(axis=1)).tolist(), key=names.__getitem__), np.intp)
         labels = objects([names[number] for number in order.tolist()])
         if self.weights is not None:
-            counts = self.amounts.reshape(-1, 3)
+            counts = _added(self.amounts, np.zeros(counts.size)).reshape(-1, 3)
             check_sums(counts, self.weights)
         by_sample = self._by_sample(labels, order) if self.by_sample else None
         weighted = self.weights is not None

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._errors import LabelError, brief
-from .._kernels.spans import bounds_of_lists
+from .._kernels.blocks import UnreadableLabel
+from .._kernels.sentences import bounds_of_lists
 from .._types import Array, Data
 from .arrays import labels_of_chunk
 from .column import Column
@@ -54,7 +55,10 @@ class Sentences(NamedTuple):
             tag = self.tags[sentence][position]
         else:
             chunk = Chunk(self.tags.values(row, row + 1), self.tags.encoder_at(row))
-            (tag,) = labels_of_chunk(chunk).tolist()
+            try:
+                (tag,) = labels_of_chunk(chunk).tolist()
+            except UnreadableLabel:
+                tag = chunk.encoder.value(chunk.values, 0)
         return SentenceError(sentence, f"of {self.name} has at position {position} {code_of.explain(tag)}")
 
 

@@ -10,11 +10,8 @@ from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
-import numpy as np
-
 from .._errors import brief, invalid_parameter
-from .._kernels.spans import CONTINUES, ENDS, IGNORED, ILLEGAL, INVALID, STARTS
-from .._types import Array
+from .._kernels.spans import CONTINUES, ENDS, IGNORED, ILLEGAL, INVALID, STARTS, CodeTable
 
 PREFIXES = "OBIESLUM"
 # The prefixes of each scheme besides O. None stands for conlleval's rules.
@@ -67,10 +64,13 @@ def _rule(scheme: str | None, first: str, second: str, same_type: bool) -> int:
 
 
 @cache
-def rules_of(scheme: str | None) -> bytes:
+def rules_of(scheme: str | None) -> tuple[int, ...]:
+    """For types that differ and then that agree, and each first prefix: four bits for each second one."""
     roles = PREFIXES.translate(str.maketrans("LUM", "ESI"))
-    cases = product((False, True), roles, roles)
-    return bytes(_rule(scheme, first, second, same_type) for same_type, first, second in cases)
+    return tuple(
+        sum(_rule(scheme, first, second, same_type) << 4 * place for place, second in enumerate(roles))
+        for same_type, first in product((False, True), roles)
+    )
 
 
 class TagCodes(dict[Any, int]):
@@ -101,28 +101,25 @@ class TagCodes(dict[Any, int]):
     def _parts(self, tag: str) -> re.Match[str] | None:
         return (_SUFFIXED_TAG if self.suffix else _TAG).fullmatch(tag)
 
-    @property
-    def n_types(self) -> int:
-        return len(self._types)
-
     def types(self) -> list[str]:
         """The name of each type by its number. The first is that of O."""
         with self._lock:
             return list(self._types)
 
-    def table_of(self, tags: Iterable[Any]) -> Array:
-        return np.array([self[tag] for tag in tags], np.int32)
+    def table_of(self, tags: Iterable[Any]) -> CodeTable:
+        return CodeTable([self[tag] if isinstance(tag, str | numbers.Real) else INVALID for tag in tags], 0)
 
     @cached_property
-    def table_of_ids(self) -> tuple[Array, int] | None:
-        """The codes of a range of ids, and the first of those. None if an ignored id lies far off."""
+    def table_of_ids(self) -> CodeTable | None:
+        """None if an ignored id lies too far from the others for one table."""
         ids = [*range(len(self.tags)), *(own for own in self.ignore if not isinstance(own, str))]
         low, high = min(ids, default=0), max(ids, default=0)
         if max(-low, high) > len(self.tags) + MOST_TABLE_IDS:
             return None
-        table = np.full(high - low + 1, INVALID, np.int32)
-        table[np.array(ids, np.intp) - low] = self.table_of(ids)
-        return table, low
+        codes = [INVALID] * (high - low + 1)
+        for own in ids:
+            codes[own - low] = self[own]
+        return CodeTable(codes, low)
 
     def tags_of(self, codes: Iterable[int]) -> list[str]:
         types = self.types()

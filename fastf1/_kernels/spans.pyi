@@ -1,11 +1,8 @@
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-_Codes: TypeAlias = NDArray[np.int32]
-_Numbers: TypeAlias = NDArray[np.int64]
 
 IGNORED: int
 INVALID: int
@@ -14,9 +11,23 @@ CONTINUES: int
 ENDS: int
 ILLEGAL: int
 
-def codes_of_ids(ids: NDArray[Any], table: _Codes, low: int) -> _Codes: ...
-def bounds_of_lists(sentences: list[Any], as_list: Callable[[Any, int], Iterable[Any]]) -> _Numbers: ...
-def codes_of_lists(sentences: list[Any], size: int, code_of: Mapping[Any, int]) -> _Codes: ...
-def match(
-    true: _Codes, pred: _Codes, bounds: _Numbers, rules: bytes, n_types: int, by_sentence: bool
-) -> tuple[_Numbers, _Numbers, _Numbers]: ...
+class CodeTable:
+    def __init__(self, codes: Iterable[int], low: int) -> None: ...
+
+class Matcher:
+    counts: NDArray[np.int64]
+    def __init__(
+        self,
+        bounds: NDArray[np.int64],
+        rules: Sequence[int],
+        by_sentence: bool,
+        take: Callable[[NDArray[np.int64], NDArray[np.int64]], None],
+    ) -> None: ...
+    def add(
+        self,
+        first_row: int,
+        true_keys: NDArray[Any],
+        true_table: CodeTable,
+        pred_keys: NDArray[Any],
+        pred_table: CodeTable,
+    ) -> None: ...

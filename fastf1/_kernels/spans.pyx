@@ -1,223 +1,241 @@
 """Finds the entities of two sequences of tags and matches them, in one pass over both.
 
-A tag's code is its type's number times 8 plus its prefix's. O is 0. The scheme is a table of what happens
-between two tags, so one loop serves them all.
+A tag's code is its type's number times 8 plus its prefix's. O is 0. A scheme is a table of rules for the step
+from one tag to the next, so one loop serves them all. Each block of rows is cut down to the tags that matter,
+their rules become bit masks, and additions carry each entity from its start to its end, 64 tags at a time.
 """
 
 import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from cpython.list cimport PyList_CheckExact
-from cpython.object cimport PyObject
-from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
-from cpython.tuple cimport PyTuple_CheckExact
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport UINT32_MAX, UINT64_MAX, int32_t, int64_t, uint32_t, uint64_t, uintptr_t
 
-from .blocks cimport BLOCK, Labels, read_keys, view_labels
-from .compiler cimport read_index
+from . cimport simd
+from .blocks cimport BLOCK, Labels, read_keys, read_offsets, view_labels
+from .compiler cimport prefetch
 
 from .blocks import UnreadableLabel
 
 cnp.import_array()
 
+cdef extern from "spans.h" nogil:
+    ctypedef struct Places:
+        uint32_t* places
+        uint32_t last, outside
+
+    ctypedef struct Steps:
+        uint64_t starts, continues, ends, illegal, same_type
+
+    int lowest_bit(uint64_t word)
+    void mark_rows(simd.SimdLevel level, Places t, Places p, uint32_t ignored, Py_ssize_t n, uint32_t* marks)
+    Steps find_steps(simd.SimdLevel level, const uint32_t* codes, const uint32_t* others,
+                     const uint32_t* rules)
+
 cpdef enum:
     # Codes that are no tags. An ignored position is skipped where it is true, and is O where predicted.
     IGNORED = -1
     INVALID = -2
-    # What happens between two tags.
-    STARTS = 1  # an entity may start at the second
+    # The bits of a rule.
+    STARTS = 1  # an entity may start at the second tag
     CONTINUES = 2  # an entity that holds the first takes in the second
     ENDS = 4  # an entity that stops at the first is well formed
     ILLEGAL = 8
 
 cdef enum:
-    RECENT_TAGS = 256
+    MOST_STEPS = 2 * BLOCK  # one a row, and one to the O that follows a sentence
+    MOST_FOUND = 8000
 
 
-def codes_of_ids(cnp.ndarray ids, const int32_t[::1] table not None, int64_t low):
-    """table[id - low] of each id, and INVALID for one outside the table."""
-    cdef Labels labels = view_labels(ids)
-    cdef cnp.ndarray codes = np.empty(labels.size, np.int32)
-    cdef int32_t* out = <int32_t*>cnp.PyArray_DATA(codes)
-    cdef int64_t buffer[BLOCK]
-    cdef const int64_t* keys
-    cdef Py_ssize_t row = 0, i, n
-    cdef uint64_t place, size = table.shape[0]
-    with nogil:
-        while row < labels.size:
-            n = min(<Py_ssize_t>BLOCK, labels.size - row)
-            keys = read_keys(&labels, row, n, buffer)
-            if keys == NULL:
-                break
+@cython.final
+cdef class CodeTable:
+    """The code of each key from `low` up. Any other key is invalid."""
+
+    cdef int32_t[::1] codes  # with O for an ignored key, and INVALID last
+    cdef int64_t low
+    cdef Py_ssize_t n_types
+    cdef uint32_t outside
+    cdef uint32_t[::1] ignored  # their places, and last one that no key has
+
+    def __cinit__(self, codes, int64_t low):
+        array = np.array([*codes, INVALID], np.int32)
+        self.low, self.n_types = low, max(array.max(), 0) // 8 + 1
+        self.outside = next(iter(np.flatnonzero(array == 0)), UINT32_MAX)
+        self.ignored = np.array([*np.flatnonzero(array == IGNORED), UINT32_MAX], np.uint32)
+        self.codes = array * (array != IGNORED)
+
+    cdef Places read(self, const Labels* keys, Py_ssize_t row, Py_ssize_t n, uint32_t* out) noexcept nogil:
+        """The places of n keys, from out[1] on. A value that has none gets one at or past the last."""
+        cdef uint32_t last = self.codes.shape[0] - 1
+        cdef int64_t buffer
+        cdef const int64_t* key
+        cdef Py_ssize_t i
+        if not read_offsets(keys, row, n, self.low, 31, out + 1):
             for i in range(n):
-                place = <uint64_t>read_index(keys, True, i) - <uint64_t>low
-                out[row + i] = table[place] if place < size else INVALID
-            row += n
-    if row < labels.size:
-        raise UnreadableLabel(row)
-    return codes
+                key = read_keys(keys, row + i, 1, &buffer)
+                out[i + 1] = last if key == NULL else min(<uint64_t>key[0] - <uint64_t>self.low, last)
+        out[0] = last
+        return Places(out + 1, last, self.outside)
+
+    cdef uint32_t unite_ignored(self, uint32_t* places, Py_ssize_t n) noexcept nogil:
+        """Moves every ignored key to one place, and returns it."""
+        cdef uint32_t first = self.ignored[0], other
+        cdef Py_ssize_t i, j
+        for j in range(1, self.ignored.shape[0] - 1):
+            other = self.ignored[j]
+            for i in range(n):
+                places[i] = first if places[i] == other else places[i]
+        return first
 
 
-def bounds_of_lists(list sentences not None, as_list):
-    """Where each sentence starts, and the last ends. `as_list(sentence, index)` replaces an unusual one."""
-    cdef Py_ssize_t index, n = len(sentences)
-    cdef int64_t[::1] bounds = np.zeros(n + 1, np.int64)
-    for index in range(n):
-        with cython.boundscheck(True):
-            sentence = sentences[index]
-            if not (PyList_CheckExact(sentence) or PyTuple_CheckExact(sentence)):
-                sentence = sentences[index] = list(as_list(sentence, index))
-        bounds[index + 1] = bounds[index] + PySequence_Fast_GET_SIZE(sentence)
-    return np.asarray(bounds)
+cdef inline uint64_t held_before(uint64_t starts, uint64_t continues, uint64_t* held, int n) noexcept nogil:
+    """Bit i says whether something that started and then continued is still there before step i of n."""
+    cdef uint64_t either = starts | continues, before = (either + starts + held[0]) ^ either ^ starts
+    held[0] = (starts | continues & before) >> (n - 1) & 1
+    return before
 
 
-def codes_of_lists(list sentences not None, Py_ssize_t size, code_of):
-    """code_of[tag] for the `size` tags in lists or tuples, and INVALID for one that has no hash."""
-    cdef cnp.ndarray codes = np.empty(size, np.int32)
-    cdef int32_t* out = <int32_t*>cnp.PyArray_DATA(codes)
-    # Most tags are one of a few objects. These are kept alive, so no other can take their address.
-    cdef list alive = [None] * RECENT_TAGS
-    cdef PyObject* recent[RECENT_TAGS]
-    cdef int32_t recent_codes[RECENT_TAGS]
-    cdef PyObject* item
-    cdef Py_ssize_t i, place, done = 0
-    for place in range(RECENT_TAGS):
-        recent[place] = NULL
-    for sentence in sentences:
-        if not (PyList_CheckExact(sentence) or PyTuple_CheckExact(sentence)):
-            raise TypeError("A sentence is a list or a tuple.")
-        with cython.critical_section(sentence):
-            i = 0
-            while i < PySequence_Fast_GET_SIZE(sentence) and done + i < size:
-                item = PySequence_Fast_ITEMS(sentence)[i]
-                place = <uint64_t><uintptr_t>item * 0x9E3779B97F4A7C15ULL >> 56
-                if recent[place] != item:
-                    tag = <object>item
-                    recent[place], alive[place] = item, tag
-                    try:
-                        recent_codes[place] = code_of[tag]
-                    except TypeError:
-                        recent_codes[place] = INVALID
-                out[done + i] = recent_codes[place]
-                i += 1
-        done += i
-    if done < size:
-        raise ValueError("The sentences changed while they were being counted.")
-    return codes
+@cython.final
+cdef class Matcher:
+    """Takes the tags of sentences in rising order, in slices that may end anywhere.
 
-
-cdef struct Pair:
-    uint32_t true, pred
-
-
-cdef Py_ssize_t keep_pairs(const int32_t* true, const int32_t* pred, const int64_t* bounds,
-                           Py_ssize_t n_sentences, Py_ssize_t size, uint32_t n_codes, Pair* kept,
-                           int64_t* ends) noexcept nogil:
-    """Drops ignored positions, and all but the first of a run where both sides are O, which is most of a text.
-
-    Each sentence is followed by O. Returns the number of pairs, or -1 - the position of an invalid code.
+    Sentence s is rows bounds[s] to bounds[s + 1]. `take(illegal, entities)` is lent what was found: each
+    illegal step's first code, second code and side, in 32, 31 and 1 bits; and if `by_sentence`, each entity's
+    sentence and place in `counts`, in 32 bits each.
     """
-    cdef Py_ssize_t sentence, i = 0, stop, count = 0
-    cdef uint32_t t, p, is_used, is_tagged, was_tagged
-    cdef int32_t raw
-    for sentence in range(n_sentences):
-        stop, was_tagged = min(read_index(bounds, True, sentence + 1), size), 0
-        while i < stop:
-            raw = true[i]
-            is_used = raw != IGNORED
-            t, p = raw & -is_used, pred[i]
-            p &= -(is_used & (p != <uint32_t>IGNORED))
-            if t >= n_codes or p >= n_codes:
-                return -1 - i
-            is_tagged = (t | p) != 0
-            kept[count].true, kept[count].pred = t, p
-            count += is_used & (is_tagged | was_tagged)
-            was_tagged = is_tagged | (was_tagged & ~is_used)
-            i += 1
-        kept[count].true = kept[count].pred = 0
-        count += was_tagged
-        ends[sentence] = count
-    return count
 
+    cdef readonly cnp.ndarray counts  # tp, fp and fn of each type in turn
+    cdef cnp.ndarray illegal, entities
+    cdef Py_ssize_t n_illegal, n_entities, sentence
+    cdef const int64_t[::1] bounds
+    cdef uint32_t rules[16]
+    cdef bint by_sentence
+    cdef object take
+    # The tags that matter in a block. Before them is the last of the block before, and after them padding.
+    cdef uint32_t true[1 + MOST_STEPS + 64]
+    cdef uint32_t pred[1 + MOST_STEPS + 64]
+    cdef int64_t sentences[MOST_STEPS]
+    # Whether an entity holds the last true tag, and the last predicted one, and has one start and type in both.
+    cdef uint64_t in_true, in_pred, in_both
 
-cdef inline uint32_t rule_between(const uint8_t* rules, uint32_t first, uint32_t second) noexcept nogil:
-    return rules[((first ^ second) < 8) << 6 | (first & 7) << 3 | second & 7]
+    def __cinit__(self, const int64_t[::1] bounds not None, rules, bint by_sentence, take):
+        if not 0 < bounds.shape[0] <= 1 << 31:
+            raise ValueError("One update takes under 2**31 sentences.")
+        self.bounds, self.rules, self.by_sentence, self.take = bounds, rules, by_sentence, take
+        self.counts, self.illegal = np.zeros(3, np.int64), np.empty(MOST_FOUND, np.int64)
+        self.entities = np.empty(MOST_FOUND if by_sentence else 0, np.int64)
 
+    def add(self, Py_ssize_t first_row, cnp.ndarray true_keys, CodeTable true_table not None,
+            cnp.ndarray pred_keys, CodeTable pred_table not None):
+        """Raises UnreadableLabel(row, side) at the first key with no code, where side 0 is the true one."""
+        cdef Labels true = view_labels(true_keys), pred = view_labels(pred_keys)
+        cdef Py_ssize_t row = 0, n = 0
+        cdef Py_ssize_t missing = 3 * max(true_table.n_types, pred_table.n_types) - len(self.counts)
+        if true.size != pred.size or first_row + true.size > self.bounds[self.bounds.shape[0] - 1]:
+            raise ValueError("A kernel takes columns of equal length, within the sentences.")
+        if true.size and self.bounds.shape[0] < 2:
+            raise ValueError("There are no sentences.")
+        if missing > 0:
+            self.counts = np.concatenate([self.counts, np.zeros(missing, np.int64)])
+        while row < true.size:
+            self.n_illegal = self.n_entities = 0
+            with nogil:
+                while row < true.size and max(self.n_illegal, self.n_entities) + 2 * MOST_STEPS <= MOST_FOUND:
+                    n = self.keep(&true, true_table, &pred, pred_table, first_row, row)
+                    if n < 0:
+                        break
+                    self.match(n)
+                    row += BLOCK
+            if n < 0:
+                raise UnreadableLabel(first_row + row + (-1 - n) // 2, (-1 - n) % 2)
+            if self.n_illegal or self.n_entities:
+                self.take(self.illegal[:self.n_illegal], self.entities[:self.n_entities])
 
-cdef struct Found:
-    int64_t* counts  # tp, fp and fn of each type
-    int64_t* illegal  # the first code, the second, and 1 for the predicted side, in 32, 31 and 1 bits
-    int64_t* entities  # the pair that follows each entity and its place in counts, in 32 bits each; or NULL
-    Py_ssize_t n_illegal, n_entities
+    cdef Py_ssize_t keep(self, const Labels* true, CodeTable true_table, const Labels* pred,
+                         CodeTable pred_table, Py_ssize_t first_row, Py_ssize_t row) noexcept nogil:
+        """Keeps the codes that matter in a block, and returns how many; or -1 - (2 * a bad row + its side)."""
+        cdef uint32_t true_places[1 + BLOCK]
+        cdef uint32_t pred_places[1 + BLOCK]
+        cdef uint32_t marks[BLOCK]
+        cdef uint32_t rows[BLOCK + 16]
+        cdef Py_ssize_t i, n = min(<Py_ssize_t>BLOCK, true.size - row), count = 0, first, start = 0, stop
+        cdef Places t = true_table.read(true, row, n, true_places), p = pred_table.read(pred, row, n, pred_places)
+        mark_rows(simd.level, t, p, true_table.unite_ignored(t.places, n), n, marks)
+        rows[simd.loops.where(marks, n, rows)] = UINT32_MAX
 
+        cdef const int32_t* true_codes = &true_table.codes[0]
+        cdef const int32_t* pred_codes = &pred_table.codes[0]
+        cdef const uint32_t* marked = rows
+        cdef uintptr_t true_ahead = <uintptr_t>true.data + (row + 2 * BLOCK) * true.width
+        cdef uintptr_t pred_ahead = <uintptr_t>pred.data + (row + 2 * BLOCK) * pred.width
+        cdef int32_t true_code, pred_code
+        first_row += row
+        while start < n:
+            while self.sentence < self.bounds.shape[0] - 2 and self.bounds[self.sentence + 1] <= first_row + start:
+                self.sentence += 1
+            stop, first = max(self.bounds[self.sentence + 1] - first_row, start + 1), count
+            while marked[0] < min(stop, n):
+                prefetch(true_ahead + 64 * count)
+                prefetch(pred_ahead + 64 * count)
+                true_code, pred_code = true_codes[t.places[marked[0]]], pred_codes[p.places[marked[0]]]
+                if true_code | pred_code < 0:
+                    return -1 - (2 * <Py_ssize_t>marked[0] + (true_code >= 0))
+                count, marked = count + 1, marked + 1
+                self.true[count], self.pred[count] = true_code, pred_code
+            if stop <= n:
+                count += 1
+                self.true[count] = self.pred[count] = 0
+            if self.by_sentence:
+                for i in range(first, count):
+                    self.sentences[i] = self.sentence
+            start = stop
+        return count
 
-cdef void match_pairs(const Pair* pairs, Py_ssize_t n, const uint8_t* rules, Found* found) noexcept nogil:
-    """No branch depends on a tag. Only the lowest bit of each flag has a meaning."""
-    cdef uint32_t t, p, last_t = 0, last_p = 0, rule_t, rule_p, goes_on_t, goes_on_p, starts_t, starts_p
-    cdef uint32_t ends_t, ends_p, hit, open_t = 0, open_p = 0, alike = 0, slot_t, slot_p
-    cdef int64_t* counts = found.counts
-    cdef int64_t* illegal = found.illegal
-    cdef int64_t* entities = found.entities
-    cdef Py_ssize_t i, n_illegal = 0, n_entities = 0
-    for i in range(n):
-        t, p = pairs[i].true, pairs[i].pred
-        rule_t, rule_p = rule_between(rules, last_t, t), rule_between(rules, last_p, p)
-        goes_on_t, goes_on_p = open_t & rule_t // CONTINUES, open_p & rule_p // CONTINUES
-        ends_t, ends_p = open_t & rule_t // ENDS & 1, open_p & rule_p // ENDS & 1
-        hit = alike & ends_t & ends_p
-        slot_t, slot_p = 3 * (last_t >> 3) + 2 - 2 * hit, 3 * (last_p >> 3) + 1
-        counts[slot_t] += ends_t
-        counts[slot_p] += ends_p - hit
-        if entities != NULL:
-            entities[n_entities] = <int64_t>i << 32 | slot_t
-            n_entities += ends_t
-            entities[n_entities] = <int64_t>i << 32 | slot_p
-            n_entities += ends_p - hit
-        illegal[n_illegal] = <int64_t>last_t << 32 | t << 1
-        n_illegal += rule_t // ILLEGAL & 1
-        illegal[n_illegal] = <int64_t>last_p << 32 | p << 1 | 1
-        n_illegal += rule_p // ILLEGAL & 1
-        starts_t, starts_p = rule_t & ~goes_on_t, rule_p & ~goes_on_p
-        alike = alike & goes_on_t & goes_on_p | starts_t & starts_p & ((t ^ p) < 8)
-        open_t, open_p = goes_on_t | starts_t, goes_on_p | starts_p
-        last_t, last_p = t, p
-    found.n_illegal, found.n_entities = n_illegal, n_entities
+    cdef void match(self, Py_ssize_t count) noexcept nogil:
+        cdef Steps t, p
+        cdef uint64_t real, in_true, in_pred, in_both, goes_on_t, goes_on_p, ends_t, ends_p, hits
+        cdef Py_ssize_t at = 0
+        cdef int n
+        while at < count:
+            n = min(count - at, 64)
+            real = UINT64_MAX >> (64 - n)
+            t = find_steps(simd.level, self.true + at + 1, self.pred + at + 1, self.rules)
+            p = find_steps(simd.level, self.pred + at + 1, self.true + at + 1, self.rules)
+            in_true = held_before(t.starts, t.continues, &self.in_true, n)
+            in_pred = held_before(p.starts, p.continues, &self.in_pred, n)
+            goes_on_t, goes_on_p = in_true & t.continues, in_pred & p.continues
+            in_both = held_before(t.starts & ~goes_on_t & p.starts & ~goes_on_p & t.same_type,
+                                  goes_on_t & goes_on_p, &self.in_both, n)
+            ends_t, ends_p = in_true & t.ends & real, in_pred & p.ends & real
+            hits = in_both & ends_t & ends_p
+            self.add_entities(self.true, at, hits, 0)
+            self.add_entities(self.pred, at, ends_p & ~hits, 1)
+            self.add_entities(self.true, at, ends_t & ~hits, 2)
+            self.add_illegal(self.true + at, t.illegal & real, 0)
+            self.add_illegal(self.pred + at, p.illegal & real, 1)
+            at += n
+        self.true[0], self.pred[0] = self.true[count], self.pred[count]
 
+    cdef inline void add_entities(self, const uint32_t* codes, Py_ssize_t at, uint64_t ends,
+                                  int outcome) noexcept nogil:
+        cdef int64_t* counts = <int64_t*>cnp.PyArray_DATA(self.counts)
+        cdef int64_t* entities = <int64_t*>cnp.PyArray_DATA(self.entities)
+        cdef bint by_sentence = self.by_sentence
+        cdef Py_ssize_t i, slot
+        while ends:
+            i = at + lowest_bit(ends)
+            slot = 3 * <Py_ssize_t>(codes[i] >> 3) + outcome
+            counts[slot] += 1
+            if by_sentence:
+                entities[self.n_entities] = self.sentences[i] << 32 | slot
+                self.n_entities += 1
+            ends &= ends - 1
 
-cdef void number_sentences(int64_t* entities, Py_ssize_t n, const int64_t* ends) noexcept nogil:
-    """Puts each entity's sentence in the place of its pair."""
-    cdef int64_t i, sentence = 0
-    for i in range(n):
-        while ends[sentence] <= entities[i] >> 32:
-            sentence += 1
-        entities[i] = sentence << 32 | <uint32_t>entities[i]
-
-
-def match(const int32_t[::1] true not None, const int32_t[::1] pred not None, const int64_t[::1] bounds not None,
-          const uint8_t[::1] rules not None, Py_ssize_t n_types, bint by_sentence):
-    """Matches the entities of sentences whose bounds start at 0. Type 0 is that of O.
-
-    `rules` is indexed by whether two tags are of one type, and by their prefixes. Returns the arrays of
-    Found, with each entity's sentence in place of its pair. Raises UnreadableLabel at the first invalid code.
-    """
-    cdef Py_ssize_t size = true.shape[0], n_sentences = bounds.shape[0] - 1, n
-    if pred.shape[0] != size or n_sentences < 0 or rules.shape[0] != 128 or not 0 < n_types < 1 << 27:
-        raise ValueError("The tags, their bounds and the rules do not fit together.")
-    if size + n_sentences >= 1 << 31:
-        raise ValueError("A sentence has at most 2**31 - 2 tags.")
-    cdef cnp.ndarray pairs = np.empty(size + n_sentences + 1, np.int64), ends = np.empty(n_sentences, np.int64)
-    with nogil:
-        n = keep_pairs(&true[0] if size else NULL, &pred[0] if size else NULL, &bounds[0], n_sentences, size,
-                       8 * n_types, <Pair*>cnp.PyArray_DATA(pairs), <int64_t*>cnp.PyArray_DATA(ends))
-    if n < 0:
-        raise UnreadableLabel(-1 - n)
-    cdef cnp.ndarray counts = np.zeros(3 * n_types, np.int64), illegal = np.empty(2 * n + 1, np.int64)
-    cdef cnp.ndarray entities = np.empty(2 * n + 1 if by_sentence else 0, np.int64)
-    cdef Found found = Found(<int64_t*>cnp.PyArray_DATA(counts), <int64_t*>cnp.PyArray_DATA(illegal), NULL, 0, 0)
-    if by_sentence:
-        found.entities = <int64_t*>cnp.PyArray_DATA(entities)
-    with nogil:
-        match_pairs(<Pair*>cnp.PyArray_DATA(pairs), n, &rules[0], &found)
-        number_sentences(found.entities, found.n_entities, <int64_t*>cnp.PyArray_DATA(ends))
-    return counts, illegal[:found.n_illegal], entities[:found.n_entities]
+    cdef inline void add_illegal(self, const uint32_t* codes, uint64_t steps, int side) noexcept nogil:
+        cdef int64_t* illegal = <int64_t*>cnp.PyArray_DATA(self.illegal)
+        cdef int i
+        while steps:
+            i = lowest_bit(steps)
+            illegal[self.n_illegal] = <int64_t>codes[i] << 32 | codes[i + 1] << 1 | side
+            self.n_illegal += 1
+            steps &= steps - 1

@@ -10,8 +10,9 @@ import pytest
 import fastf1
 from fastf1._engine import spans as engine
 from fastf1._inputs.tags import SCHEMES, rules_of
-from fastf1._kernels import spans
 from fastf1._kernels.blocks import UnreadableLabel
+from fastf1._kernels.sentences import TagNumbers
+from fastf1._kernels.spans import CodeTable, Matcher
 
 # Over the prefixes of a run of tags of one type.
 ENTITY = {
@@ -48,10 +49,11 @@ def plain_counts(true, pred, scheme, weights):
 @pytest.mark.usefixtures("each_thread_count", "each_instruction_set")
 @pytest.mark.parametrize("scheme", ENTITY)
 @pytest.mark.parametrize(
-    ("dtype", "ignore"), [("i8", -100), ("i2", -1), ("u1", 255), ("f4", -100), ("i8", 2**40)]
+    ("dtype", "ignore"),
+    [("i8", -100), ("i2", -1), ("u1", 255), ("f4", -100), ("i8", 2**40), ("i4", [-1, 77, -100])],
 )
 def test_padded_ids(scheme, dtype, ignore, monkeypatch):
-    monkeypatch.setattr(engine, "SLICE_TAGS", 200)
+    monkeypatch.setattr(engine, "LISTED_TAGS", 50)
     monkeypatch.setattr(engine, "THREAD_TAGS", 300)
     rng = np.random.default_rng(0)
     tags = np.array(["O", *(f"{prefix}-{name}" for name in ("b", "a-z") for prefix in SCHEMES[scheme])])
@@ -62,7 +64,10 @@ def test_padded_ids(scheme, dtype, ignore, monkeypatch):
         lists = [
             [tags[row[keep]].tolist() for row, keep in zip(side, used, strict=True)] for side in (true, pred)
         ]
-        padded = np.where(used, true, ignore).astype(dtype), np.where(used, pred, 99).astype(dtype)
+        padded = (
+            np.where(used, true, rng.choice(np.ravel(ignore), shape)).astype(dtype),
+            np.where(used, pred, 99).astype(dtype),
+        )
         for weights in (None, rng.integers(1, 9, shape[0]) / 4):
             expected = plain_counts(*lists, scheme, [1] * shape[0] if weights is None else weights)
             for data in (padded, lists):
@@ -102,38 +107,48 @@ def test_tags_are_legal_just_where_the_scheme_writes_them_and_then_both_rules_ag
         assert counts.illegal_transitions() == counts.illegal_transitions("y_true")
 
 
-@pytest.mark.parametrize("bad", [16, -2, -3, 2**31 - 1, -(2**31)])
+@pytest.mark.parametrize("bad", [-1, 1, 3, 2**31, 2**32, 2**32 + 2, 2**63 - 1, -(2**63), 0.5, np.nan])
 @pytest.mark.parametrize("side", [0, 1])
-def test_a_code_is_checked_before_it_is_an_index(bad, side):
-    codes = np.full((2, 40), 9, np.int32)
-    codes[side, 33] = bad
-    with pytest.raises(UnreadableLabel, match="33"):
-        spans.match(*codes, np.array([0, 7, 40]), rules_of(None), 2, True)
+def test_a_key_is_checked_before_it_is_an_index(bad, side):
+    keys, table = np.zeros((2, 700), type(bad)), CodeTable([0, -2, 9], 0)
+    keys[side, 600] = bad
+    with pytest.raises(UnreadableLabel) as caught:
+        Matcher(np.array([0, 7, 700]), rules_of(None), True, print).add(0, keys[0], table, keys[1], table)
+    assert caught.value.args == (600, side)
 
 
+@pytest.mark.usefixtures("each_instruction_set")
 def test_any_bounds_and_rules_stay_inside_the_arrays():
-    rng = np.random.default_rng(1)
-    for _ in range(300):
-        codes = rng.integers(-1, 24, (2, rng.integers(0, 90)), np.int32)
-        bounds = rng.integers(-20, 120, rng.integers(1, 9))
-        counts, _, entities = spans.match(*codes, bounds, rng.bytes(128), 3, True)
-        assert np.array_equal(np.bincount(entities & 0xFFFFFFFF, minlength=9), counts)
+    rng, table, found = np.random.default_rng(1), CodeTable(range(-1, 24), -1), []
+    for trial in range(100):
+        keys = rng.integers(-1, 24, (2, rng.integers(0, 9000)))
+        bounds = (
+            np.arange(9001) if trial % 2 else np.append(rng.integers(-20, 9000, rng.integers(1, 90)), 9000)
+        )
+        rules = rng.integers(0, 2**32, 16).tolist() if trial % 3 else [2**32 - 1] * 16
+        found[:] = [bounds[:0]]
+        matcher = Matcher(bounds, rules, True, lambda _, entities: found.append(entities.copy()))
+        matcher.add(0, keys[0], table, keys[1], table)
+        entities = np.concatenate(found)
+        assert np.array_equal(np.bincount(entities & 0xFFFFFFFF, minlength=9), matcher.counts)
         assert np.all(entities >> 32 < len(bounds) - 1)
 
 
-def test_ids_outside_the_table():
-    ids = np.array([-(2**63), -3, -2, 0, 1, 2**32, 2**63 - 1])
-    codes = spans.codes_of_ids(ids, np.array([5, 6, 7], np.int32), -2)
-    assert codes.tolist() == [spans.INVALID] * 2 + [5, 7] + [spans.INVALID] * 3
+def test_tags_are_numbered_by_their_values():
+    rng, numbers = np.random.default_rng(2), TagNumbers()
+    words = ["".join(rng.choice(list("abé"), rng.integers(0, 9), p=[0.48, 0.48, 0.04])) for _ in range(9000)]
+    tags = [*words, np.str_("zz"), "z" * 2, "zzz"[1:], 1000, int("1000"), None, [], []]
+    keys = numbers.keys_of([tags[:5], (), tuple(tags[5:])], 2, len(tags) - 2)
+    assert [numbers.tags[key] for key in keys] == tags[2:]
+    assert len(numbers.tags) == len(set(tags[2:-2])) + 2
 
 
 def test_lists_that_change_meanwhile():
-    sentence = ["a", "b", "c"]
-
-    class Emptying(dict):
-        def __missing__(self, tag):
+    class Emptying:
+        def __hash__(self):
             sentence.clear()
             return 0
 
+    sentence = [Emptying(), "b", "c"]
     with pytest.raises(ValueError, match="changed"):
-        spans.codes_of_lists([sentence], 3, Emptying())
+        TagNumbers().keys_of([sentence], 0, 3)
