@@ -39,6 +39,7 @@ def pytest_configure():
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        assert item.module.f1_score is fastf1.f1_score
+        swapped = [name for name in NAMES if hasattr(item.module, name)]
+        assert swapped and all(getattr(item.module, name) is getattr(fastf1, name) for name in swapped)
         if item.name in DIFFERENT:
             item.add_marker(pytest.mark.xfail(reason=DIFFERENT[item.name], strict=True))

@@ -4,28 +4,26 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import fastf1
 
+OF_SCORES = "auc or average_precision or curve or thresholds or top_k"
 
-def test_scikit_learns_own_tests_pass_with_our_functions(tmp_path):
+
+@pytest.mark.parametrize(
+    ("module", "chosen", "least"),
+    [("test_classification", "test", 200), ("test_ranking", "test", 150), ("test_common", OF_SCORES, 100)],
+)
+def test_scikit_learns_own_tests_pass_with_our_functions(module, chosen, least, tmp_path):
     folders = [Path(__file__).parent, Path(fastf1.__file__).parents[1]]
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "--disable-warnings",
-        "-p",
-        "swap_plugin",
-        "-k",
-        "not array_api",
-    ]
+    options = ["-q", "--disable-warnings", "-p", "swap_plugin", "-k", f"({chosen}) and not array_api"]
     run = subprocess.run(
-        [*command, "--pyargs", "sklearn.metrics.tests.test_classification"],
+        [sys.executable, "-m", "pytest", *options, "--pyargs", f"sklearn.metrics.tests.{module}"],
         cwd=tmp_path,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))},
         capture_output=True,
         text=True,
     )
     assert run.returncode == 0, run.stdout[-6000:] + run.stderr
-    assert int(re.search(r"(\d+) passed", run.stdout)[1]) > 200
+    assert int(re.search(r"(\d+) passed", run.stdout)[1]) > least
