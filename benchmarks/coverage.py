@@ -7,6 +7,7 @@ import sys
 import warnings
 
 import numpy as np
+from scipy.stats import norm
 
 import fastf1
 
@@ -99,6 +100,23 @@ def alarms_multilabel(rows):
     )
 
 
+def covers_area(metric, rows, share, distance):
+    """Normal scores, with the positives `distance` higher."""
+    cuts = np.linspace(distance - 7, distance + 7, 20_001)
+    tpr, fpr = norm.sf(cuts - distance), norm.sf(cuts)
+    at_cut = 1 - fpr if metric == "roc_auc" else share * tpr / (share * tpr + (1 - share) * fpr)
+    truth = np.trapezoid(norm.pdf(cuts - distance) * at_cut, cuts)
+
+    def trial(rng, seed):
+        true = rng.random(rows) < share
+        counts = fastf1.ThresholdCounts().update(true, rng.normal(size=rows) + distance * true)
+        interval = counts.interval(metric, n_resamples=RESAMPLES, seed=seed)
+        return interval.low <= truth <= interval.high
+
+    return trial
+
+
+AREAS = [(500, 0.3, 1), (20_000, 0.1, 2), (5000, 0.02, 2), (1000, 0.5, 3.5), (1000, 0.03, 2.5)]
 TAG_SHARES = np.array([0.5, 0.3, 0.2, 0.1, 0.1, 0.05])
 SKEWED = [70, 18, 7, 3, 2]
 TRIALS = {
@@ -119,6 +137,11 @@ TRIALS = {
     "false alarms: 5 classes, the rarest 2%, 2,000 rows": alarms(SKEWED, 2000),
     "false alarms: 3 classes, 1,000 weighted rows": alarms([1] * 3, 1000, weighted=True),
     "false alarms: 200 users of 10 rows": alarms([1] * 3, 2000, clustered=True),
+    **{
+        f"covered: {metric}, {rows:,} rows, {share:.0%} positive": covers_area(metric, rows, share, distance)
+        for rows, share, distance in AREAS
+        for metric in ("roc_auc", "average_precision")
+    },
 }
 
 if __name__ == "__main__":

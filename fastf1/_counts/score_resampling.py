@@ -1,15 +1,19 @@
 """Intervals of the metrics over all thresholds, at a cost that does not follow the distinct scores."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 from .._engine.sweep import BinaryCounts
 from .._metrics.curves import sweep
 from .._metrics.scoring import Scoring
 from .._types import Array
-from .resampling import LEAST_CLASS_ROWS, LEAST_OUTCOMES, Bootstrap, Interval
+from .resampling import LEAST_OUTCOMES, Bootstrap, Interval
 
 # Each class is cut into so many even steps, and as many that grow from either end.
 STEPS = 32
+# With fewer in a class, simulated intervals of a good model cover the truth under nine times in ten.
+LEAST_CLASS_ROWS = 50
 
 
 def binned(counts: BinaryCounts) -> Array:
@@ -42,10 +46,33 @@ def interval_of_scores(
         values: Array = scoring.apply(*np.hsplit(amounts, 2))[0]
         return values
 
-    values = bootstrap.resample(bins.take(cells), statistic, bins.size) + (estimate - scoring.apply(*bins)[0])
+    rows = bins.take(cells)
+    values, centre = bootstrap.resample(rows, statistic, bins.size), statistic(rows[np.newaxis])[0]
+    bootstrap.check_resamples(values, scoring)
     if doubt := _doubt(*bins):
         bootstrap.doubt(f"{doubt} for this interval to be trusted: it may be too narrow.")
-    return bootstrap.interval(estimate, values, scoring)
+    values, left_out = values[~np.isnan(values)], statistic(rows - np.eye(len(rows)))
+    below = np.mean((values < centre) + (values == centre) / 2).clip(0.5 / len(values), 1 - 0.5 / len(values))
+    levels = _bca_levels(bootstrap.confidence, below, _acceleration(left_out, rows))
+    low, high = np.clip(np.quantile(values, levels) - centre + estimate, *scoring.metric.range).tolist()
+    return bootstrap.marked(Interval(estimate, min(low, estimate), max(high, estimate)))
+
+
+def _acceleration(left_out: Array, rows: Array) -> float:
+    """A sixth of the estimate's skewness, from its value without one row of each cell."""
+    influence = np.average(left_out, weights=rows) - left_out
+    variance = rows @ influence**2
+    return float(rows @ influence**3 / variance**1.5 / 6) if variance > 0 else 0.0
+
+
+def _bca_levels(confidence: float, below: float, acceleration: float) -> list[float]:
+    """Efron's percentiles, corrected for bias and skew. `below` is the share of resamples under the estimate.
+
+    An area near 1 is so skewed that plain percentiles cover it up to four points less often.
+    """
+    normal = NormalDist()
+    bias, tail = normal.inv_cdf(below), normal.inv_cdf((1 - confidence) / 2)
+    return [normal.cdf(bias + z / max(1 - acceleration * z, 1e-9)) for z in (bias + tail, bias - tail)]
 
 
 def _doubt(positives: Array, negatives: Array) -> str | None:

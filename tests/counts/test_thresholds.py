@@ -10,14 +10,14 @@ from fractions import Fraction
 import numpy as np
 import pyarrow as pa
 import pytest
+from scipy import stats
 from sklearn import metrics
 
 import fastf1
 from fastf1 import ThresholdCounts
 from fastf1._counts import fileformat
-from fastf1._counts.resampling import Bootstrap
 from fastf1._counts.score_resampling import binned
-from fastf1._metrics import curves, tuning
+from fastf1._metrics import tuning
 
 
 def sample(n, seed=0, decimals=1, share=0.4, shift=1):
@@ -197,15 +197,29 @@ def test_the_curves_are_scikit_learns(name):
 
 
 @pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
-@pytest.mark.parametrize(("share", "shift"), [(0.4, 1), (0.01, 2), (0.5, 5)])
-def test_resampling_bins_gives_the_interval_of_resampling_rows(metric, share, shift):
-    counts = ThresholdCounts().update(*sample(8000, 0, 9, share, shift))
-    rows, found = np.append(counts.positives, counts.negatives), counts.interval(metric, n_resamples=2000)
-    bootstrap = Bootstrap(0.95, 2000, 1)
-    values = bootstrap.resample(rows, lambda drawn: getattr(curves, metric)(*np.hsplit(drawn, 2)))
-    wanted = bootstrap.limits(found.estimate, values, (0, 1))
-    assert [found.low, found.high] == pytest.approx(wanted, abs=0.08 * np.ptp(wanted))
-    assert found.trusted and binned(counts._binary(counts._record())).shape[1] < 400
+@pytest.mark.parametrize(("share", "shift"), [(0.4, 1), (0.04, 2), (0.5, 4)])
+def test_resampling_bins_gives_scipys_interval_of_the_rows(metric, share, shift):
+    true, scores = sample(1500, 0, 9, share, shift)
+    found = ThresholdCounts().update(true, scores).interval(metric, n_resamples=4000)
+    area = getattr(fastf1, f"{metric}_score")
+    wanted = stats.bootstrap(
+        (true, scores), area, paired=True, vectorized=False, n_resamples=2000, random_state=0
+    ).confidence_interval
+    assert (found.low, found.high) == pytest.approx(wanted, abs=0.1 * np.ptp(wanted))
+    assert found.trusted and found.estimate == area(true, scores)
+
+
+def test_the_bins_stay_few():
+    counts = ThresholdCounts().update(*sample(100_000, 0, 9))
+    bins = binned(counts._binary(counts._record()))
+    assert bins.shape[1] < 400 and bins.sum() == 100_000
+
+
+@pytest.mark.filterwarnings("ignore:.*trust")
+@pytest.mark.parametrize("scores", [[0, 0, 1], [1, 1, 1], [0, 2, 1]])
+def test_an_interval_of_three_rows_holds_its_estimate(scores):
+    interval = ThresholdCounts().update([0, 0, 1], scores).interval(n_resamples=100)
+    assert 0 <= interval.low <= interval.estimate <= interval.high <= 1 and not interval.trusted
 
 
 @pytest.mark.parametrize(("share", "shift", "cause"), [(0.02, 1, "positive samples"), (0.5, 6, "overlap")])
