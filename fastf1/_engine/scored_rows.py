@@ -40,7 +40,9 @@ class ScoredRows(NamedTuple):
     def n_samples(self) -> int:
         return len(self.scores)
 
-    size = n_samples
+    @property
+    def size(self) -> int:
+        return len(self.scores)
 
     @property
     def weighted(self) -> bool:

@@ -1,27 +1,47 @@
 """Sorts and counts a binary classifier's scores: the buckets, and the threads that share them."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from functools import reduce
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
 import numpy as np
 
-from .._kernels.sweep import count_around, count_runs, histogram, scatter, sort_buckets
+from .._kernels.sweep import areas, count_around, count_runs, histogram, scatter, sort_buckets
 from .._types import Array
 from .threads import in_threads, usable_threads
 
-_Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 BINS = 1 << 16
 # A bucket should fit the second-level cache, but the scatter slows down with each one that it writes to.
 BUCKET_ROWS, MOST_BUCKETS = 1 << 15, 1 << 10
 LEAST_ROWS_FOR_BUCKETS = 1 << 17
-TASKS_A_THREAD = 8
+TASKS = 32  # whatever the threads, so that sums round alike on every machine
 # Looking rows up among the positives beats sorting them while those are few, and fit the cache.
 MOST_POSITIVES, MOST_POSITIVE_SHARE, LEAST_ROWS_FOR_LOOKUP = 1 << 16, 0.2, 1 << 13
 _BY_SIGN = np.arange(2, dtype=np.uint16)
+
+
+class _SortedRows:
+    """A word for each row, in order. A task is the bounds of some buckets, and whether they lie below 0."""
+
+    def __init__(self, positive: Array, floats: Array, weights: Array | None) -> None:
+        bits, classes = _bits(floats), np.ascontiguousarray(positive).view(np.uint8)
+        self.words, self.weights = np.empty_like(bits), None
+        if weights is not None:
+            weights, self.weights = np.require(weights, np.float64, ["C", "A"]), np.empty(len(weights))
+        self.is_small = len(bits) < LEAST_ROWS_FOR_BUCKETS
+        share_out = _by_sign if self.is_small else _into_buckets
+        self.tasks = share_out(bits, classes, weights, self.words, self.weights)
+        found = self.each_task(lambda task: sort_buckets(self.words, self.weights, self.tasks[task][0]))
+        self.scores_before = [0, *accumulate(distinct for distinct, _ in found)]
+        self.positives_before = [0, *accumulate(positives for _, positives in found)]
+
+    def each_task(self, work: Callable[[int], _Result]) -> list[_Result]:
+        tasks = range(len(self.tasks))
+        return list(map(work, tasks) if self.is_small else in_threads(work, tasks, len(tasks)))
 
 
 def count_distinct(positive: Array, scores: Array, weights: Array | None) -> tuple[Array, Array]:
@@ -32,27 +52,42 @@ def count_distinct(positive: Array, scores: Array, weights: Array | None) -> tup
     floats = as_exact_floats(scores)
     if floats is None:
         return count_distinct_plainly(positive, scores, weights)
-    bits = _bits(floats)
-    classes = np.ascontiguousarray(positive).view(np.uint8)
-    words, moved = np.empty_like(bits), None
-    if weights is not None:
-        weights, moved = np.require(weights, np.float64, ["C", "A"]), np.empty(len(weights))
-    share_out = _by_sign if len(bits) < LEAST_ROWS_FOR_BUCKETS else _into_buckets
-    tasks = share_out(bits, classes, weights, words, moved)
+    rows = _SortedRows(positive, floats, weights)
+    starts = rows.scores_before
+    distinct, counts = np.empty(starts[-1], rows.words.dtype), np.empty((2, starts[-1]))
 
-    def each(work: Callable[[_Task], _Result], items: Sequence[_Task]) -> list[_Result]:
-        return list(map(work, items) if share_out is _by_sign else in_threads(work, items, len(items)))
+    def count(task: int) -> None:
+        bounds, below_zero = rows.tasks[task]
+        own, out = slice(bounds[0], bounds[-1]), slice(starts[task], starts[task + 1])
+        count_runs(rows.words[own], _part(rows.weights, own), below_zero, distinct[out], *counts[:, out])
 
-    starts = [0, *accumulate(each(lambda task: sort_buckets(words, moved, task[0]), tasks))]
-    distinct, counts = np.empty(starts[-1], bits.dtype), np.empty((2, starts[-1]))
-
-    def count(index: int) -> None:
-        bounds, below_zero = tasks[index]
-        rows, out = slice(bounds[0], bounds[-1]), slice(starts[index], starts[index + 1])
-        count_runs(words[rows], _part(moved, rows), below_zero, distinct[out], counts[0, out], counts[1, out])
-
-    each(count, range(len(tasks)))
+    rows.each_task(count)
     return distinct.view(floats.dtype).astype(scores.dtype, copy=False), counts
+
+
+def sum_areas(positive: Array, scores: Array) -> tuple[float, float, float, float]:
+    """What `areas` gives for the counts of rows without weights, which are never all held at once."""
+    floats = as_exact_floats(scores)
+    if floats is None:
+        return areas(*count_distinct_plainly(positive, scores, None)[1][::-1])
+    most = min(MOST_POSITIVES, MOST_POSITIVE_SHARE * len(floats))
+    if len(floats) >= LEAST_ROWS_FOR_LOOKUP and np.count_nonzero(positive) <= most:
+        return areas(*count_around_positives(positive, floats))
+    rows = _SortedRows(positive, floats, None)
+
+    def sweep(task: int) -> tuple[float, float]:
+        buckets = list(pairwise(rows.tasks[task][0].tolist()))
+        room = max(stop - start for start, stop in buckets)
+        distinct, negatives, positives = np.empty(room, rows.words.dtype), np.empty(room), np.empty(room)
+        tp, pairs, precisions = float(rows.positives_before[task]), 0.0, 0.0
+        for start, stop in buckets:
+            size = count_runs(rows.words[start:stop], None, False, distinct, negatives, positives)
+            tp, _, more_pairs, more_precisions = areas(positives[:size], negatives[:size], tp, start - tp)
+            pairs, precisions = pairs + more_pairs, precisions + more_precisions
+        return pairs, precisions
+
+    pairs, precisions = map(math.fsum, zip(*rows.each_task(sweep), strict=True))
+    return rows.positives_before[-1], len(floats) - rows.positives_before[-1], pairs, precisions
 
 
 def count_distinct_plainly(positive: Array, scores: Array, weights: Array | None) -> tuple[Array, Array]:
@@ -62,16 +97,11 @@ def count_distinct_plainly(positive: Array, scores: Array, weights: Array | None
     return distinct[::-1].astype(scores.dtype), np.ascontiguousarray(counts[:, ::-1], np.float64)
 
 
-def count_around_positives(positive: Array, scores: Array) -> tuple[Array, Array] | None:
-    """The positives and the negatives at each positive's score and in the gaps, if that is quick.
+def count_around_positives(positive: Array, floats: Array) -> tuple[Array, Array]:
+    """The positives and the negatives at each positive's score and in each gap between those.
 
     The areas under curves need no more, since the order of the negatives within a gap changes nothing.
     """
-    most = min(MOST_POSITIVES, MOST_POSITIVE_SHARE * len(scores))
-    if len(scores) < LEAST_ROWS_FOR_LOOKUP or np.count_nonzero(positive) > most:
-        return None
-    if (floats := as_exact_floats(scores)) is None:
-        return None
     own = floats.take(np.flatnonzero(positive))
     marks, (_, at_marks) = count_distinct(np.ones(len(own), bool), own, None)
     threads = max(1, min(usable_threads(), len(floats) // (2 * LEAST_ROWS_FOR_BUCKETS)))
@@ -113,7 +143,7 @@ def _check_ends(cursors: Array, ends: Array) -> None:
 def _by_sign(
     bits: Array, classes: Array, weights: Array | None, words: Array, moved: Array | None
 ) -> list[tuple[Array, bool]]:
-    """Fills words and moved. Returns tasks: the bounds of some buckets, and whether they lie below zero."""
+    """Fills words and moved. Returns the tasks."""
     bounds = np.array([0, histogram(bits, 2)[0], len(bits)], np.int64)
     cursors = bounds[:2].copy()
     scatter(bits, classes, weights, _BY_SIGN, cursors, words, moved)
@@ -147,6 +177,6 @@ def _into_buckets(
 
     list(in_threads(move, range(threads)))
     bounds, not_below = np.append(0, ends[-1]), np.count_nonzero(~below_zero[first_bins])
-    step = max(1, len(first_bins) // (TASKS_A_THREAD * threads))
+    step = max(1, len(first_bins) // TASKS)
     cuts = sorted({*range(0, len(first_bins), step), not_below, len(first_bins)})
     return [(bounds[first : last + 1], bool(first >= not_below)) for first, last in pairwise(cuts)]

@@ -100,11 +100,9 @@ def unite_labels(first: Array, second: Array) -> Array:
 
 
 def _widest(score_types: set[str]) -> str:
-    return (
-        score_types.pop()
-        if len(score_types) == 1
-        else max({"float32", "float64"} & {"float32", *score_types})
-    )
+    if len(score_types) == 1:
+        return score_types.pop()
+    return "float64" if "float64" in score_types else "float32"
 
 
 def join_rows(batches: Sequence[ScoredRows]) -> ScoredRows:

@@ -3,7 +3,7 @@
 A score's bits become a key that rises as the score falls. `histogram` and `scatter` share the rows out into
 buckets of neighbouring keys, which fit the cache. All keys of a bucket have one sign, so a row needs only
 one word: its key without the sign, and then its class. `sort_buckets` orders the words, and `count_runs`
-counts the equal ones.
+counts the equal ones. The rest merge such counts, or sum along them.
 """
 
 import numpy as np
@@ -113,8 +113,9 @@ cdef inline void insertion_sort(word_t* words, double* weights, Py_ssize_t n) no
             j -= 1
 
 
-cdef inline void move_by_digit(const word_t* words, const double* weights, Py_ssize_t n, word_t low, int shift,
-                               word_t mask, Py_ssize_t* places, word_t* out, double* out_weights) noexcept nogil:
+cdef inline void move_by_digit(const word_t* words, const double* weights, Py_ssize_t n, word_t low,
+                               int shift, word_t mask, Py_ssize_t* places, word_t* out,
+                               double* out_weights) noexcept nogil:
     """One stable pass of a radix sort. `places` holds how many words have each digit."""
     cdef Py_ssize_t i, at = 0
     cdef word_t word, digit
@@ -163,15 +164,15 @@ cdef void radix_sort(word_t* words, double* weights, Py_ssize_t n, word_t* spare
                 first -= 1
             while last < n and words[last] - low >> shift == prefix:
                 last += 1
-            radix_sort(words + first, weights + first if weights else NULL, last - first, spare, spare_weights,
-                       places)
+            radix_sort(words + first, weights + first if weights else NULL, last - first, spare,
+                       spare_weights, places)
             i = last
         i += 1
 
 
 def sort_buckets(word_t[::1] words not None, double[::1] weights, const int64_t[::1] bounds not None):
-    """Sorts each bucket in place, with its weights. Returns how many distinct scores they hold."""
-    cdef Py_ssize_t bucket, i, start, n, largest = 1, distinct = 0
+    """Sorts each bucket in place, with its weights. Returns how many distinct scores, and ones, they hold."""
+    cdef Py_ssize_t bucket, i, start, n, largest = 1, distinct = 0, ones = 0
     cdef bint weighted = weights is not None
     require(not weighted or weights.shape[0] == words.shape[0])
     for bucket in range(bounds.shape[0] - 1):
@@ -188,19 +189,24 @@ def sort_buckets(word_t[::1] words not None, double[::1] weights, const int64_t[
             radix_sort(&words[start], &weights[start] if weighted else NULL, n, &spare[0],
                        &spare_weights[0] if weighted else NULL, &places[0])
             distinct += 1
+            ones += words[start] & 1
             for i in range(start + 1, start + n):
                 distinct += words[i] ^ words[i - 1] > 1
-    return distinct
+                ones += words[i] & 1
+    return distinct, ones
 
 
 def count_runs(const word_t[::1] words not None, const double[::1] weights, bint below_zero,
                word_t[::1] bits not None, double[::1] zeros not None, double[::1] ones not None):
-    """Writes each distinct score of sorted words of one sign, and how much of each class it has."""
+    """Writes each distinct score of sorted words of one sign, and how much of each class it has.
+
+    Returns how many it wrote.
+    """
     cdef Py_ssize_t i, at = -1, size = bits.shape[0]
     cdef bint weighted = weights is not None
     require(zeros.shape[0] == ones.shape[0] == size and (not weighted or weights.shape[0] == words.shape[0]))
     if words.shape[0] == 0:
-        return
+        return 0
     cdef word_t word, previous = ~words[0], sign = sign_of(previous) if below_zero else 0
     cdef int64_t is_new, run = 0, run_ones = 0
     with nogil:
@@ -221,7 +227,8 @@ def count_runs(const word_t[::1] words not None, const double[::1] weights, bint
                 zeros[at] = ones[at] = 0
             zeros[at] += weights[i] * <int>(~word & 1)
             ones[at] += weights[i] * <int>(word & 1)
-    require(at == size - 1)
+    require(at < size)
+    return at + 1
 
 
 def count_around(const word_t[::1] bits not None, const word_t[::1] marks not None):
@@ -296,15 +303,16 @@ def merge_scores(const cython.floating[::1] first not None, const cython.floatin
     return scores[:size].copy(), places
 
 
-def areas(const double[::1] positives not None, const double[::1] negatives not None):
-    """Sweeps down through the counts at falling scores.
+def areas(const double[::1] positives not None, const double[::1] negatives not None, double tp=0,
+          double fp=0):
+    """Sweeps down through the counts at falling scores, from the tp and fp above them.
 
-    Returns the two totals, the pairs in which the positive is above the negative (half of each tie), and
-    the sum of the precision at each positive.
+    Returns the last tp and fp, the pairs in which the positive is above the negative (half of each
+    tie), and the sum of the precision at each positive.
     """
     require(negatives.shape[0] == positives.shape[0])
     cdef Py_ssize_t i, block, n = negatives.shape[0]
-    cdef double fp = 0, tp = 0, pairs = 0, precisions = 0, block_pairs, block_precisions
+    cdef double pairs = 0, precisions = 0, block_pairs, block_precisions
     with nogil:
         for block in range((n + SUMMED_TOGETHER - 1) // SUMMED_TOGETHER):  # short sums round less
             block_pairs = block_precisions = 0
@@ -321,7 +329,7 @@ def areas(const double[::1] positives not None, const double[::1] negatives not 
 
 def running_sums(const double[::1] positives not None, const double[::1] negatives not None, double tp,
                  double fp):
-    """Rows of tp, fp and room for fn at each score, going on from the given sums. np.cumsum is much slower."""
+    """Rows of tp, fp and room for fn at each score, going on from given sums. np.cumsum is much slower."""
     require(positives.shape[0] == negatives.shape[0])
     result = np.empty((3, positives.shape[0]))
     cdef double[:, ::1] out = result

@@ -5,6 +5,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,35 +24,36 @@ def warn_of_curve(message: str, category: type[Warning] = UndefinedMetricWarning
     warn(message, category, module="sklearn.metrics._ranking")
 
 
-def _along_last_axis(formula: Callable[[Array, Array], float], positives: Array, negatives: Array) -> Any:
-    lines = (
-        np.ascontiguousarray(side, np.float64).reshape(-1, side.shape[-1]) for side in (positives, negatives)
-    )
-    return np.array(list(map(formula, *lines))).reshape(positives.shape[:-1])[()]
+def roc_auc_of_sums(tp: float, fp: float, pairs: float, _precisions: float) -> float:
+    """The chance that a positive scores above a negative, with half of the chance that they tie."""
+    return min(pairs / (tp * fp), 1.0) if tp and fp else math.nan
 
 
-def _roc_auc(positives: Array, negatives: Array) -> float:
-    tp, fp, pairs, _ = areas(positives, negatives)
-    if tp == 0 or fp == 0:
-        return math.nan
-    if not 1e-200 < tp * fp < 1e200:  # products of such weights leave the range of float64
-        tp, fp, pairs, _ = areas(positives / tp, negatives / fp)
-    return min(pairs / (tp * fp), 1.0)
-
-
-def _average_precision(positives: Array, negatives: Array) -> float:
-    tp, _, _, precisions = areas(positives, negatives)
+def average_precision_of_sums(tp: float, _fp: float, _pairs: float, precisions: float) -> float:
+    """The mean, over the positives, of the precision at their own score."""
     return min(precisions / tp, 1.0) if tp else math.nan
 
 
-def roc_auc(positives: Array, negatives: Array) -> Any:
-    """The chance that a positive scores above a negative, with half of the chance that they tie."""
-    return _along_last_axis(_roc_auc, positives, negatives)
+def area_sums(positives: Array, negatives: Array) -> tuple[float, float, float, float]:
+    """The totals of the two classes, the pairs that are in order, and the sum of the positives' precisions.
+
+    Only their ratios mean anything.
+    """
+    tp, fp, pairs, precisions = areas(positives, negatives)
+    if tp and fp and not 1e-200 < tp * fp < 1e200:  # products of such weights leave the range of float64
+        return 1.0, 1.0, areas(positives / tp, negatives / fp)[2], precisions / tp
+    return tp, fp, pairs, precisions
 
 
-def average_precision(positives: Array, negatives: Array) -> Any:
-    """The mean, over the positives, of the precision at their own score."""
-    return _along_last_axis(_average_precision, positives, negatives)
+def _along_last_axis(of_sums: Callable[..., float], positives: Array, negatives: Array) -> Any:
+    lines = (
+        np.ascontiguousarray(side, np.float64).reshape(-1, side.shape[-1]) for side in (positives, negatives)
+    )
+    return np.array([of_sums(*sums) for sums in map(area_sums, *lines)]).reshape(positives.shape[:-1])[()]
+
+
+roc_auc = partial(_along_last_axis, roc_auc_of_sums)
+average_precision = partial(_along_last_axis, average_precision_of_sums)
 
 
 def sweep(counts: BinaryCounts) -> Array:

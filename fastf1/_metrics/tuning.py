@@ -51,7 +51,8 @@ def _scores(scoring: Scoring, swept: Array, negatives: float) -> Array:
         return class_scores(scoring.ratio, swept, 0)[0]
     tp, fp, fn = swept
     both = np.array([[negatives - fp, tp], [fn, fp], [fp, fn]]).swapaxes(1, 2)
-    scores: Array = scoring._replace(pos_label=True).over(_CLASSES).evaluate(both, both.any(axis=0))[0]
+    present = np.logical_or.reduce(both)
+    scores: Array = scoring._replace(pos_label=True).over(_CLASSES).evaluate(both, present)[0]
     return np.where(np.isnan(scores), -math.inf if scoring.metric.greater_is_better else math.inf, scores)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._engine.encoding import encode
 from .._engine.scored_rows import classes_of, rows_of_class
-from .._engine.sorting import count_around_positives
+from .._engine.sorting import sum_areas
 from .._engine.sweep import count_binary
 from .._engine.threads import check_stop, in_threads
 from .._errors import brief, invalid_parameter, listing
@@ -34,21 +34,20 @@ _AVERAGES = ("micro", "macro", "weighted", "samples", None)
 LEAST_ROWS_FOR_THREADS = 1 << 13
 
 
-def _direct(
-    formula: Callable[[Array, Array], float], positive: Array, scores: Array, weights: Array | None
-) -> float:
+def _direct(of_sums: Callable[..., float], positive: Array, scores: Array, weights: Array | None) -> float:
     """An area without its curve. NaN where a class is missing or a weight is negative."""
-    if weights is not None and weights.min() < 0:
+    if weights is None:
+        return of_sums(*sum_areas(positive, scores))
+    if weights.min() < 0:
         return math.nan
-    counts = count_around_positives(positive, scores) if weights is None else None
-    return float(formula(*counts or count_binary(positive, scores, weights)[1:]))
+    return of_sums(*curves.area_sums(*count_binary(positive, scores, weights)[1:]))
 
 
 def _roc_auc(positive: Array, scores: Array, weights: Array | None, max_fpr: float | None = None) -> float:
     if np.count_nonzero(positive) in (0, len(positive)):
         curves.warn_of_curve("ROC AUC is ill-defined, as y_true has only one class, and is NaN.")
         return math.nan
-    if max_fpr is None and not math.isnan(area := _direct(curves.roc_auc, positive, scores, weights)):
+    if max_fpr is None and not math.isnan(area := _direct(curves.roc_auc_of_sums, positive, scores, weights)):
         return area
     # The curve says which class has no weight, and shows whether negative weights make it turn back.
     fpr, tpr, _ = curves.roc_curve(count_binary(positive, scores, weights), drop_intermediate=True)
@@ -62,7 +61,7 @@ def _roc_auc(positive: Array, scores: Array, weights: Array | None, max_fpr: flo
 
 
 def _average_precision(positive: Array, scores: Array, weights: Array | None) -> float:
-    if not math.isnan(area := _direct(curves.average_precision, positive, scores, weights)):
+    if not math.isnan(area := _direct(curves.average_precision_of_sums, positive, scores, weights)):
         return area
     # The curve has its own rule for no positives, and negative weights can take it anywhere.
     precision, recall, _ = curves.precision_recall_curve(count_binary(positive, scores, weights), False)
@@ -70,6 +69,8 @@ def _average_precision(positive: Array, scores: Array, weights: Array | None) ->
 
 
 def _each(work: Callable[[int], float], n: int, rows: int) -> Array:
+    """Threads share the n calls if each takes enough rows."""
+
     def run(index: int) -> float:
         check_stop()
         return work(index)
@@ -93,14 +94,19 @@ def _averaged(
         matrix = np.stack(list(map(column, range(n_labels))), axis=1) if callable(true) else true
         if average == "micro":
             return area(matrix.ravel(), scores.ravel(), None if weights is None else weights.repeat(n_labels))
-        return _mean(_each(lambda row: area(matrix[row], scores[row], None), n_samples, n_labels), weights)
+        return _mean(_each(lambda row: area(matrix[row], scores[row], None), n_samples, 0), weights)
     support = None
     if average == "weighted":
         columns = map(column, range(n_labels))
         support = np.array([np.count_nonzero(c) if weights is None else weights[c].sum() for c in columns])
         if support.sum() == 0:
             return 0
-    areas = _each(lambda label: area(column(label), scores[:, label], weights), n_labels, n_samples)
+    # A warning must come from the caller's thread, so threads take only columns that can give none.
+    is_quiet = weights is None or weights.min() > 0
+    is_quiet = is_quiet and all(0 < np.count_nonzero(column(label)) < n_samples for label in range(n_labels))
+    areas = _each(
+        lambda label: area(column(label), scores[:, label], weights), n_labels, n_samples * is_quiet
+    )
     return areas if average is None else _mean(areas, support)
 
 

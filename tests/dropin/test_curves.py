@@ -91,6 +91,14 @@ def test_columns_that_threads_share(multi_class):
     assert assert_same("average_precision_score", true, proba.round(2), average=None)
 
 
+def test_warnings_of_long_columns_name_the_callers_line():
+    true = np.arange(60_000).reshape(-1, 6) % 7 == 0
+    true[:, 1::2] = False
+    with pytest.warns(fastf1.UndefinedMetricWarning) as caught:
+        fastf1.roc_auc_score(true, np.ones(true.shape))
+    assert [warning.filename for warning in caught] == [__file__] * 3
+
+
 TRUE, SCORES = [0, 1, 1, 0, 1], [0.1, 0.4, 0.35, 0.8, 0.8]
 THREE, PROBA = [0, 1, 2, 2], softmax(np.arange(12).reshape(4, 3) % 5, axis=1)
 

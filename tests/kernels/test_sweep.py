@@ -31,6 +31,11 @@ def assert_as_plain(rng, scores):
         )
         for ours, plain in zip(found, wanted, strict=True):
             np.testing.assert_array_equal(ours, plain, strict=True)
+    if len(scores):
+        negatives, positives = count_distinct_plainly(positive, scores, None)[1]
+        assert sorting.sum_areas(positive, scores) == pytest.approx(
+            sweep.areas(positives, negatives), rel=1e-13
+        )
 
 
 @pytest.fixture(params=["by sign", "in buckets"])
