@@ -10,6 +10,8 @@ from ._version import __version__
 def show_config() -> None:
     """Print the versions, the vector code in use and the number of threads.
 
+    Examples
+    --------
     >>> fastf1.show_config()  # doctest: +ELLIPSIS
     fastf1: ...
     """

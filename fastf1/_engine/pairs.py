@@ -53,6 +53,9 @@ def count_pairs(
     With `pairs`, the result's `pairs()` gives the cells, and with `weightless` even those of weight 0.
     Rows whose true label is in `ignore` are left out.
     """
+    is_plain = not pairs and weights is ignore is None
+    if is_plain and (direct := count_directly(true.integers(), pred.integers())):
+        return ClassCounts(*direct, None, true.size, False)
     record = _count_in_floats(true, pred, weights, pairs, ignore, weightless)
     if weights is None:
         return record

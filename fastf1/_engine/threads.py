@@ -4,12 +4,14 @@ import _thread
 import numbers
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from .._errors import invalid_parameter
+from .quota import cpu_quota
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
@@ -28,9 +30,28 @@ class _Stopped(Exception):
     """Ends a worker whose caller has failed or was interrupted."""
 
 
-def set_num_threads(n: int | None) -> None:
-    """Set the most threads that one call may use. None restores the default.
+class _Shared(Generic[_Task]):
+    """Gives each item to one of several threads. Without the GIL, a plain iterator may give it to two."""
 
+    def __init__(self, items: Iterable[_Task]) -> None:
+        self.items = deque(items)
+
+    def __iter__(self) -> Iterator[_Task]:
+        with suppress(IndexError):
+            while True:
+                yield self.items.popleft()
+
+
+def set_num_threads(n: int | None) -> None:
+    """Set the most threads that one call may use.
+
+    Parameters
+    ----------
+    n : int or None
+        None restores the default.
+
+    Examples
+    --------
     >>> fastf1.set_num_threads(1)
     >>> fastf1.get_num_threads()
     1
@@ -45,9 +66,15 @@ def set_num_threads(n: int | None) -> None:
 def get_num_threads() -> int:
     """Return the most threads that one call may use.
 
-    That is the first of: the last `set_num_threads`, FASTF1_NUM_THREADS, and the number of CPUs that
-    this process may run on, up to 8 and up to OMP_NUM_THREADS (which joblib and Dask set in workers).
+    Returns
+    -------
+    int
+        The first of: the last `set_num_threads`, FASTF1_NUM_THREADS, and the number of CPUs that this
+        process may run on. That number is at most 8, its container's CPU quota, and OMP_NUM_THREADS, which
+        joblib and Dask set in their workers.
 
+    Examples
+    --------
     >>> fastf1.get_num_threads() >= 1
     True
     """
@@ -59,7 +86,9 @@ def get_num_threads() -> int:
         return int(setting)
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cpus, MOST_DEFAULT_THREADS, (outermost.isdecimal() and int(outermost)) or cpus)
+    return min(
+        cpus, MOST_DEFAULT_THREADS, cpu_quota() or cpus, (outermost.isdecimal() and int(outermost)) or cpus
+    )
 
 
 def usable_threads() -> int:
@@ -84,7 +113,7 @@ def share_rows(start: int, stop: int, least: int, weighted: bool) -> Sequence[It
     threads = 1 if most < 2 else min(most, usable_threads())
     if threads == 1:
         return [[(start, stop)]]
-    return [iter(_cut(start, stop, min(2 * most, PARTS_A_THREAD * threads, stop - start)))] * threads
+    return [_Shared(_cut(start, stop, min(2 * most, PARTS_A_THREAD * threads, stop - start)))] * threads
 
 
 def _cut(start: int, stop: int, parts: int) -> list[tuple[int, int]]:
@@ -102,18 +131,20 @@ def in_threads(work: Callable[[_Task], _Result], tasks: Iterable[_Task], ahead: 
 
 
 def _together(work: Callable[[_Task], _Result], tasks: Sequence[_Task], threads: int) -> list[_Result]:
-    stop, queue = threading.Event(), iter(range(len(tasks)))
+    stop, queue = threading.Event(), _Shared(range(len(tasks)))
     results: list[Any] = [None] * len(tasks)
     errors: dict[int, Exception] = {}
 
     def run(done: threading.Event) -> None:
         try:
             _team.stop = stop
-            while not errors and (index := next(queue, None)) is not None:
+            for index in queue:
                 try:
                     results[index] = work(tasks[index])
                 except Exception as error:
                     errors[index] = error
+                if errors:
+                    break
         finally:
             _team.stop = None
             done.set()

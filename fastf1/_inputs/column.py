@@ -11,7 +11,7 @@ import numpy as np
 
 from .._errors import LabelError
 from .._kernels.blocks import UnreadableLabel
-from .encoders import ArrowText, Chunk, Encoder, Text, is_packed
+from .encoders import INTEGERS, ArrowText, Chunk, Encoder, Text, is_packed
 from .labels import bad_label
 
 # Rows in one call of a kernel. Converted rows should stay in the cache; the others only need to come
@@ -76,6 +76,11 @@ class Column:
         index = bisect_right(self.ends, start)
         first = self.ends[index - 1] if index else 0
         return flat_slice(self.chunks[index].values, start - first, stop - first)
+
+    def integers(self) -> Array | None:
+        """All the labels as they lie, if they are one array of numbers that are their own keys."""
+        is_whole = type(self) is Column and len(self.chunks) == 1 and self.chunks[0].encoder is INTEGERS
+        return self.chunks[0].values if is_whole else None
 
     def position(self, row: int) -> int | tuple[int, ...]:
         if len(self.shape) < 2:

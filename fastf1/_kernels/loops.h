@@ -21,6 +21,12 @@ typedef struct {
     int64_t in_true, in_pred, in_both;
 } Ones;
 
+/* The true or the predicted labels, from some row on. */
+typedef struct {
+    const void *data;
+    Kind kind;
+} Keys;
+
 /* Four copies of the counters, `lane` apart, of the keys from low to low + 2^bits. */
 typedef struct {
     uint32_t *counters;
@@ -55,8 +61,8 @@ typedef struct {
                              uint32_t *missed_true, uint32_t *missed_pred);
     /* Count whole blocks of rows into a matrix, or into the three planes, for as long as they fit.
        They return how many rows they counted, which may be none. `missed` may be NULL. */
-    ptrdiff_t (*stream_cells)(const int64_t *t, const int64_t *p, ptrdiff_t n, Layout at);
-    ptrdiff_t (*stream_classes)(const int64_t *t, const int64_t *p, ptrdiff_t n, Layout at, Missed *missed);
+    ptrdiff_t (*stream_cells)(Keys t, Keys p, ptrdiff_t n, Layout at);
+    ptrdiff_t (*stream_classes)(Keys t, Keys p, ptrdiff_t n, Layout at, Missed *missed);
     /* The places of the flags that are not 0, or of the keys that differ. Return how many. out holds n. */
     ptrdiff_t (*where)(const uint32_t *flags, ptrdiff_t n, uint32_t *out);
     ptrdiff_t (*differing)(const int64_t *a, const int64_t *b, ptrdiff_t n, uint32_t *out);

@@ -55,21 +55,9 @@ TARGET static uint8_t NAME(byte_cells)(const uint8_t *t, const uint8_t *p, ptrdi
     return seen;
 }
 
-TARGET static inline void NAME(hashes_of_width)(const int64_t **columns, ptrdiff_t width, ptrdiff_t n,
-                                                uint64_t seed, int bits, uint32_t *__restrict out) {
-    for (ptrdiff_t i = 0; i < n; i++) {
-        uint64_t state = seed;
-        for (ptrdiff_t column = 0; column < width; column++) state = hash_mix(state, columns[column][i]);
-        out[i] = (uint32_t)(hash_mix(state, 0) >> (64 - bits));
-    }
-}
-
 TARGET static void NAME(hashes)(const int64_t **columns, ptrdiff_t width, ptrdiff_t n, uint64_t seed, int bits,
                                 uint32_t *out) {
-    if (width == 1) NAME(hashes_of_width)(columns, 1, n, seed, bits, out);
-    else if (width == 2) NAME(hashes_of_width)(columns, 2, n, seed, bits, out);
-    else if (width == 3) NAME(hashes_of_width)(columns, 3, n, seed, bits, out);
-    else NAME(hashes_of_width)(columns, width, n, seed, bits, out);
+    hash_rows(columns, width, n, seed, bits, out);
 }
 
 TARGET static uint64_t NAME(sum_along)(const uint8_t *t, const uint8_t *p, ptrdiff_t n, Ones *ones) {

@@ -14,6 +14,10 @@ cdef extern from "loops.h" nogil:
     ctypedef struct Ones:
         int64_t in_true, in_pred, in_both
 
+    ctypedef struct Keys:
+        const void* data
+        Kind kind
+
     ctypedef struct Layout:
         uint32_t* counters
         Py_ssize_t lane
@@ -37,9 +41,8 @@ cdef extern from "loops.h" nogil:
                                  Py_ssize_t) noexcept nogil
         Py_ssize_t (*class_slots)(const uint32_t*, const uint32_t*, Py_ssize_t, int, uint32_t*, uint32_t*,
                                   uint32_t*) noexcept nogil
-        Py_ssize_t (*stream_cells)(const int64_t*, const int64_t*, Py_ssize_t, Layout) noexcept nogil
-        Py_ssize_t (*stream_classes)(const int64_t*, const int64_t*, Py_ssize_t, Layout,
-                                     Missed*) noexcept nogil
+        Py_ssize_t (*stream_cells)(Keys, Keys, Py_ssize_t, Layout) noexcept nogil
+        Py_ssize_t (*stream_classes)(Keys, Keys, Py_ssize_t, Layout, Missed*) noexcept nogil
         Py_ssize_t (*where)(const uint32_t*, Py_ssize_t, uint32_t*) noexcept nogil
         Py_ssize_t (*differing)(const int64_t*, const int64_t*, Py_ssize_t, uint32_t*) noexcept nogil
         void (*hashes)(const int64_t**, Py_ssize_t, Py_ssize_t, uint64_t, int, uint32_t*) noexcept nogil

@@ -40,6 +40,12 @@ cdef Counters new_counters(Py_ssize_t planes, Py_ssize_t items, Py_ssize_t rows,
     return Counters.__new__(Counters, planes, items, 4 if in_lanes else 1, weighted)
 
 
+cdef inline simd.Keys keys_from(const Labels* labels, Py_ssize_t row) noexcept nogil:
+    cdef simd.Keys keys
+    keys.data, keys.kind = labels.data + row * labels.width, labels.kind
+    return keys
+
+
 cdef class Window:
     cdef readonly Counters counters
     cdef readonly int64_t low
@@ -54,9 +60,6 @@ cdef class Window:
                           uint32_t* pred) noexcept nogil:
         return (read_offsets(&rows.true, row, n, self.low, self.bits, true)
                 and read_offsets(&rows.pred, row, n, self.low, self.bits, pred))
-
-    cdef inline bint streams(self, const Rows* rows) noexcept nogil:
-        return rows.true.kind == rows.pred.kind == simd.KIND_INT64 and rows.weight == NULL
 
     cdef inline simd.Layout layout(self) noexcept nogil:
         cdef simd.Layout at
@@ -89,8 +92,8 @@ cdef class Matrix(Window):
         with nogil:
             if rows.true.width == rows.pred.width == 1 and rows.weight == NULL and self.low == 0:
                 row = self.count_bytes(&rows, self.count_binary(&rows, row))
-            elif self.streams(&rows):
-                row += simd.loops.stream_cells(<int64_t*>rows.true.data + row, <int64_t*>rows.pred.data + row,
+            elif rows.weight == NULL:
+                row += simd.loops.stream_cells(keys_from(&rows.true, row), keys_from(&rows.pred, row),
                                                rows.true.size - row, self.layout())
             while row < rows.true.size:
                 n = min(<Py_ssize_t>BLOCK, rows.true.size - row)
@@ -244,9 +247,9 @@ cdef class Classes(Window):
             misses.reserve(rows.true.size - row, weight is not None)
             kept, weights = &misses.rows, misses.weights
         with nogil:
-            if self.streams(&rows) and low_bytes == NULL:
+            if rows.weight == NULL and low_bytes == NULL:
                 row += simd.loops.stream_classes(
-                    <int64_t*>rows.true.data + row, <int64_t*>rows.pred.data + row, rows.true.size - row,
+                    keys_from(&rows.true, row), keys_from(&rows.pred, row), rows.true.size - row,
                     self.layout(), kept
                 )
             while row < rows.true.size:

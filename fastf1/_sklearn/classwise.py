@@ -10,6 +10,7 @@ from .._engine.records import ClassCounts, ContingencyTable
 from .._errors import UndefinedMetricWarning, brief
 from .._inputs.containers import as_labels
 from .._inputs.labels import locate
+from .._kernels.means import mean_ratio
 from .._metrics.formulas import Ratio
 from .._metrics.options import (
     check_choice,
@@ -22,6 +23,8 @@ from .._metrics.options import (
 from .._metrics.scoring import AVERAGES, averaged, averaged_by_sample
 from .._types import Array, Data
 from .targets import Labels, Matrices, check_pos_label, read_targets, warn_like_sklearn
+
+_OF_CLASSES = ("binary", "macro", "micro", "weighted")
 
 
 def chosen_classes(labels: Array, counts: Array, wanted: Data) -> Array:
@@ -41,12 +44,20 @@ def count_for_average(
     y_true: Data, y_pred: Data, labels: Data, pos_label: Any, average: Any, sample_weight: Data
 ) -> Array | ContingencyTable:
     """The counts that an average runs over: of classes, or the outcomes of samples."""
+    is_plain = labels is sample_weight is None and type(pos_label) is int and pos_label == 1
+    if (
+        is_plain
+        and type(average) is str
+        and average in _OF_CLASSES
+        and (direct := count_directly(y_true, y_pred))
+    ):
+        classes, counts = direct
+        if average != "binary":
+            return counts
+        is_usual = len(classes) == 2 and classes.item(1) == 1
+        return counts[:, 1:] if is_usual else take_classes(counts, positive_class(classes, pos_label))
     check_choice("average", average, AVERAGES)
     check_pos_label(pos_label)
-    is_plain = labels is sample_weight is None and pos_label in (None, 1) and average not in (None, "samples")
-    if is_plain and (direct := count_directly(y_true, y_pred)):
-        classes, counts = direct
-        return take_classes(counts, positive_class(classes, pos_label)) if average == "binary" else counts
     targets = read_targets(y_true, y_pred, sample_weight)
     if average != "binary" and pos_label not in (None, 1):
         warn_like_sklearn(
@@ -75,6 +86,11 @@ def score_ratio(
     ratio: Ratio, counts: Array | ContingencyTable, average: Any, zero_division: Any, warns: bool = True
 ) -> Any:
     fill = fill_value(zero_division)
+    if (
+        average in ("macro", "binary")
+        and (mean := mean_ratio(counts, ratio.fp_cost, ratio.fn_cost)) is not None
+    ):
+        return mean
     if isinstance(counts, ContingencyTable):
         score, undefined = averaged_by_sample(ratio, counts.values(), counts.amounts, counts.rows, fill)
     else:
