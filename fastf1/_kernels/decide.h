@@ -1,13 +1,13 @@
-/* Decides each row of a matrix of scores. Every loop compares many rows at once, a class at a time, so none
-   branches on a score. Each returns nonzero if it met a score that it does not take. */
+/* Decides each row of a matrix of scores. Each loop returns nonzero if it met a score that it does not take. */
 #ifndef FASTF1_DECIDE_H
 #define FASTF1_DECIDE_H
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "floats.h"
 
-/* The most rows in one call. Their running state stays in the first-level cache. */
+/* The most rows in one call. */
 #define DECIDED_ROWS 1024
 
 typedef struct {
@@ -16,13 +16,26 @@ typedef struct {
     ScoreKind kind;
 } Block;
 
+/* The portable loops take this many scores at a time. */
+enum { PART = 256 };
+
+static inline ptrdiff_t part_of(ptrdiff_t n) { return n < PART ? n : PART; }
+
+static inline ptrdiff_t width_of(ScoreKind kind) { return kind == SCORE_FLOAT64 ? 8 : kind == SCORE_FLOAT32 ? 4 : 2; }
+
+static inline int has_long_rows(Block block) {
+    return block.classes >= 32 && (block.rows < 8 || llabs(block.class_stride) < llabs(block.row_stride));
+}
+
 #define NAME(name) name##_float
 #define REAL float
+#define WHOLE int32_t
 #define READ read_floats
 #include "decide_portable.h"
 
 #define NAME(name) name##_double
 #define REAL double
+#define WHOLE int64_t
 #define READ read_doubles
 #include "decide_portable.h"
 

@@ -11,8 +11,6 @@
 
 enum { FETCH_AHEAD = 4096 };
 
-static inline ptrdiff_t width_of(ScoreKind kind) { return kind == SCORE_FLOAT32 ? 4 : 2; }
-
 /* How many of the first rows can be transposed. With under four classes a load runs on into the next row,
    so there must be one, with no gap before it. */
 static inline ptrdiff_t transposable_rows(Block block) {

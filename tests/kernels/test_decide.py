@@ -65,7 +65,7 @@ def test_any_axes():
 
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize("layout", ["rows", "columns"])
-@pytest.mark.parametrize("width", [1, 2, 3, 4, 7])
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 7, 33])
 def test_a_bad_score_is_met_wherever_it_lies(dtype, layout, width):
     true = np.zeros(19, np.int8)
     for row, column in np.ndindex(19, width):

@@ -13,7 +13,7 @@ EVERY_VALUE = np.arange(1 << 16, dtype=np.uint16)
 def test_widening(part):
     bits = EVERY_VALUE[part]
     np.testing.assert_array_equal(widen(bits.view(np.float16)), bits.view(np.float16).astype(np.float32))
-    np.testing.assert_array_equal(widen(bits.view(BFLOAT16)).view(np.uint32), bits.astype(np.uint32) << 16)
+    np.testing.assert_array_equal(widen(bits.view(BFLOAT16)), (bits.astype(np.uint32) << 16).view(np.float32))
 
 
 @pytest.mark.parametrize("scores", [EVERY_VALUE, np.ones(2), np.ones(2, ">f2"), np.ones((2, 2), "f2"), None])
