@@ -6,11 +6,11 @@ A function returns None if it meets a score that it does not take, and its calle
 import numpy as np
 
 cimport numpy as cnp
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t, uintptr_t
 
 from . cimport simd
 from .blocks cimport Labels, read_keys, view_labels
-from .compiler cimport read_index
+from .compiler cimport prefetch, read_index
 from .floats cimport ScoreKind, kind_of_scores, score_at
 
 cnp.import_array()
@@ -30,8 +30,8 @@ cdef extern from "decide.h" nogil:
 
 cdef enum:
     MOST_AXES = 64
-    # The scores of the rows' own classes are read first, and the rows should still be cached afterwards.
-    RANKED_SCORES = 1 << 13
+    # The scores of the rows' own classes are read first, so a block is no more than what is fetched ahead.
+    RANKED_SCORES = 1 << 10
 
 
 # An array of any shape whose last axis is the classes, as runs of evenly spaced rows.
@@ -152,6 +152,8 @@ def among_top(cnp.ndarray scores, cnp.ndarray classes, Py_ssize_t k):
         while row < labels.size:
             block = block_at(&runs, row, min(labels.size, row + most))
             rows = block.rows
+            for i in range(0, rows * labels.width, 64):
+                prefetch(<uintptr_t>labels.data + (row + DECIDED_ROWS) * labels.width + i)
             keys = read_keys(&labels, row, rows, buffer)
             if keys == NULL or not read_own(block, keys, own, own_score):
                 break
