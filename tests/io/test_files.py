@@ -10,20 +10,10 @@ import pytest
 from plain import cells, cells_of, noisy_labels
 
 import fastf1
-from fastf1._io import parquet
+from fastf1._io.readers import parquet
 
 CLEAN = "id,y_true,y_pred\n1,cat,cat\n2,cat,hen\n3,hen,hen\n4,hen,hen\n"
 CELLS = {("cat", "cat"): 1, ("cat", "hen"): 1, ("hen", "hen"): 2}
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(content, name="rows.csv"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write
 
 
 SAVED_AS = {
@@ -34,11 +24,15 @@ SAVED_AS = {
     "tabs": CLEAN.replace(",", "\t"),
     "no last line end": CLEAN.rstrip(),
     "blank rows": "\n\n" + CLEAN.replace("\n", "\n\n,,\n"),
+    "lines of spaces": CLEAN.replace("\n", "\n \u00a0\n"),
     "title": "Results, May\n\n" + CLEAN.replace(",", ";"),
     "title that names the columns": "y_true against y_pred,,\r\n,,\r\n" + CLEAN.replace("\n", "\r\n"),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "header in capitals": CLEAN.replace("y_true,y_pred", "Y_True, Y_PRED "),
     "quoted": "\n".join('"' + line.replace(",", '","') + '"' for line in CLEAN.splitlines()),
+    "spaces around quotes": "\n".join('"' + line.replace(",", '" , "') + '"' for line in CLEAN.splitlines()),
+    "spare separators": CLEAN.replace("hen\n", "hen,,\n"),
+    "mixed line ends": CLEAN.replace("hen\n", "hen\r\n"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
 }
 
@@ -121,9 +115,12 @@ def test_likely_slips_draw_a_warning(write, rows, message):
         (CLEAN + '5," ",cat\n', "Row 5 .* empty in column 'y_true'"),
         (CLEAN + "Total,,\n", "Row 5 .* empty"),
         (CLEAN + CLEAN, "Row 5 .* repeats the header"),
-        (CLEAN + "5,cat\n", "Line: 6.*Expected Number of Columns: 3 Found: 2"),
-        (CLEAN + "  \n", "line 6 holds only spaces"),
-        (CLEAN + "5,cat,hen,owl\n", "Line: 6"),
+        (CLEAN + "5,cat\n", "Row 5 .* has 2 fields where the first line has 3"),
+        (CLEAN + "\ufeff" + CLEAN, "Row 5 .* repeats the header"),
+        (CLEAN + '5,cat,"hen\n6,cat,cat\n', "Row 5 .* quote"),
+        (CLEAN + '5,"cat,hen\n6,"cat",cat\n', "Row 5 .* quote"),
+        ("1\tcause\n2\tother\n", "--no-header"),
+        (CLEAN + "5,cat,hen,owl\n", "Row 5 .* has 4 fields"),
         (CLEAN + '5,"cat,hen\n6,cat,cat\n', "quote"),
         (CLEAN.replace(",", " "), "separator"),
         (CLEAN.replace("y_pred", "guess"), "no column 'y_pred'. Its columns are: 'id', 'y_true', 'guess'"),
@@ -181,7 +178,7 @@ def test_a_truncated_file_is_refused(write, name):
 @pytest.mark.usefixtures("each_thread_count")
 @pytest.mark.parametrize("form", [np.asarray, lambda codes: codes.astype(str), lambda codes: codes > 20])
 def test_parquet_row_groups(tmp_path, monkeypatch, form):
-    monkeypatch.setattr(parquet, "TASK_ROWS", 1000)
+    monkeypatch.setattr(parquet, "BATCH_ROWS", 1000)
     true, pred = map(form, noisy_labels(5000, 50))
     weights = np.arange(5000) % 5 / 2
     pq.write_table(
@@ -217,7 +214,7 @@ def test_partitioned_folders_and_globs(write, tmp_path, kind):
         fastf1.count(tmp_path / "*.none")
 
 
-def test_column_names_stay_text_in_sql(write):
+def test_any_text_can_name_a_column(write):
     name = """a"); DROP TABLE x; --'"""
     frame = pd.DataFrame({name: ["x"], "y_pred": ["x"]})
     for path in (

@@ -177,6 +177,7 @@ def test_json_values_become_text(write, form, values, texts):
         ('{"y_true": 1, "y_pred": 1}\nnull\n', "one object a row"),
         ('{"y_true": 1, "y_pred": {"a": 1}}', "Row 1 .* lists or objects"),
         ('[{"y_true": 1, "y_pred": 1}, {"y_true": 1, "y_pred": 1}', "cut short"),
+        ('{"y_true": 1, "y_pred": 1, "y_pred": 2}', "Row 1 .* 'y_pred' twice"),
         ("[1, 2]", "one object a row"),
         ("y_true,y_pred\n1,1", "cannot be read"),
     ],

@@ -19,7 +19,7 @@ from .base import Block, Bytes, Options, Reader, RowError, Table, Wanted
 from .files import File
 from .header import NO_SEPARATOR, Layout, find_layout
 from .lines import MOST_RECORD_BYTES, Lines, open_lines, with_line_feeds
-from .quoting import Quoting, whole_rows, without_escapes
+from .quoting import Quoting, as_standard, whole_rows
 from .values import SPACES, bytes_of, checked, repeated, table_of, whole
 
 SAMPLE_BYTES = 1 << 14
@@ -136,13 +136,15 @@ class _Parser:
     quoting: Quoting
 
     def __call__(self, data: Bytes) -> Table:
-        separator = self.layout.separator.encode()
-        if self.quoting == "escaped":
-            data = without_escapes(data, separator)
+        data = as_standard(data, self.layout.separator.encode(), self.quoting)
         with suppress(pa.ArrowInvalid, RowError):
             batch = self._of_distinct_lines(data) if _has_few_distinct_lines(data) else None
             return self._checked(self._parse(data)) if batch is None else batch
-        # Rows such as ",," are rare, so they are looked for only in a block that has failed.
+        return self._of_untidy_rows(data)
+
+    def _of_untidy_rows(self, data: Bytes) -> Table:
+        """Reads a block that has failed: passes over rows such as ",,", and words the first real fault."""
+        separator = self.layout.separator.encode()
         empty_row = rb'(?<![^\r\n])(?:%s|%s|"")+(?=[\r\n])' % (_SPACE, re.escape(separator))
         data = re.sub(empty_row, b"", data)
         try:
@@ -150,13 +152,15 @@ class _Parser:
         except UnicodeDecodeError as error:
             row = len(re.findall(rb"[^\r\n][\r\n]", data[: error.start]))
             raise RowError(row, "is not UTF-8 text. Save the file in UTF-8.") from None
-        ragged = []
-
-        def note(row: Any) -> str:
-            ragged.append(row)
-            return "skip"
-
-        batch = self._parse(data, note)
+        batch, ragged = self._with_ragged_rows(data)
+        shortened = {
+            text.encode(): text[: expected - found].encode()
+            for expected, found, _, text in ragged
+            if found > expected and text.endswith(self.layout.separator * (found - expected))
+        }
+        if shortened:  # rows that only end with spare separators
+            data = re.sub(rb"[^\r\n]+", lambda line: shortened.get(bytes(line[0]), line[0]), data)
+            batch, ragged = self._with_ragged_rows(data)
         batch = self._checked(batch.slice(0, ragged[0].number - 1) if ragged else batch)
         if ragged:
             expected, found, _, text = ragged[0]
@@ -166,6 +170,16 @@ class _Parser:
                 "Mend that row.",
             )
         return batch
+
+    def _with_ragged_rows(self, data: Bytes) -> tuple[Table, list[Any]]:
+        """The rows that have the header's length, and the others."""
+        ragged = []
+
+        def note(row: Any) -> str:
+            ragged.append(row)
+            return "skip"
+
+        return self._parse(data, note), ragged
 
     def _of_distinct_lines(self, data: Bytes) -> Table | None:
         """Parses each distinct line once. That gives nothing if some line is not exactly one row."""
@@ -183,7 +197,7 @@ class _Parser:
     def _parse(self, data: Bytes, on_ragged_row: Any = None) -> Table:
         names = [str(index) for index in range(len(self.layout.names))]
         chosen = [names[index] for index in self.positions.values()]
-        is_quoted = self.quoting in ("doubled", "escaped")
+        is_quoted = self.quoting not in ("none", "literal")
         batch = csv.read_csv(
             pa.BufferReader(data),
             csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),

@@ -92,7 +92,7 @@ def _fields(lines: Sequence[str], separator: str) -> tuple[list[str], int]:
     try:
         return next(reader), reader.line_num
     except csv.Error:
-        return lines[0].rstrip("\r\n").split(separator), 1
+        return [field.strip(' "') for field in lines[0].rstrip("\r\n").split(separator)], 1
 
 
 def _even_separator(lines: Sequence[str]) -> str:

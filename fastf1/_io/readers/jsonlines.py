@@ -28,7 +28,7 @@ from .values import checked, numbers_of_text, table_of, to_numpy, whole
 
 SAMPLE_ROWS = 20_000
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
-_DECODER = json.JSONDecoder()
+_REPEATED = object()  # the value of a key that an object has twice
 _BETWEEN = re.compile(r"[\s,]*")
 
 
@@ -58,6 +58,16 @@ def _is_empty(lines: Lines) -> bool:
 
 def _has_one_object_a_line(head: Bytes) -> bool:
     return bool(re.match(rb"\s*\{[^\r\n]*\}[ \t]*([\r\n]|$)", head))
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        record |= {key: _REPEATED for key, value in pairs if record[key] is not value}
+    return record
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 
 def _values(text: str, start: int = 0) -> Iterator[tuple[Any, int]]:
@@ -169,6 +179,8 @@ class _Parser:
         are_lists = isinstance(next((value for value in values if value is not None), None), list)
         texts: list[Any] = []
         for row, value in enumerate(values):
+            if value is _REPEATED:
+                raise RowError(row, f"has the key {name!r} twice. Remove one.")
             items = value if are_lists and isinstance(value, list) else [value]
             if value is not None and (
                 isinstance(value, list) != are_lists or any(isinstance(item, list | dict) for item in items)
@@ -212,7 +224,7 @@ def _as_floats(kind: Any) -> Any:
 def _text(value: Any) -> str | None:
     """As PyArrow writes it. NaN is how Python writes a missing number."""
     if isinstance(value, str):
-        return value if value.isascii() else value.encode(errors="replace").decode()
+        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
     if isinstance(value, float):
         return None if not math.isfinite(value) else repr(value).removesuffix(".0")
     return None if value is None else str(value).lower()

@@ -13,13 +13,18 @@ import numpy as np
 from ..._types import Array
 from .base import Bytes
 
-# "literal": a quote is a character like any other, unless it wraps a whole field of one line.
-Quoting = Literal["none", "literal", "doubled", "escaped"]
+Quoting = Literal[
+    "none",
+    "literal",  # a quote is a character like any other, unless it wraps a whole field of one line
+    "standard",  # RFC 4180
+    "doubled",  # the same, but with spaces around quoted fields, or quotes within the others
+    "escaped",  # with backslashes, as Spark writes
+]
 
 _QUOTE, _LF, _CR = b'"\n\r'
 _QUOTED = {
-    "doubled": rb'"[^"]*(?:""[^"]*)*"',  # RFC 4180
-    "escaped": rb'"[^"\\]*(?:\\.[^"\\]*)*"',  # as Spark writes
+    "doubled": rb'"[^"]*(?:""[^"]*)*"',
+    "escaped": rb'"[^"\\]*(?:\\.[^"\\]*)*"',
 }
 
 
@@ -33,14 +38,13 @@ def whole_rows(lines: Bytes, separator: bytes, width: int, is_last: bool) -> tup
         return len(lines) if is_last else lines.rfind(b"\n", 0, -1) + 1 or lines.rfind(
             b"\r", 0, -2
         ) + 1, "literal"
-    doubled = _end_by_parity(text, separator[0]) or _end_by_grammar(lines, separator, "doubled")
-    if (
-        b"\\" in lines
-        and b'\\"' in lines
-        and (escaped := _end_by_grammar(lines, separator, "escaped")) >= doubled
-    ):
-        return escaped, "escaped"
-    return doubled, "doubled"
+    standard = _end_by_parity(text, separator[0])
+    doubled = standard or _end_by_grammar(lines, separator, "doubled")
+    if b"\\" in lines and b'\\"' in lines:
+        escaped = _end_by_grammar(lines, separator, "escaped")
+        if escaped >= doubled:
+            return escaped, "escaped"
+    return doubled, "standard" if standard else "doubled"
 
 
 def _line_ends(text: Array) -> Array:
@@ -81,14 +85,18 @@ def _end_by_grammar(lines: Bytes, separator: bytes, quoting: Quoting) -> int:
 def _rows(separator: bytes, quoting: Quoting) -> re.Pattern[bytes]:
     """A few at a time, since the matcher keeps a note of each."""
     parts = {b"s": re.escape(separator), b"quoted": _QUOTED[quoting]}
-    field = rb'(?:%(quoted)s *|[^"%(s)s\r\n][^%(s)s\r\n]*|)' % parts
+    field = rb' *(?:%(quoted)s *|[^ "%(s)s\r\n][^%(s)s\r\n]*|)' % parts
     return re.compile(rb"(?:%s(?:%s%s)*[\r\n]){1,100}" % (field, parts[b"s"], field), re.DOTALL)
 
 
-def without_escapes(rows: Bytes, separator: bytes) -> bytes:
-    """Spark's quoting as RFC 4180's. PyArrow would take a backslash outside quotes for an escape too."""
+def as_standard(rows: Bytes, separator: bytes, quoting: Quoting) -> Bytes:
+    """PyArrow would keep the spaces, and take a backslash outside quotes for an escape too."""
 
-    def doubled(field: re.Match[bytes]) -> bytes:
-        return re.sub(rb'\\(["\\])', lambda escape: b'""' if escape[1] == b'"' else b"\\", field[0])
+    def rewritten(match: re.Match[bytes]) -> bytes:
+        if quoting == "doubled":
+            return match[1]
+        return re.sub(rb'\\(["\\])', lambda escape: b'""' if escape[1] == b'"' else b"\\", match[1])
 
-    return re.sub(rb"(?s)(?<![^%s\r\n])%s" % (re.escape(separator), _QUOTED["escaped"]), doubled, rows)
+    if quoting not in _QUOTED:
+        return rows
+    return re.sub(rb"(?s)(?<![^%s\r\n]) *(%s) *" % (re.escape(separator), _QUOTED[quoting]), rewritten, rows)
