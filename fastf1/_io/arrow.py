@@ -31,6 +31,19 @@ def to_numpy(column: ArrowColumn, name: str = "The column") -> Array:
     return as_numbers(ArrowSlices(slices_of(column)), name)
 
 
+def strings(offsets: Array, data: Any) -> ArrowColumn:
+    bounds = pa.py_buffer(offsets.astype(np.int32))
+    return pa.StringArray.from_buffers(len(offsets) - 1, bounds, pa.py_buffer(data))
+
+
+def bytes_of(text: ArrowColumn) -> tuple[Array, Array]:
+    """The offsets of an array of strings, and the bytes that they point into: at least one."""
+    _, bounds, data = text.buffers()
+    dtype = np.int64 if pa.types.is_large_string(text.type) else np.int32
+    offsets = np.frombuffer(bounds, dtype, text.offset + len(text) + 1)[text.offset :]
+    return offsets, np.frombuffer(data or b"\0", np.uint8)
+
+
 def whole(column: ArrowColumn) -> ArrowColumn:
     """The column as one array."""
     if not isinstance(column, pa.ChunkedArray):

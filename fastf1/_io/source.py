@@ -9,18 +9,23 @@ from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
+import pyarrow as pa
+
 from .._engine.threads import in_threads, usable_threads
 from .._errors import LabelError
 from .._inputs.labels import bad_label
 from .._progress import Progress
+from .arrow import Table, as_text, table_of
 from .columns import matching_columns
 from .readers import open_reader
-from .readers.base import BLOCK_BYTES, Block, Options, Reader, RowError, Table, Wanted
+from .readers.base import BLOCK_BYTES, Block, Options, Reader, RowError, Wanted
 from .readers.files import File, reading
 from .readers.paths import find_files
-from .readers.values import as_text, with_constants
+from .readers.values import with_constants
 
 _Result = TypeVar("_Result")
+
+AHEAD = 4  # batches for each thread, whose results wait for the caller
 
 
 class Source:
@@ -69,13 +74,8 @@ class Source:
 
     @cached_property
     def _first(self) -> tuple[File, list[str]]:
-        """The first file that is not empty, and its columns. Engines write empty parts beside the others."""
-        for file in self.files:
-            with reading(file):
-                if file.is_empty:
-                    continue
-                if (names := self._reader(file).names(file)) is not None:
-                    return file, names
+        for first in self.names_by_file():
+            return first
         raise ValueError(f"{self.files[0]} is empty: it has no header and no rows.")
 
     @property
@@ -105,15 +105,13 @@ class Source:
     def _has_text(self) -> bool:
         return any(not file.is_empty and self._reader(file).is_text(file) for file in self.files)
 
-    def batches(
-        self,
-        columns: Sequence[str],
-        numbers: Sequence[str] = (),
-        optional: Sequence[str] = (),
-        matrix: bool = False,
-    ) -> Generator[Table, None, None]:
-        """The batches that `map` works on."""
-        return self._map(lambda batch: batch, Wanted.of(columns, numbers, optional, matrix), ahead=2)
+    def names_by_file(self) -> Iterator[tuple[File, list[str]]]:
+        """The columns that each file stores. Engines write empty parts beside the others, which have none."""
+        for file in self.files:
+            with reading(file):
+                names = None if file.is_empty else self._reader(file).names(file)
+            if names is not None:
+                yield file, names
 
     def map(
         self,
@@ -122,23 +120,22 @@ class Source:
         numbers: Sequence[str] = (),
         optional: Sequence[str] = (),
         matrix: bool = False,
+        spare: Sequence[str] = (),
     ) -> Generator[_Result, None, None]:
         """Yields `work` of each batch, in order. The thread that read a batch works on it.
 
         A batch has `columns`, named as they are spelled here. No value is missing, but in those that are
-        `optional`, and `numbers` are finite. `matrix` keeps the rows of a 2-D array as lists.
+        `optional`, and `numbers` are finite. `spare` columns are null where a file lacks them or they are
+        nested in JSON. `matrix` keeps the rows of a 2-D array as lists.
         A RowError or LabelError from `work` reaches the caller with its file and its row there.
         """
-        return self._map(work, Wanted.of(columns, numbers, optional, matrix), ahead=8)
-
-    def _map(
-        self, work: Callable[[Table], _Result], wanted: Wanted, ahead: int
-    ) -> Generator[_Result, None, None]:
-        text = [name for name in wanted.columns if self.is_text(name) and name not in wanted.numbers]
+        columns = list(dict.fromkeys(columns))
+        wanted = Wanted(columns, frozenset(numbers), frozenset([*optional, *spare]), frozenset(spare), matrix)
+        text = {name for name in set(columns) - wanted.numbers - wanted.spare if self.is_text(name)}
         file, first_row = self._first[0], 0
         with closing(self._blocks(wanted)) as blocks:
             run = partial(self._run, work, wanted, text)
-            for outcome in _pipeline(run, _gathered(blocks), ahead):
+            for outcome in _pipeline(run, _gathered(blocks)):
                 if outcome.file is not file:
                     file, first_row = outcome.file, 0
                 with self._located(file, first_row):
@@ -154,7 +151,7 @@ class Source:
                     yield from self._reader(file).blocks(file, wanted)
 
     def _run(
-        self, work: Callable[[Table], _Result], wanted: Wanted, text: list[str], blocks: list[Block]
+        self, work: Callable[[Table], _Result], wanted: Wanted, text: set[str], blocks: list[Block]
     ) -> _Outcome:
         file, _, read, data, _ = blocks[0]
         try:
@@ -162,7 +159,10 @@ class Source:
                 batch = read(data if len(blocks) == 1 else b"".join(block.data for block in blocks))
                 if batch.num_columns < len(wanted.columns):
                     batch = _with_partitions(batch, file, wanted)
-                batch = as_text(batch, text)
+                if text and not self._reader(file).is_text(file):  # among text files, or a folder's column
+                    batch = table_of(
+                        {n: as_text(batch[n]) if n in text else batch[n] for n in wanted.columns}
+                    )
             results = [work(batch)] if batch.num_rows else []
         except ValueError as error:
             alone = (self._run(work, wanted, text, [block]) for block in blocks if len(blocks) > 1)
@@ -193,8 +193,10 @@ class _Outcome(NamedTuple):
 
 
 def _with_partitions(batch: Table, file: File, wanted: Wanted) -> Table:
-    stored = set(batch.column_names)
-    values = {name: file.partition(name) for name in wanted.columns if name not in stored}
+    absent = [name for name in wanted.columns if name not in batch.column_names]
+    values = {name: file.partition(name) for name in absent if name not in wanted.spare}
+    for name in wanted.spare.intersection(absent):
+        batch = batch.append_column(name, pa.nulls(batch.num_rows, pa.string()))
     return with_constants(batch, values, wanted).select(wanted.columns)
 
 
@@ -219,7 +221,7 @@ def _gathered(blocks: Iterable[Block]) -> Iterator[list[Block]]:
         yield group
 
 
-def _pipeline(work: Callable[[Any], _Result], tasks: Iterator[Any], ahead: int) -> Iterator[_Result]:
+def _pipeline(work: Callable[[Any], _Result], tasks: Iterator[Any]) -> Iterator[_Result]:
     """As `in_threads`, but each thread fetches its next task itself, so fetching overlaps with work."""
     lock, numbered = threading.Lock(), enumerate(tasks)
 
@@ -228,6 +230,6 @@ def _pipeline(work: Callable[[Any], _Result], tasks: Iterator[Any], ahead: int) 
             task = next(numbered, None)
         return task and (task[0], work(task[1]))
 
-    steps = range(ahead * usable_threads())
-    while results := dict(filter(None, in_threads(step, steps, ahead))):
+    steps = range(AHEAD * usable_threads())
+    while results := dict(filter(None, in_threads(step, steps, AHEAD))):
         yield from (results.pop(number) for number in sorted(results))

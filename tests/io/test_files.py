@@ -159,7 +159,7 @@ def test_bad_json(write, line, message):
 
 @pytest.mark.parametrize("name", ["a.csv.gz", "a.csv.zst", "a.jsonl.gz", "a.jsonl.zst", "a.parquet"])
 def test_a_truncated_file_is_refused(write, name):
-    frame = pd.DataFrame(dict(zip(("y_true", "y_pred"), noisy_labels(800_000, 9), strict=True)))
+    frame = pd.DataFrame(dict(zip(("y_true", "y_pred"), noisy_labels(100_000, 9), strict=True)))
     text = (
         frame.to_json(orient="records", lines=True) if "json" in name else frame.to_csv(index=False)
     ).encode()
@@ -222,3 +222,15 @@ def test_any_text_can_name_a_column(write):
         write(frame.to_json(orient="records", lines=True), "a.jsonl"),
     ):
         assert cells_of(fastf1.count(path, name)) == {("x", "x"): 1}
+
+
+@pytest.mark.parametrize("kind", ["parquet", "csv"])
+@pytest.mark.parametrize("options", [{}, {"pairs": False}, {"ignore": "c7"}])
+def test_very_many_text_labels(tmp_path, kind, options):
+    true, pred = (np.char.add("c", codes.astype(str)) for codes in noisy_labels(60_000, 30_000))
+    frame = pd.DataFrame({"y_true": true, "y_pred": pred})
+    for name, part in enumerate([frame[:100], frame[100:30_000], frame[30_000:]]):
+        getattr(part, f"to_{kind}")(tmp_path / f"{name}.{kind}")
+    fastf1.Counts(**options).update(true, pred).save(tmp_path / "_expected")
+    fastf1.count(tmp_path, **options).save(tmp_path / "_found")
+    assert (tmp_path / "_found").read_bytes() == (tmp_path / "_expected").read_bytes()

@@ -34,9 +34,13 @@ AWKWARD = [
 ]
 
 
+def as_it_is(batch):
+    return batch
+
+
 def read(path, columns=("y_true", "y_pred"), numbers=(), optional=(), matrix=False, **options):
     source = Source(path if isinstance(path, list) else [path], columns, **options)
-    batches = source.batches(columns, numbers, optional, matrix)
+    batches = source.map(as_it_is, columns, numbers, optional, matrix)
     return [tuple(row.values()) for batch in batches for row in batch.to_pylist()]
 
 
@@ -139,7 +143,9 @@ def test_one_label_a_line(write, end):
     for gap in (None, 1, 14, 15, 16, 17, 159):
         rows = labels if gap is None else [*labels[:gap], " " * (gap % 2), *labels[gap:]]
         source = Source([write(end + end.join(rows) + end * 3, "a.txt")], ["y_true"], bare="y_true")
-        assert [label for batch in source.batches(["y_true"]) for label in batch[0].to_pylist()] == labels
+        assert [
+            label for batch in source.map(as_it_is, ["y_true"]) for label in batch[0].to_pylist()
+        ] == labels
         assert len(source.with_gaps) == (gap is not None)
     path = write(f"a b{end}{end}c{end}", "a.txt")
     assert read(path, ["y_true"], optional=["y_true"], bare="y_true") == [("a b",), ("",), ("c",)]
@@ -247,7 +253,7 @@ def test_parquet_encodings_and_row_groups(tmp_path, monkeypatch, encoding, group
 )
 def test_int96_times_stay_as_stored(tmp_path, times):
     pq.write_table(pa.table({"day": times}), tmp_path / "a.parquet", use_deprecated_int96_timestamps=True)
-    (batch,) = Source([tmp_path]).batches(["day"])
+    (batch,) = Source([tmp_path]).map(as_it_is, ["day"])
     assert batch["day"].to_numpy().astype(str).tolist() == times.astype(str).tolist()
 
 
@@ -328,10 +334,16 @@ def test_standard_input(monkeypatch, form):
 
 def test_a_small_csv_needs_no_heavy_import(write):
     code = (
-        "import sys; from fastf1._io.source import Source; list(Source(sys.argv[1:]).batches(['a', 'b']));"
+        "import sys; from fastf1._io.source import Source; list(Source(sys.argv[1:]).map(len, ['a', 'b']));"
         "print(*{'pandas', 'duckdb', 'pyarrow.compute', 'pyarrow.fs'} & set(sys.modules))"
     )
     result = subprocess.run(
         [sys.executable, "-c", code, write("a,b\n1,2\n")], capture_output=True, check=True
     )
     assert result.stdout.strip() == b""
+
+
+def test_spare_columns_never_fail(write):
+    paths = [write('{"y": 1, "id": {"a": 1}}\n{"y": 2, "id": 7}', "a.jsonl"), write("y,other\n3,x\n")]
+    batches = Source(paths, ["y"]).map(as_it_is, ["y", "id"], spare=["id"])
+    assert [value for batch in batches for value in batch["id"].to_pylist()] == [None, "7", None]

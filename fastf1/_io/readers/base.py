@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from ..columns import find_columns, matching_columns
 
 if TYPE_CHECKING:
+    from ..arrow import Table
     from .files import File
 
 Bytes: TypeAlias = bytes | bytearray
-Table: TypeAlias = Any  # a pyarrow.Table
 
 BLOCK_BYTES = 1 << 21  # of text
 BATCH_ROWS, BATCH_VALUES = 1 << 20, 1 << 22  # of typed data
@@ -44,18 +44,14 @@ class Wanted(NamedTuple):
     columns: list[str]
     numbers: frozenset[str]
     optional: frozenset[str]
+    spare: frozenset[str]
     matrix: bool
-
-    @classmethod
-    def of(
-        cls, columns: Sequence[str], numbers: Sequence[str], optional: Sequence[str], matrix: bool
-    ) -> Wanted:
-        return cls(list(dict.fromkeys([*columns, *numbers])), frozenset(numbers), frozenset(optional), matrix)
 
     def positions(self, names: Sequence[str], file: File, advice: str = "") -> dict[str, int]:
         """Where the file stores each wanted column. Those that only its folders give are left out."""
         known = [*names, *(name for name in file.partitions if not matching_columns(names, name))]
-        found = zip(self.columns, find_columns(known, self.columns, str(file), advice), strict=True)
+        needed = [n for n in self.columns if n not in self.spare or len(matching_columns(names, n)) == 1]
+        found = zip(needed, find_columns(known, needed, str(file), advice), strict=True)
         positions = {name: index for name, index in found if index < len(names)}
         if not positions:
             raise ValueError(

@@ -16,10 +16,10 @@ import pyarrow.compute as pc
 
 from ..._errors import brief
 from ..._kernels.lines import line_offsets
-from .base import Block, Bytes, Reader, RowError, Table, Wanted
+from ..arrow import Table, bytes_of, from_numpy, strings, table_of, to_numpy
+from .base import Block, Bytes, Reader, RowError, Wanted
 from .files import File
 from .lines import Lines, open_lines, with_line_feeds
-from .values import from_numpy, strings, table_of, to_numpy
 
 _DOCUMENT_START = re.compile(rb"-DOCSTART-(?<![^\n]-DOCSTART-)[^\n]*")
 _UP_TO_AN_EMPTY_LINE = re.compile(rb"(?s).*(?:\n[ \t\r]*\n|\r[ \t]*\r\n?)")
@@ -63,8 +63,8 @@ def _sentences(width: int, positions: dict[str, int], data: Bytes) -> Table:
     data = _without_marks(data)
     lines = pc.ascii_trim_whitespace(strings(line_offsets(data), data))
     fields = pc.ascii_split_whitespace(lines)
-    is_token = np.diff(to_numpy(lines, np.int32, 1)) > 0
-    offsets = to_numpy(fields, np.int32, 1)
+    is_token = np.diff(bytes_of(lines)[0]) > 0
+    offsets = to_numpy(fields.offsets)
     firsts, stops = offsets[:-1][is_token], offsets[1:][is_token]
     starts = np.flatnonzero(np.diff(np.flatnonzero(is_token), prepend=-2) > 1)
 
@@ -83,4 +83,4 @@ def _sentences(width: int, positions: dict[str, int], data: Bytes) -> Table:
     # A word may hold a space, so the columns after it are counted from the end.
     places = (firsts if index == 0 < width - 1 else stops - (width - index) for index in positions.values())
     columns = [pa.ListArray.from_arrays(bounds, fields.values.take(from_numpy(place))) for place in places]
-    return table_of(columns, list(positions))
+    return table_of(dict(zip(positions, columns, strict=True)))

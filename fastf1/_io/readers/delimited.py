@@ -15,12 +15,13 @@ from pyarrow import csv
 from ..._errors import brief, warn
 from ..._kernels.lines import line_offsets
 from ..._kernels.text import Vocabulary
-from .base import Block, Bytes, Options, Reader, RowError, Table, Wanted
+from ..arrow import Table, bytes_of, table_of, whole
+from .base import Block, Bytes, Options, Reader, RowError, Wanted
 from .files import File
 from .header import NO_SEPARATOR, Layout, find_layout
 from .lines import MOST_RECORD_BYTES, Lines, open_lines, with_line_feeds
 from .quoting import Quoting, as_standard, whole_rows
-from .values import SPACES, bytes_of, checked, repeated, table_of, whole
+from .values import SPACES, checked, repeated
 
 SAMPLE_BYTES = 1 << 14
 _SPACE = b"|".join(space.encode() for space in SPACES if space not in "\r\n")
@@ -59,7 +60,7 @@ class FileReader(Reader):
             blocks = _blocks(file, lines, parser)
             if not layout.has_header:
                 self._headless.add(file)
-            is_list = layout.separator == NO_SEPARATOR and not layout.has_header and not wanted.optional
+            is_list = layout.separator == NO_SEPARATOR and not (layout.has_header or parser.keeps_empty_lines)
             yield from self._audited(file, blocks) if is_list else blocks
 
     def _audited(self, file: File, blocks: Iterable[Block]) -> Iterator[Block]:
@@ -135,6 +136,13 @@ class _Parser:
     wanted: Wanted
     quoting: Quoting
 
+    @property
+    def keeps_empty_lines(self) -> bool:
+        """With one column, an empty line is an empty list."""
+        return (
+            len(self.layout.names) == 1 and self.positions.keys() <= self.wanted.optional - self.wanted.spare
+        )
+
     def __call__(self, data: Bytes) -> Table:
         data = as_standard(data, self.layout.separator.encode(), self.quoting)
         with suppress(pa.ArrowInvalid, RowError):
@@ -192,7 +200,7 @@ class _Parser:
         rows = self._checked(self._parse(distinct))
         if rows.num_rows < len(vocabulary):
             return None
-        return table_of([repeated(whole(column), codes) for column in rows.columns], rows.column_names)
+        return table_of({name: repeated(whole(rows[name]), codes) for name in self.positions})
 
     def _parse(self, data: Bytes, on_ragged_row: Any = None) -> Table:
         names = [str(index) for index in range(len(self.layout.names))]
@@ -205,8 +213,7 @@ class _Parser:
                 delimiter=self.layout.separator,
                 quote_char=is_quoted and '"',
                 newlines_in_values=is_quoted,
-                # With one column, an empty line is an empty list.
-                ignore_empty_lines=len(names) > 1 or not self.wanted.optional,
+                ignore_empty_lines=not self.keeps_empty_lines,
                 invalid_row_handler=on_ragged_row,
             ),
             csv.ConvertOptions(
@@ -215,10 +222,8 @@ class _Parser:
                 include_columns=list(dict.fromkeys(chosen)),
             ),
         )
-        columns = [batch.column(name) for name in chosen]
-        return table_of(
-            list(map(_unquoted, columns)) if self.quoting == "literal" else columns, list(self.positions)
-        )
+        columns = [_unquoted(batch[name]) if self.quoting == "literal" else batch[name] for name in chosen]
+        return table_of(dict(zip(self.positions, columns, strict=True)))
 
     def _checked(self, batch: Table) -> Table:
         if self.layout.has_header and batch.num_rows and (row := self._repeated_header(batch)) is not None:

@@ -55,7 +55,10 @@ def find_layout(file: File, head: Bytes, options: Options) -> Layout | None:
             )
         if options.bare:
             return Layout(b"", [options.bare], separator)
-    advice = " If its first line is a row and no header, pass --no-header (header=False)."
+    advice = (
+        " Name the labels' columns with --true-col and --pred-col, or pass --no-header if the first line is "
+        "a row (true=, pred= and header=False in Python)."
+    )
     return Layout(bytes(head[: ends[filled[0] + length]]), names, separator, advice)
 
 

@@ -21,10 +21,11 @@ import pyarrow as pa
 import pyarrow.json
 
 from ..._errors import brief
-from .base import Block, Bytes, Reader, RowError, Table, Wanted
+from ..arrow import Table, table_of, to_numpy, whole
+from .base import Block, Bytes, Reader, RowError, Wanted
 from .files import File
 from .lines import Lines, open_lines
-from .values import checked, numbers_of_text, table_of, to_numpy, whole
+from .values import checked, numbers_of_text
 
 SAMPLE_ROWS = 20_000
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
@@ -150,8 +151,7 @@ class _Parser:
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
             pyarrow.json.ParseOptions(pa.schema(types), unexpected_field_behavior="ignore"),
         )
-        columns = [self._column(name, whole(batch.column(key))) for name, key in self.keys.items()]
-        return table_of(columns, list(self.keys))
+        return table_of({name: self._column(name, whole(batch[key])) for name, key in self.keys.items()})
 
     def _column(self, name: str, array: Any) -> Any:
         is_list = pa.types.is_list(array.type)
@@ -161,7 +161,7 @@ class _Parser:
         if items.type == pa.string() or name in self.wanted.numbers:
             return array
         if items.type == pa.float64():  # outside this range, PyArrow writes it otherwise than Python
-            sizes = np.abs(to_numpy(items, np.float64))
+            sizes = np.abs(to_numpy(items))
             if not ((sizes == 0) | ((sizes >= 1e-4) & (sizes < 1e9))).all():
                 raise TypeError("The rows need a closer look.")
         return array.cast(pa.list_(pa.string()) if is_list else pa.string())
@@ -172,10 +172,14 @@ class _Parser:
             if not isinstance(record, dict):
                 raise RowError(row, f"is {brief(record)}, and no JSON object. Write one object a row.")
             rows.append([record.get(key) for key in self.keys.values()])
-        columns = [self._of_values(name, [row[at] for row in rows]) for at, name in enumerate(self.keys)]
-        return checked(table_of(columns, list(self.keys)), self.wanted, is_text=True)
+        columns = {
+            name: self._of_values(name, [row[at] for row in rows]) for at, name in enumerate(self.keys)
+        }
+        return checked(table_of(columns), self.wanted, is_text=True)
 
     def _of_values(self, name: str, values: list[Any]) -> Any:
+        if name in self.wanted.spare:
+            values = [None if isinstance(v, list | dict) or v is _REPEATED else v for v in values]
         are_lists = isinstance(next((value for value in values if value is not None), None), list)
         texts: list[Any] = []
         for row, value in enumerate(values):

@@ -13,9 +13,10 @@ import pyarrow as pa
 from ..._errors import warn
 from ..._inputs.column import flat_slice
 from ..._types import Array
-from .base import BATCH_ROWS, BATCH_VALUES, Block, Options, Reader, Table, Wanted
+from ..arrow import Table, from_numpy, table_of, whole
+from .base import BATCH_ROWS, BATCH_VALUES, Block, Options, Reader, Wanted
 from .files import File
-from .values import checked, from_numpy, table_of
+from .values import checked
 
 
 class _Header(NamedTuple):
@@ -90,15 +91,15 @@ def _header(file: File) -> _Header:
 
 
 def _batch(name: str, width: int, wanted: Wanted, values: Array) -> Table:
-    kind = values.dtype.kind
+    kind, native = values.dtype.kind, values.astype(values.dtype.newbyteorder("="), copy=False)
     if kind == "U":
-        column = pa.array(values.astype(values.dtype.newbyteorder("=")), pa.string())
+        column = whole(pa.array(native, pa.string()))
     elif kind == "b":
-        column = from_numpy((values != 0).view(np.uint8))
+        column = from_numpy((native != 0).view(np.uint8))
     else:
-        column = from_numpy(values.astype(np.float64) if values.itemsize > 8 else values)
+        column = from_numpy(native.astype(np.float64) if native.itemsize > 8 else native)
     if width:
         column = pa.Array.from_buffers(
             pa.list_(column.type, width), len(values) // width, [None], children=[column]
         )
-    return checked(table_of([column], [name]), wanted, is_text=kind == "U")
+    return checked(table_of({name: column}), wanted, is_text=kind == "U")

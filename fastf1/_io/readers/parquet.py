@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .base import BATCH_ROWS, BATCH_VALUES, Block, Reader, Table, Wanted
+from ..arrow import Table, table_of, to_numpy
+from .base import BATCH_ROWS, BATCH_VALUES, Block, Reader, Wanted
 from .files import File
-from .values import checked, table_of, to_numpy, whole
+from .values import checked
 
 READ_BYTES = 1 << 20
 BATCH_BYTES = 1 << 25
@@ -83,8 +83,9 @@ class _Decoder(NamedTuple):
         return self._decode(groups, rows, "ns")
 
     def checked(self, batch: Table) -> Table:
-        columns = [batch.column(name) for name in self.stored.values()]
-        return checked(table_of(columns, list(self.stored)), self.wanted, is_text=False)
+        return checked(
+            table_of({name: batch[own] for name, own in self.stored.items()}), self.wanted, is_text=False
+        )
 
     def _decode(self, groups: list[int], rows: int | None, int96_unit: str) -> Iterator[Table]:
         columns = list(dict.fromkeys(self.stored.values()))
@@ -115,11 +116,11 @@ def _exact_times(micro: Table, nano: Table) -> Table:
     """Each column in microseconds, unless that loses something. Both sides of the test wrap alike."""
 
     def is_exact(coarse: Any, fine: Any) -> bool:
-        coarse, fine = (to_numpy(whole(column), np.int64) for column in (coarse, fine))
+        coarse, fine = (to_numpy(column.cast(pa.int64())) for column in (coarse, fine))
         return bool((coarse * 1000 == fine).all())
 
-    pairs = zip(micro.columns, nano.columns, strict=True)
-    return table_of([a if a.type == b.type or is_exact(a, b) else b for a, b in pairs], micro.column_names)
+    columns = zip(micro.column_names, micro.columns, nano.columns, strict=True)
+    return table_of({name: a if a.type == b.type or is_exact(a, b) else b for name, a, b in columns})
 
 
 def _is_coded(chunk: Any) -> bool:

@@ -1,21 +1,32 @@
 """One label a row, counted into Counts."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from ..._counts.counts import Counts
 from ..._counts.grouped import GroupedCounts
-from ..._engine.records import ContingencyTable, merge_tables
+from ..._engine.records import ContingencyTable, merge_counts, merge_tables
 from ..._engine.tuples import count_tuples
 from ..._errors import LabelError
 from ..._inputs.containers import as_column, check_same_shape, flatten
 from ..._inputs.labels import is_among, kind_of
 from ..._types import Data
+from ..frames import Frame
 from ..inference import as_text, infer_labels
-from .base import Batch, Field, Task, Total
+from ..request import Request
+from .base import AnySource, Batch, Field, Task, Total
 
 
 class LabelTask(Task):
+    def __init__(self, request: Request, sources: Sequence[AnySource]) -> None:
+        super().__init__(request, sources)
+        self._words = None
+        if not (self.keys or request.weight or self.preds[1:] or any(isinstance(s, Frame) for s in sources)):
+            from .words import Words
+
+            self._words = Words()
+
     def field(self, column: str, side: str) -> Field:
         return Field([column], partial(_checked, name=f"Column {column!r}", is_paired=self.request.apart))
 
@@ -26,6 +37,9 @@ class LabelTask(Task):
         return bool(self.keys or waits_for_type or self.request.apart)
 
     def count(self, batch: Batch, place: str = "") -> Total:
+        pairs = self.request.pairs or self._needs_cells
+        if self._words and (record := self._words.count(batch["true"], batch["pred0"], pairs)):
+            return Total(coded=[record])
         labels = [as_column(batch[role], self.name(role, place)) for role in ("true", *self.preds)]
         columns, true, weights = (
             self.key_columns(batch, place) + labels,
@@ -40,6 +54,17 @@ class LabelTask(Task):
         if self._needs_cells:
             return Total(cells=[count_tuples(columns, weights)])
         return Total(counts=Counts(None, self.ignore, self.request.pairs)._update(true, labels[1], weights))
+
+    def _spelled(self, total: Total) -> Total:
+        """With the rows whose labels were numbered among the others."""
+        if not (self._words and total.coded):
+            return total
+        record = self._words.spelled(merge_counts(total.coded))
+        if self._needs_cells and (table := record.pairs()):
+            return Total(cells=[*total.cells, table.keeping(table.rows > 0)])  # each side's own labels
+        counts = Counts(pairs=self.request.pairs) if total.counts is None else total.counts
+        counts._add(record)
+        return Total(counts=counts)
 
     def cells(self, total: Total) -> ContingencyTable:
         """The table of all rows, with the types that its labels and keys turn out to have."""
@@ -61,6 +86,7 @@ class LabelTask(Task):
         return table if is_same else table.rebuilt(typed, table.codes)
 
     def finish(self, total: Total) -> Any:
+        total = self._spelled(total)
         if total.counts is None:
             table = self.cells(total)
             seen = table.labels[-2]
