@@ -65,7 +65,7 @@ def fastf1() -> None:
 
 def _keywords(given: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, as keywords of count."""
-    keywords = {"header": False} if given.pop("no_header") else {}
+    keywords: dict[str, Any] = {"header": False} if given.pop("no_header") else {}
     for name, value in given.items():
         if not (value is None or value is False or value == ()):
             keywords[name] = list(value) if isinstance(value, tuple) else value
@@ -107,7 +107,10 @@ def score(files: Sequence[str], by: Sequence[str], cluster: str | None, **given:
         and (given["spans"] or (given["multilabel"] and reporter.needs_samples))
     ):
         given["keep_samples"] = True
-    counted = Levels(count(list(files), **_keywords(given)), by, cluster)
+    # On very many classes, keeping each (true, predicted) pair takes most of the time.
+    is_other_task = any(given[task] for task in ("multilabel", "scores", "spans", "top_k"))
+    pairs = bool(is_other_task or keys or reporter.save or reporter.plot or reporter.wanted.interval)
+    counted = Levels(count(list(files), pairs=pairs, **_keywords(given)), by, cluster)
     if is_swept:
         _check_threshold(
             counted, reporter, "The predictions hold several scores a row, and the greatest wins"

@@ -141,9 +141,10 @@ class Scorer:
 
     def _check_binary(self, what: str) -> None:
         if not self.is_binary:
+            example = "f1_micro" if isinstance(self.total, SpanCounts) else "f1_macro"
             raise ValueError(
                 f"{what} needs two classes, with --pos-label as the positive one (by default 1). The "
-                f"classes are {listing(self.labels)}. Or use an average such as f1_macro."
+                f"classes are {listing(self.labels)}. Or use an average such as {example}."
             )
 
     @cached_property
@@ -265,7 +266,8 @@ class Scorer:
         # Metrics that take the same counts and options are scored in one call.
         calls: dict[tuple[Levels, bool], list[str]] = {}
         for name in names:
-            calls.setdefault((self._levels(name), parse_metric(name).takes_labels), []).append(name)
+            takes_labels = self.chosen is not None and parse_metric(name).takes_labels
+            calls.setdefault((self._levels(name), takes_labels), []).append(name)
         table: Columns = {}
         for (levels, takes_labels), alike in calls.items():
             options = {"pos_label": self.positive, "zero_division": 0}

@@ -233,5 +233,5 @@ def _scores_before(requirement: Requirement, baseline: Scorer, keys: Columns) ->
     elif groups is None or groups._key_columns().keys() != keys.keys():
         raise ValueError(f"--require-each-group needs it to be saved by {listing(list(keys))} too.")
     else:
-        among, scores = [*map(groups._key_columns().get, keys)], baseline.by_group([name])[name]
+        among, scores = [*map(groups._key_columns().__getitem__, keys)], baseline.by_group([name])[name]
     return np.append(scores, math.nan)[_places(list(keys.values()), among)]

@@ -77,6 +77,10 @@ def _records(columns: Columns, rows: Any) -> Iterator[dict[str, Any]]:
     return (dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True))
 
 
+def _unit(summary: Summary) -> str:
+    return "sentences" if summary.illegal else "samples"
+
+
 def _classes(summary: Summary, averages: Sequence[str]) -> str:
     classes, metrics = summary.classes, summary.metrics
     names = [name for name in classes if name not in ("label", "support")]
@@ -131,7 +135,7 @@ def _verdict_of_change(name: str, change: float) -> str:
 
 def _metrics(summary: Summary, shown_already: set[str]) -> str:
     baseline, intervals = summary.baseline, summary.intervals
-    header, first = ["metric", "value"], ["samples", _amount(summary.n_samples)]
+    header, first = ["metric", "value"], [_unit(summary), _amount(summary.n_samples)]
     if intervals:
         header, first = [*header, INTERVAL], [*first, ""]
     if baseline:
@@ -172,7 +176,7 @@ def _groups(summary: Summary) -> tuple[str, bool]:
     groups, names = summary.groups, summary.group_metrics
     lead = "f1_macro" if "f1_macro" in names else names[0]  # a usual one, and none of those is a loss
     rows, note = _shown(groups[lead], groups["support"], "groups", "F1" if lead == "f1_macro" else lead)
-    header, lines = [*summary.keys, "samples"], []
+    header, lines = [*summary.keys, _unit(summary)], []
     for name in names:
         header += [name, INTERVAL] if name in summary.group_intervals else [name]
     for key, row in zip(_records(summary.keys, rows), _records(groups, rows), strict=True):

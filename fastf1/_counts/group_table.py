@@ -2,33 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from .._engine.records import ContingencyTable, margins, merge_tables, sum_by
-from .._engine.tuples import group_of_tuples
-from .._inputs.labels import check_same_kind
-from .._metrics import formulas
+from .._engine.records import ContingencyTable, margins, merge_tables, sum_duplicates
+from .._engine.threads import in_threads
+from .._inputs.labels import check_same_kind, kind_of
 from .._metrics.scoring import Scoring, check_single_label
 from .._types import Array
 from .counts import Counts
 from .draws import Scores
 from .fileformat import Fields, ensure, labels_field, numbers_field
 from .group_list import KEY_KINDS, ClassChoice, GroupList
+from .group_scores import GroupScorer, entries_of
 from .resampling import Bootstrap, Interval
 
-BATCH_VALUES = 1 << 15  # a batch of groups stays in cache through the steps of a formula
-
-
-class _Entries(NamedTuple):
-    """Each class that occurs in each group, in order."""
-
-    group: Array
-    classes: Array
-    counts: Array  # rows of tp, fp and fn
+CHUNK_CELLS = 1 << 16  # so many stay in cache through the steps of scoring
 
 
 class GroupTable:
@@ -42,14 +35,15 @@ class GroupTable:
         return self.table.size
 
     @cached_property
-    def _group(self) -> Array:
-        """Of each cell."""
-        return group_of_tuples(self.table.codes[:-2])
-
-    @cached_property
     def _bounds(self) -> Array:
         """Group g owns the cells bounds[g]:bounds[g + 1]."""
-        return np.append(np.flatnonzero(np.diff(self._group, prepend=-1)), self.size)
+        is_bound = np.ones(self.size + 1, bool)
+        is_bound[1:-1] = np.any([codes[1:] != codes[:-1] for codes in self.table.codes[:-2]], axis=0)
+        return np.flatnonzero(is_bound)
+
+    def _group_of_cells(self, start: int, stop: int) -> Array:
+        """For the cells of some groups, which are numbered from 0."""
+        return np.repeat(np.arange(stop - start), np.diff(self._bounds[start : stop + 1]))
 
     @cached_property
     def _classes(self) -> tuple[Array, list[Array]]:
@@ -91,89 +85,49 @@ class GroupTable:
         return GroupTable(merge_tables([part.table for part in parts]), parts[0].empty)
 
     def sizes(self) -> tuple[Array, Array]:
-        rows, amounts = (sum_by(self._group, own, len(self)) for own in (self.table.rows, self.table.amounts))
+        rows, amounts = (
+            np.add.reduceat(own, self._bounds[:-1]) for own in (self.table.rows, self.table.amounts)
+        )
         return rows, amounts
 
     def scores(self, scorings: Sequence[Scoring], choice: ClassChoice) -> list[tuple[Array, bool]]:
         """Each metric's column, and whether any of it was undefined."""
-        for scoring in scorings:
-            check_single_label(scoring)
-        labels, ignore = self._classes[0], self.empty._ignore
+        labels, (true, pred) = self._classes
+        scorers = [
+            (rows, GroupScorer([scorings[row] for row in rows], own, labels))
+            for rows, own in self._choices(scorings, choice)
+        ]
+        columns = np.empty((len(scorings), len(self)))
+
+        def score(groups: tuple[int, int]) -> Array:
+            start, stop = groups
+            cells, undefined = slice(self._bounds[start], self._bounds[stop]), np.zeros(len(scorings), bool)
+            pairs = true[cells], pred[cells], self.table.amounts[cells]
+            entries = entries_of(self._group_of_cells(start, stop), *pairs, len(labels))
+            for rows, scorer in scorers:
+                columns[rows, start:stop], undefined[rows] = scorer(entries, stop - start)
+            return undefined
+
+        cuts = np.unique(self._bounds.searchsorted([*range(0, self.size, CHUNK_CELLS), self.size]))
+        undefined = sum(in_threads(score, pairwise(cuts.tolist()), ahead=64), np.zeros(len(scorings), bool))
+        return list(zip(columns, undefined.tolist(), strict=True))
+
+    def _choices(
+        self, scorings: Sequence[Scoring], choice: ClassChoice
+    ) -> list[tuple[list[int], ClassChoice]]:
+        """The places of the metrics that take the same classes, and those classes."""
         if choice.named is None:
             choice = choice._replace(named=self.empty._chosen)
-        results = {}
         # Means of class scores leave out the ignored labels, and a micro average does not.
-        for averages in (("macro", "weighted"), ("micro",)):
-            if chosen := [scoring for scoring in scorings if scoring.average in averages]:
-                results |= self._averages(chosen, choice if "micro" in averages else choice.without(ignore))
-        others = [scoring.over(labels) for scoring in scorings if scoring.name not in results]
-        results |= {scoring.name: (np.empty(len(self)), False) for scoring in others}
-        for groups, counts, _ in self._batches(self._entries) if others else ():
-            for scoring in others:
-                column, undefined = results[scoring.name]
-                column[groups], here = scoring.evaluate(counts)
-                results[scoring.name] = column, undefined or here
-        return [results[scoring.name] for scoring in scorings]
-
-    def _averages(self, scorings: Sequence[Scoring], choice: ClassChoice) -> dict[str, tuple[Array, bool]]:
-        entries, labels = self._entries, self._classes[0]
-        keep = choice.allows(labels)[entries.classes] & choice.occurs(entries.counts)
-        if not keep.all():
-            entries = _Entries(*(own[..., keep] for own in entries))
-        present = np.bincount(entries.group, minlength=len(self))
-        # The named classes that a group lacks all score alike, so one column of zeros stands for them.
-        lacking = np.zeros_like(present) if choice.n_fixed is None else choice.n_fixed - present
-        results = {scoring.name: (np.empty(len(self)), False) for scoring in scorings}
-        for groups, counts, occupied in self._batches(entries, spare=int(lacking.any())):
-            shares = occupied.astype(np.float64)
-            shares[:, -1] += lacking[groups]
-            for scoring in scorings:
-                column, undefined = results[scoring.name]
-                column[groups], here = _average(scoring, counts, shares)
-                results[scoring.name] = column, undefined or here
-        for column, _ in results.values():
-            column[present + lacking == 0] = np.nan
-        return results
-
-    @cached_property
-    def _entries(self) -> _Entries:
-        labels, (true, pred) = self._classes
-        first, missed = self._group * len(labels), np.flatnonzero(true != pred)
-        keys = np.concatenate([first + true, first[missed] + pred[missed]])
-        order = np.argsort(keys, kind="stable")  # which is quick on two nearly sorted runs
-        keys = keys[order]
-        is_new = np.diff(keys, prepend=-1) != 0
-        places = np.empty(len(keys), np.intp)
-        places[order] = np.cumsum(is_new) - 1
-        of_true, of_pred = places[: self.size], places[: self.size].copy()
-        of_pred[missed] = places[self.size :]
-        group, classes = np.divmod(keys[is_new], max(len(labels), 1))
-        return _Entries(group, classes, margins(of_true, of_pred, self.table.amounts, len(group)))
-
-    def _batches(self, entries: _Entries, spare: int = 0) -> Iterator[tuple[Array, Array, Array]]:
-        """Groups, their counts as (3, groups, classes), and which of those columns each group occupies.
-
-        Each group's classes are packed to the left, and groups of like size go together, so the work
-        follows the entries and not groups times classes. Two classes keep their own columns.
-        """
-        n_classes = len(self._classes[0])
-        sizes = np.bincount(entries.group, minlength=len(self))
-        firsts = np.cumsum(sizes) - sizes
-        widths = np.where(sizes > 8, 1 << np.frexp(sizes - 1)[1].astype(np.int64), np.maximum(sizes, 1))
-        if n_classes <= 2:
-            widths[:] = n_classes
-        for width in np.flatnonzero(np.bincount(widths)).tolist():
-            alike, step = np.flatnonzero(widths == width), max(1, BATCH_VALUES // width)
-            for groups in (alike[start : start + step] for start in range(0, len(alike), step)):
-                place, row = np.nonzero(np.arange(width)[:, np.newaxis] < sizes[groups])
-                own = firsts[groups][row] + place
-                cells = (entries.classes[own] if n_classes <= 2 else place) * len(groups) + row
-                # Groups lie side by side in memory, as sums along a short last axis are slow.
-                planes = np.zeros((4, (width + spare) * len(groups)), entries.counts.dtype)
-                for plane, values in zip(planes, [*entries.counts.take(own, axis=1), 1], strict=True):
-                    plane[cells] = values
-                planes = planes.reshape(4, -1, len(groups)).swapaxes(1, 2)
-                yield groups, planes[:3], planes[3]
+        by_average = dict.fromkeys(("macro", "weighted"), choice.without(self.empty._ignore)) | {
+            "micro": choice
+        }
+        alike: dict[int | None, tuple[list[int], ClassChoice]] = {}
+        for row, scoring in enumerate(scorings):
+            check_single_label(scoring)
+            own = by_average.get(str(scoring.average), ClassChoice())
+            alike.setdefault(None if own.is_default else id(own), ([], own))[0].append(row)
+        return list(alike.values())
 
     def interval(self, scoring: Scoring, labels: Any, bootstrap: Bootstrap) -> Interval:
         """From resampling whole groups."""
@@ -182,7 +136,9 @@ class GroupTable:
         scoring, (classes, (true, pred)) = total._bind(scoring, record, labels), self._classes
         bootstrap.check_clusters(len(self))
         bootstrap.check_classes(scoring, classes, margins(true, pred, self.table.rows, len(classes)))
-        scores = Scores.of_pairs(scoring, len(classes), self._group, true, pred, self.table.amounts)
+        scores = Scores.of_pairs(
+            scoring, len(classes), self._group_of_cells(0, len(self)), true, pred, self.table.amounts
+        )
         values = bootstrap.resample(np.ones(len(self), np.int64), scores)
         return bootstrap.interval(float(total._evaluate(scoring, record)[0]), values, scoring)
 
@@ -207,16 +163,9 @@ class GroupTable:
             labels_field(fields, name, ordered=False) if name in fields else None
             for name in ("chosen", "ignore")
         )
-        check_same_kind(labels[-2], labels[-1], ("y_true", "y_pred"))
-        table = ContingencyTable(labels, codes, rows, weights)
-        return cls(table.rebuilt(labels, codes), Counts(chosen, ignore))
-
-
-def _average(scoring: Scoring, counts: Array, shares: Array) -> tuple[Array, bool]:
-    """`shares` is the number of classes that each column stands for."""
-    assert scoring.ratio
-    if scoring.average == "micro":
-        return scoring.evaluate(counts)
-    scores, undefined = formulas.class_scores(scoring.ratio, counts, scoring.fill)
-    weights = formulas.support(counts) if scoring.average == "weighted" else None
-    return formulas.mean(scores, weights, shares), undefined is not None and bool(shares[undefined].any())
+        is_of_one_kind = len({kind_of(own) for own in labels[-2:] if len(own)}) < 2
+        ensure(
+            is_of_one_kind and all(own is None or len(own) for own in (chosen, ignore)), "its labels are bad"
+        )
+        codes, (rows, *sums) = sum_duplicates(codes, rows, *([] if weights is None else [weights]))
+        return cls(ContingencyTable(labels, codes, rows, sums[0] if sums else None), Counts(chosen, ignore))

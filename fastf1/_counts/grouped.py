@@ -126,7 +126,8 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
             return NotImplemented
         if self._by != other._by:
             raise ValueError(f"Counts by {self._by!r} and counts by {other._by!r} do not belong together.")
-        tiers, added = self._tiers, other._store
+        tiers = self._tiers
+        added: Any = other._store
         first, second = tiers[0].empty, added.empty
         if first._saved_as != second._saved_as:
             kinds = " and groups of ".join(type(empty).__name__ for empty in (first, second))
@@ -382,7 +383,7 @@ def _intervals(
             f"In {doubtful:,} of {len(groups):,} groups, an interval cannot be trusted, for too few samples, "
             "clusters, mistakes or samples of some class. It is marked so, or missing in the smallest groups."
         )
-    columns = {}
+    columns: dict[str, Array] = {}
     for scoring, (low, high), is_trusted in zip(scorings, limits, trusted, strict=True):
         columns |= {f"{scoring.name}_low": low, f"{scoring.name}_high": high}
         columns[f"{scoring.name}_trusted"] = is_trusted
