@@ -1,4 +1,4 @@
-"""Groups of any count type, as one counts object a group. A new type needs no code here."""
+"""Groups of any count type, as one counts object a group."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ from .._metrics.scoring import Scoring
 from .._progress import progress
 from .._types import Array, Data
 from .base import BaseCounts
-from .classwise import ClasswiseCounts, distinct_labels
-from .draws import Scores
+from .classwise import distinct_labels
+from .clusters import interval_of_clusters
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
 from .resampling import Bootstrap, Interval
 from .saving import Saveable
@@ -178,24 +178,8 @@ class GroupList:
 
     def interval(self, scoring: Scoring, labels: Data, bootstrap: Bootstrap) -> Interval:
         """From resampling whole groups."""
-        total, records = self._total, [part._record() for part in self.parts]
-        whole = total._scorable()
-        bound, ones = total._bind(scoring, whole, labels), np.ones(len(self), np.int64)
-        bootstrap.check_clusters(len(self))
-        if isinstance(total, ClasswiseCounts) and bound.ratio and bound.average != "samples":
-            if not whole.weighted:
-                bootstrap.check_classes(bound, whole.labels, whole.counts)
-            scores = _class_scores(bound, whole.labels, records)
-            values = bootstrap.resample(ones, scores)
-        else:
-
-            def score_of(drawn: Array) -> float:
-                record = total._merge([records[group] for group in np.repeat(np.arange(len(self)), drawn)])
-                return float(total._evaluate(total._bind(scoring, record, labels), record)[0])
-
-            cost = sum(GROUP_SIZE + record.size for record in records)
-            values = bootstrap.resample(ones, lambda batch: np.array([*map(score_of, batch)]), cost)
-        return bootstrap.interval(float(total._evaluate(bound, whole)[0]), values, bound)
+        records = [part._record() for part in self.parts]
+        return interval_of_clusters(self._total, records, scoring, labels, bootstrap)
 
     def fields(self) -> Fields:
         fields: dict[str, Any] = {"of": self.empty._saved_as, "groups": len(self)}
@@ -230,15 +214,3 @@ class GroupList:
         empty = part("empty")
         ensure(empty.n_samples == 0, "empty holds samples")
         return cls.of(keys, [empty + part(group) for group in range(n_groups)], empty)
-
-
-def _class_scores(scoring: Scoring, labels: Array, records: Sequence[Any]) -> Scores:
-    """Scores resamples of records that hold tp, fp and fn by class."""
-    classes = np.concatenate(unite([labels, *(record.labels for record in records)])[1][1:])
-    units = np.repeat(np.arange(len(records)), [len(record.labels) for record in records])
-    counts = np.concatenate([record.counts for record in records], axis=1)
-    planes = np.vstack([counts, np.ones_like(classes)])  # the last shows that a group has the class
-    plane, entry = np.nonzero(planes)
-    return Scores.of_classes(
-        scoring, len(labels), plane * len(labels) + classes[entry], units[entry], planes[plane, entry]
-    )

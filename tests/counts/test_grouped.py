@@ -11,6 +11,7 @@ from sklearn import metrics
 
 import fastf1
 from fastf1._counts.grouped import split_rows
+from fastf1._counts.resampling import Bootstrap
 from fastf1._inputs.containers import as_keys
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastf1.UndefinedMetricWarning")
@@ -156,3 +157,41 @@ def test_bad_options(options, message):
     with warnings.catch_warnings(), pytest.raises(ValueError, match=message):
         warnings.simplefilter("ignore")
         groups.scores(**options)
+
+
+def tasks_of(rows):
+    rng = np.random.default_rng(1)
+    binary, (true, pred) = rng.integers(0, 2, rows), noisy_indicators(rows, 4)
+    sets = [[np.flatnonzero(row).tolist() for row in side] for side in (true, pred)]
+    rankings = np.argsort(rng.random((rows, 4)), axis=1).tolist()
+    return {
+        "roc_auc": (binary, rng.random(rows) + 0.4 * binary, {"scores": True}),
+        "average_precision": (binary, rng.random(rows) + 0.4 * binary, {"scores": True}),
+        "f1_samples": (*sets, {"multilabel": True}),
+        "hamming_loss": (*sets, {"multilabel": True}),
+        "f1_macro": (*sets, {"multilabel": True}),
+        "ndcg@2": (sets[0], rankings, {"top_k": 3}),
+    }
+
+
+@pytest.mark.parametrize("metric", tasks_of(1))
+def test_clusters_of_every_type_resample_as_their_sums_do(metric):
+    true, pred, options = tasks_of(3000)[metric]
+    table = pd.DataFrame({"y_true": true, "y_pred": pred, "user": np.arange(3000) % 31})
+    groups = fastf1.count(table.assign(w=np.arange(3000) % 3 + 0.5), weight="w", by="user", **options)
+    parts, bootstrap = list(groups.values()), Bootstrap(0.95, 100, 0)
+
+    def summed(drawn):
+        return np.array([sum(np.repeat(parts, row).tolist()).score(metric) for row in drawn])
+
+    estimate = groups.total().score(metric)
+    expected = bootstrap.limits(estimate, bootstrap.resample(np.ones(31, np.int64), summed), (0, 1))
+    found = groups.interval(metric, n_resamples=100)
+    assert (found.estimate, found.trusted) == (estimate, True)
+    assert (found.low, found.high) == pytest.approx(expected, abs=1e-4 if "scores" in options else 1e-12)
+
+
+def test_no_groups():
+    groups = fastf1.count({"y_true": [], "y_pred": [], "site": []}, by="site")
+    for own in (groups, as_list(groups), groups + groups, pickle.loads(pickle.dumps(groups))):
+        assert {len(column) for column in own.scores(AVERAGES, confidence=0.9).values()} == {0}
