@@ -115,9 +115,9 @@ class GroupList:
             distinct, [sum(ordered[a + 1 : b], ordered[a]) for a, b in pairwise(bounds.tolist())], empty
         )
 
-    @property
+    @cached_property
     def size(self) -> int:
-        return GROUP_SIZE * len(self)
+        return sum(GROUP_SIZE + sum(record.size for record in part._parts) for part in self.parts)
 
     def __len__(self) -> int:
         return len(self.parts)

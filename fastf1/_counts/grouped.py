@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from .._engine.records import ContingencyTable, add_part
+from .._engine.records import ContingencyTable
 from .._engine.threads import in_threads
 from .._errors import UndefinedMetricWarning, invalid_parameter, listing, warn
 from .._metrics.scoring import OneAverage, Scoring, check_one_number, parse_metric
@@ -34,6 +34,9 @@ else:
 
 _Store: TypeAlias = GroupTable | GroupList
 
+# In cells: what any merge costs, and what may wait to be merged however little is held.
+LEAST_SIZE, MOST_WAITING = 1 << 10, 1 << 20
+
 
 class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as="grouped"):
     """What `count(table, by=...)` returns: a read-only mapping of key to counts, in the order of the keys.
@@ -50,15 +53,16 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
     """
 
     _by: str | list[str]
-    _tiers: list[Any]  # stores of one class, which are merged when an answer is asked for
+    _stores: list[Any]  # of one class, and merged when an answer is asked for
+    _waiting = 0  # the size of all but the first
 
     def __init__(self) -> None:
         raise TypeError("GroupedCounts come from fastf1.count(table, by=...) and fastf1.load.")
 
     @staticmethod
-    def _holding(by: str | list[str], *tiers: _Store) -> GroupedCounts[Any]:
+    def _holding(by: str | list[str], *stores: _Store) -> GroupedCounts[Any]:
         groups: GroupedCounts[Any] = GroupedCounts.__new__(GroupedCounts)
-        groups._by, groups._tiers = by, list(tiers)
+        groups._by, groups._stores = by, list(stores)
         return groups
 
     @staticmethod
@@ -77,10 +81,10 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
 
     @property
     def _store(self) -> _Store:
-        tiers = self._tiers
-        if len(tiers) > 1:
-            self._tiers = tiers = [tiers[0].merge(tiers)]
-        store: _Store = tiers[0]
+        stores = self._stores
+        if len(stores) > 1:
+            self._stores = stores = [stores[0].merge(stores)]
+        store: _Store = stores[0]
         return store
 
     @property
@@ -126,21 +130,25 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
             return NotImplemented
         if self._by != other._by:
             raise ValueError(f"Counts by {self._by!r} and counts by {other._by!r} do not belong together.")
-        tiers = self._tiers
+        stores = self._stores
         added: Any = other._store
-        first, second = tiers[0].empty, added.empty
+        first, second = stores[0].empty, added.empty
         if first._saved_as != second._saved_as:
             kinds = " and groups of ".join(type(empty).__name__ for empty in (first, second))
             raise ValueError(f"Groups of {kinds} do not belong together.")
         sum([second], first)  # which compares their settings
-        if type(tiers[0]) is not type(added):
-            tiers, added = [self._store.as_list()], added.as_list()
-        tiers = [tier for tier in tiers if tier.size]
-        if tiers:
-            tiers[0].check_addable(added)
-        return self._holding(
-            self._by, *(add_part(tiers, added, added.merge) if added.size else tiers or [added])
-        )
+        if not (added.size and stores[0].size):
+            return other if added.size else self
+        if type(stores[0]) is not type(added):
+            stores, added = [self._store.as_list()], added.as_list()
+        stores[0].check_addable(added)
+        # A merge costs as much as all that it takes, so it waits until as much again has come.
+        waiting = self._waiting + max(added.size, LEAST_SIZE)
+        if waiting > max(stores[0].size, MOST_WAITING):
+            return self._holding(self._by, added.merge([*stores, added]))
+        groups = self._holding(self._by, *stores, added)
+        groups._waiting = waiting
+        return groups
 
     def __radd__(self, other: int) -> GroupedCounts[_Counts]:
         return self if type(other) is int and other == 0 else NotImplemented  # for sum()
@@ -338,7 +346,7 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
         self._by = fields["by"] if type(fields.get("by")) is str else value_field(fields, "by", list)
         names = self._names
         ensure(set(map(type, names)) == {str} and len(set(names)) == len(names), "by is bad")
-        self._tiers = [(GroupList if "of" in fields else GroupTable).restored(fields, len(names))]
+        self._stores = [(GroupList if "of" in fields else GroupTable).restored(fields, len(names))]
 
 
 def _intervals(
