@@ -18,7 +18,7 @@ from .._progress import Progress
 from .arrow import Table, as_text, table_of
 from .columns import matching_columns
 from .readers import open_reader
-from .readers.base import BLOCK_BYTES, Block, Options, Reader, RowError, Wanted
+from .readers.base import HEAD_BYTES, Block, Options, Reader, RowError, Wanted
 from .readers.files import File, reading
 from .readers.paths import find_files
 from .readers.values import with_constants
@@ -213,8 +213,8 @@ def _gathered(blocks: Iterable[Block]) -> Iterator[list[Block]]:
             yield group
             group, size = [], 0
         group.append(block)
-        size += len(block.data) if block.is_whole else BLOCK_BYTES
-        if size >= BLOCK_BYTES:
+        size += len(block.data) if block.is_whole else HEAD_BYTES
+        if size >= HEAD_BYTES:
             yield group
             group, size = [], 0
     if group:

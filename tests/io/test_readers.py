@@ -46,7 +46,8 @@ def read(path, columns=("y_true", "y_pred"), numbers=(), optional=(), matrix=Fal
 
 @pytest.fixture(params=[61, 300, 1 << 21])
 def each_block_size(request, monkeypatch):
-    monkeypatch.setattr(lines, "BLOCK_BYTES", request.param)
+    for name in ("HEAD_BYTES", "BLOCK_BYTES"):
+        monkeypatch.setattr(lines, name, request.param)
 
 
 def awkward_rows(seed, values=AWKWARD, n=120):

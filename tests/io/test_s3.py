@@ -138,7 +138,7 @@ def test_a_server_that_stops_halfway(tmp_path):
         "_progress.Progress.advance = lambda _, steps: steps and os.kill(server, signal.SIGKILL); _cli.main()"
     )
     with serving(tmp_path) as (server, put):
-        put("long.csv", "y_true,y_pred\n" + "cat,hen\n" * 3_000_000)
+        put("long.csv", "y_true,y_pred\n" + "cat,hen\n" * 6_000_000)
         command = [sys.executable, "-c", code, "score", "s3://bucket/long.csv", str(server.pid)]
         result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (2, "")

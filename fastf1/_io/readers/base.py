@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Bytes: TypeAlias = bytes | bytearray
 
-BLOCK_BYTES = 1 << 21  # of text
+HEAD_BYTES, BLOCK_BYTES = 1 << 21, 1 << 23  # of text: the first block of a file, and the others
 BATCH_ROWS, BATCH_VALUES = 1 << 20, 1 << 22  # of typed data
 
 

@@ -113,7 +113,7 @@ def _blocks(file: File, lines: Lines, parser: _Parser) -> Iterator[Block]:
         return len(text)
 
     is_first = True
-    for data in lines.blocks(cut, min(1 + width // 256, 4)):  # each column of a block has a fixed cost
+    for data in lines.blocks(cut):
         is_whole = is_first and lines.is_done and not lines.data
         read = _refuse_quotes if quoting is None else replace(parser, quoting=quoting)
         yield Block(file, lines.progress(), read, data, is_whole)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .base import BLOCK_BYTES, Bytes
+from .base import BLOCK_BYTES, HEAD_BYTES, Bytes
 from .files import File
 
 BOM = b"\xef\xbb\xbf"
@@ -18,14 +18,14 @@ class Lines:
         self._file, self._stream, self._stored = file, stream, stored
         self._counted = 0
         self.data, self.is_done = bytearray(), False
-        self._read(min(BLOCK_BYTES, file.size + 1) if file.size and stream is stored else BLOCK_BYTES)
+        self._read(min(HEAD_BYTES, file.size + 1) if file.size and stream is stored else HEAD_BYTES)
         if self.data.startswith(BOM):
             del self.data[: len(BOM)]
 
-    def read_more(self, blocks: int = 1) -> None:
+    def read_more(self) -> None:
         if len(self.data) > MOST_RECORD_BYTES:
             raise ValueError(f"{self._file} has a row of more than {MOST_RECORD_BYTES >> 20} MB.")
-        self._read(max(blocks * BLOCK_BYTES, len(self.data)))
+        self._read(max(BLOCK_BYTES, len(self.data)))
 
     def _read(self, size: int) -> None:
         end = len(self.data)
@@ -42,7 +42,7 @@ class Lines:
         before, self._counted = self._counted, min(self._stored.tell(), self._file.size)
         return self._counted - before
 
-    def blocks(self, cut: Callable[[Bytes], int] = len, scale: int = 1) -> Iterator[Bytes]:
+    def blocks(self, cut: Callable[[Bytes], int] = len) -> Iterator[Bytes]:
         """Each ends with a line end. `cut` is given whole lines, and says where their last record ends."""
         while self.data or not self.is_done:
             block, self.data = self.data, bytearray()
@@ -55,7 +55,7 @@ class Lines:
             if block:
                 yield block
             if not self.is_done:
-                self.read_more(scale)
+                self.read_more()
 
     def _give_back(self, block: bytearray, end: int) -> None:
         """Shortens a block in place, as a copy would cost a tenth of parsing it."""

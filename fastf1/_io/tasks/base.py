@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ..._counts.classwise import distinct_labels
 from ..._counts.counts import Counts
-from ..._engine.records import ClassCounts, ContingencyTable, add_part, merge_counts, merge_tables
+from ..._engine.records import ContingencyTable, add_part, merge_tables
 from ..._errors import listing
 from ..._inputs.column import Column
 from ..._inputs.containers import as_keys, as_labels, as_numbers
@@ -18,6 +18,7 @@ from ..columns import matching_columns
 from ..frames import Frame
 from ..inference import infer_keys, label_like
 from ..request import Request
+from .words import Coded
 
 if TYPE_CHECKING:
     from ..source import Source
@@ -46,12 +47,12 @@ class Total(NamedTuple):
     cells: Sequence[ContingencyTable] = ()  # of the keys, the true label and each prediction
     counts: Any = None  # or counts of any type, which may be grouped
     forms: frozenset[str] = frozenset()  # what the task found its columns to hold
-    coded: Sequence[ClassCounts] = ()  # the rows whose labels the task has numbered
+    coded: Coded | None = None  # the rows whose labels the task has numbered
 
     @classmethod
     def of(cls, parts: Iterable[Total]) -> Total:
         cells, counts, forms = list[ContingencyTable](), None, frozenset[str]()
-        coded: list[ClassCounts] = []
+        coded: Coded | None = None
         for part in parts:
             forms |= part.forms
             if {"lists", "matrices"} <= forms:
@@ -61,8 +62,8 @@ class Total(NamedTuple):
                 )
             for table in part.cells:
                 cells = add_part(cells, table, merge_tables)
-            for record in part.coded:
-                coded = add_part(coded, record, merge_counts)
+            if part.coded:
+                coded = coded.plus(part.coded) if coded else part.coded
             if part.counts is not None:
                 counts = part.counts if counts is None else counts + part.counts
         return cls(cells, counts, forms, coded)

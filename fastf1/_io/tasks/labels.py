@@ -6,7 +6,7 @@ from typing import Any
 
 from ..._counts.counts import Counts
 from ..._counts.grouped import GroupedCounts
-from ..._engine.records import ContingencyTable, merge_counts, merge_tables
+from ..._engine.records import ContingencyTable, merge_tables
 from ..._engine.tuples import count_tuples
 from ..._errors import LabelError
 from ..._inputs.containers import as_column, check_same_shape, flatten
@@ -16,16 +16,14 @@ from ..frames import Frame
 from ..inference import as_text, infer_labels
 from ..request import Request
 from .base import AnySource, Batch, Field, Task, Total
+from .words import Coded, Words
 
 
 class LabelTask(Task):
     def __init__(self, request: Request, sources: Sequence[AnySource]) -> None:
         super().__init__(request, sources)
-        self._words = None
-        if not (self.keys or request.weight or self.preds[1:] or any(isinstance(s, Frame) for s in sources)):
-            from .words import Words
-
-            self._words = Words()
+        has_frames = any(isinstance(source, Frame) for source in sources)
+        self._words = None if has_frames or self.keys or request.weight or self.preds[1:] else Words()
 
     def field(self, column: str, side: str) -> Field:
         return Field([column], partial(_checked, name=f"Column {column!r}", is_paired=self.request.apart))
@@ -37,9 +35,8 @@ class LabelTask(Task):
         return bool(self.keys or waits_for_type or self.request.apart)
 
     def count(self, batch: Batch, place: str = "") -> Total:
-        pairs = self.request.pairs or self._needs_cells
-        if self._words and (record := self._words.count(batch["true"], batch["pred0"], pairs)):
-            return Total(coded=[record])
+        if self._words and (codes := self._words.encode(batch["true"], batch["pred0"])) is not None:
+            return Total(coded=Coded(self.request.pairs or self._needs_cells, [codes]))
         labels = [as_column(batch[role], self.name(role, place)) for role in ("true", *self.preds)]
         columns, true, weights = (
             self.key_columns(batch, place) + labels,
@@ -59,7 +56,7 @@ class LabelTask(Task):
         """With the rows whose labels were numbered among the others."""
         if not (self._words and total.coded):
             return total
-        record = self._words.spelled(merge_counts(total.coded))
+        record = self._words.spelled(total.coded)
         if self._needs_cells and (table := record.pairs()):
             return Total(cells=[*total.cells, table.keeping(table.rows > 0)])  # each side's own labels
         counts = Counts(pairs=self.request.pairs) if total.counts is None else total.counts

@@ -3,64 +3,82 @@
 Otherwise each batch would make, sort and merge nearly all the labels as Python strings.
 """
 
+from __future__ import annotations
+
 import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from ..._engine.pairs import count_pairs
-from ..._engine.records import ClassCounts, ContingencyTable, DeferredTable, counts_of_pairs
+from ..._engine.records import ClassCounts, ContingencyTable, DeferredTable, make_table, merge_counts
 from ..._inputs.containers import as_column
 from ..._inputs.labels import objects
 from ..._kernels.text import Vocabulary
 from ..._types import Array
-from ..arrow import ArrowColumn, bytes_of, to_numpy, whole
 
 SAMPLE_ROWS = 1 << 14
+# Counts of so many classes are larger than a batch's codes, so those wait for each other.
+MOST_WAITING_ROWS = 1 << 23
+
+
+class Coded(NamedTuple):
+    """Rows whose labels are codes of `Words`: those that are counted, and the two rows of codes that wait."""
+
+    pairs: bool
+    waiting: Sequence[Array]
+    counted: Sequence[ClassCounts] = ()
+
+    def plus(self, other: Coded) -> Coded:
+        both = Coded(self.pairs, [*self.waiting, *other.waiting], [*self.counted, *other.counted])
+        is_full = sum(codes.shape[1] for codes in both.waiting) > MOST_WAITING_ROWS
+        return Coded(self.pairs, [], [both.record()]) if is_full else both
+
+    def record(self) -> ClassCounts:
+        if not self.waiting:
+            return merge_counts(self.counted)
+        true, pred = (as_column(codes, "The labels") for codes in np.concatenate(self.waiting, axis=1))
+        return merge_counts([*self.counted, count_pairs(true, pred, None, self.pairs, None)])
 
 
 class Words:
     def __init__(self) -> None:
         self._vocabulary, self._lock = Vocabulary(), threading.Lock()
 
-    def count(self, true: ArrowColumn, pred: ArrowColumn, pairs: bool) -> ClassCounts | None:
-        """The counts of the labels' numbers, if the labels are strings and a sample has many."""
+    def encode(self, true: Any, pred: Any) -> Array | None:
+        """The codes of two PyArrow columns without nulls, if they are strings and a sample has many."""
+        import pyarrow as pa
+
+        from ..arrow import bytes_of, to_numpy, whole
+
         if len(true) < SAMPLE_ROWS or {true.type, pred.type} - {pa.string(), pa.large_string()}:
             return None
-        true, pred, sample = whole(true), whole(pred), Vocabulary()
-        _encode(sample, true[:SAMPLE_ROWS])
-        if len(sample) < SAMPLE_ROWS // 8 or true.null_count or pred.null_count:
+        true, pred = whole(true), whole(pred)
+        if Vocabulary().encode_offsets(*bytes_of(true[:SAMPLE_ROWS])).max() < SAMPLE_ROWS // 8:
             return None
         import pyarrow.compute as pc
 
         # A look-up misses the cache and holds the lock, so a right prediction is spared it.
         is_wrong = pc.not_equal(true, pred)
-        wrong = pred.filter(is_wrong)
+        sides = true, pred.filter(is_wrong)
         with self._lock:
-            true_codes, wrong_codes = _encode(self._vocabulary, true), _encode(self._vocabulary, wrong)
-        pred_codes = true_codes.copy()
-        pred_codes[np.flatnonzero(to_numpy(is_wrong))] = wrong_codes
-        return count_pairs(
-            as_column(true_codes, "y_true"), as_column(pred_codes, "y_pred"), None, pairs, None
-        )
+            true_codes, wrong_codes = (self._vocabulary.encode_offsets(*bytes_of(side)) for side in sides)
+        codes = np.stack([true_codes, true_codes])
+        codes[1, np.flatnonzero(to_numpy(is_wrong))] = wrong_codes
+        return codes
 
-    def spelled(self, record: ClassCounts) -> ClassCounts:
-        """Counts of numbers as the counts of their labels."""
+    def spelled(self, coded: Coded) -> ClassCounts:
+        """The counts of the labels themselves."""
+        record = coded.record()
         order = self._vocabulary.order(record.labels)
         labels = objects(self._vocabulary.decode(record.labels, False))[order]
 
         def table() -> ContingencyTable:
-            cells, rank = record.pairs(), np.argsort(order)
+            cells = record.pairs()
             assert cells
-            true, pred = (rank[codes] for codes in cells.codes)
-            spelled = counts_of_pairs(labels, true, pred, cells.amounts, record.n_samples, False).table
-            assert spelled
-            return spelled
+            ranked = make_table([np.argsort(order)] * 2, cells.codes, cells.rows, None)
+            return ranked._replace(labels=[labels, labels])
 
-        cells = record.deferred or record.table
-        deferred = DeferredTable([table], cells.size) if cells else None
+        deferred = DeferredTable([table], cells.size) if (cells := record.deferred or record.table) else None
         return ClassCounts(labels, record.counts[:, order], None, record.n_samples, False, deferred=deferred)
-
-
-def _encode(vocabulary: Vocabulary, text: ArrowColumn) -> Array:
-    return vocabulary.encode_offsets(*bytes_of(text))
