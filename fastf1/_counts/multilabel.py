@@ -50,7 +50,7 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
         cells, and a sample that has no others is dropped.
     keep_samples : bool, optional
         Whether to keep each sample's labels, which intervals of macro and weighted averages need. By
-        default they are kept up to about a million true or predicted labels, or 16 million dense cells.
+        default they are kept up to about a million true or predicted labels, or 8 million dense cells.
 
     Examples
     --------
@@ -196,6 +196,17 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
         return formulas.true_negatives(counts._counts(record, self._chosen), known)
 
     def reset(self) -> MultilabelCounts:
+        """Forget all that was counted, and the matrices' columns. Keep the options.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> fastf1.MultilabelCounts().update([[1, 0]], [[1, 1]]).reset().update([[1]], [[1]]).labels
+        array([0])
+        """
         with self._lock:
             self._width = None if self._chosen is None else len(self._chosen)
             self._names: tuple[str, ...] | None = None  # of the columns, once a frame has given them
@@ -226,7 +237,7 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
 
     def _count(self, batch: Batch) -> ClassCounts:
         only = None if self._chosen is None else self._sorted[0]
-        record = batch.count(only, self._wants_samples)
+        record = batch.counted(only, self._wants_samples)
         if self._marker is not None and record.table and len(record.table.codes) == 3:
             labels, codes = record.table.labels, record.table.codes
             table = record.table._replace(

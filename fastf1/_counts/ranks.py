@@ -12,8 +12,8 @@ import numpy as np
 from .._engine.label_sets import true_columns
 from .._engine.ranks import GAIN_UNIT, RankHits, count_rankings, count_top_scores, merge_hits, whole_gains
 from .._errors import UndefinedMetricWarning, invalid_parameter, warn
-from .._inputs.containers import as_weights, check_same_shape
-from .._inputs.indicators import as_label_scores
+from .._inputs.containers import as_array, as_weights, check_same_shape
+from .._inputs.indicators import as_label_scores, column_names, order_of_names
 from .._inputs.label_lists import as_label_lists, as_padding, warn_of_other_layouts
 from .._metrics.scoring import Average, Scoring
 from .._metrics.table import Needs
@@ -49,7 +49,7 @@ class RankCounts(BaseCounts[RankHits], saved_as="ranks"):
         if isinstance(k, bool) or not isinstance(k, numbers.Integral) or not 1 <= k <= MOST_RANKS:
             raise invalid_parameter("k", k, f"a whole number from 1 to {MOST_RANKS:,}")
         super().__init__()
-        self._k = int(k)
+        self._k: int = int(k)
 
     @property
     def k(self) -> int:
@@ -124,6 +124,8 @@ class RankCounts(BaseCounts[RankHits], saved_as="ranks"):
         0.75
         """
         scores = as_label_scores(y_score)
+        order = order_of_names(column_names(y_true), column_names(y_score), ("y_true", "y_score"))
+        y_true = y_true if order is None else as_array(y_true, "y_true")[:, order]
         true = true_columns(y_true, scores, None if classes is None else distinct_labels(classes, "classes"))
         self._add(count_top_scores(true, scores, self._k, as_weights(sample_weight, scores.shape[:1])))
         return self

@@ -55,16 +55,22 @@ class Bits(NamedTuple):
 
     start: int
     shape: tuple[int, ...]
-    packed: list[tuple[Array, bool]]  # for each side, with whether that order is Fortran's
+    packed: list[tuple[Array, bool]]  # for each side, with whether that is a label at a time
 
     @staticmethod
     def of(start: int, true: Array, pred: Array) -> Bits:
-        return Bits(start, true.shape, [(np.packbits(own.ravel("A")), own.flags.fnc) for own in (true, pred)])
+        sides = [(own, own.strides[0] < own.strides[1]) for own in (true, pred)]
+        packed = [
+            (np.packbits(own.T, axis=1) if by_label else np.packbits(own), by_label)
+            for own, by_label in sides
+        ]
+        return Bits(start, true.shape, packed)
 
     def side(self, index: int) -> Array:
         bits, by_label = self.packed[index]
-        cells = np.unpackbits(bits, count=self.shape[0] * self.shape[1]).view(bool)
-        return cells.reshape(self.shape, order="F" if by_label else "C")
+        if by_label:
+            return np.unpackbits(bits, axis=1, count=self.shape[0]).T
+        return np.unpackbits(bits, count=self.shape[0] * self.shape[1]).reshape(self.shape)
 
 
 def sets_of_bits(blocks: Sequence[Bits]) -> tuple[Sets, Sets]:

@@ -212,6 +212,7 @@ def _scan(
                 each_sample[:, start:stop] = samples
             if outcomes is not None:
                 outcomes.add(samples, weight)
+            del samples  # before the next block makes its own
         return accumulator, outcomes
 
     results = in_threads(count, shares)
@@ -220,7 +221,9 @@ def _scan(
         total.absorb(accumulator)
         if found and outcomes:
             found.absorb(outcomes, [None] * outcome_columns)
-    return total, found and table_of_numbers(found.table.keys(), found.table.rows(), found.table.weights())
+    if found is None:
+        return total, None
+    return total, table_of_numbers(found.table.keys(), found.table.rows(), found.table.weights())
 
 
 def _record(

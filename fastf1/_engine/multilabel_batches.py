@@ -39,7 +39,7 @@ from .multilabel import count_cells, count_sets
 from .records import ClassCounts
 
 # Sizes are in labels of a list. So many cells of a dense matrix cost about as much as one.
-CELLS_A_LABEL = 16
+CELLS_A_LABEL = 8
 SMALL_BATCH = 1 << 13
 FULL_BACKLOG = 1 << 17
 BATCH_OVERHEAD = 128  # the memory of its arrays
@@ -63,10 +63,10 @@ class Batch(NamedTuple):
             return len(self.true.bounds) + len(self.true.indices) + len(self.pred.indices)
         return self.true.shape[0] * self.true.shape[1] // CELLS_A_LABEL
 
-    def count(self, only: Array | None, wants_samples: Callable[[int], bool]) -> ClassCounts:
+    def counted(self, only: Array | None, wants_samples: Callable[[int], bool]) -> ClassCounts:
         """`only` holds the sorted labels of lists that count, if not all."""
         true, pred, weights, labels = self.true, self.pred, self.weights, self.labels
-        keeps = weights is None and wants_samples(self.size // 2)
+        keeps = weights is None and wants_samples(self.size // (1 if isinstance(true, Cells) else 2))
         if isinstance(true, Cells):
             kept: list[Bits] = []
             record = count_cells(true, pred, weights, True, kept=kept if keeps else None)
@@ -188,9 +188,10 @@ def batch_of_matrices(
     true, pred = _matrix(y_true, "y_true"), _matrix(y_pred, "y_pred")
     axis, weights = _layout(true, pred, "y_pred", axis, sample_weight)
     names, order = _match_columns(y_true, y_pred, "y_pred", axis)
-    if not isinstance(pred, Sets):
-        pred = Binary(pred if order is None else pred[:, order], "y_pred", axis)
-    return _batch(true, pred, weights, axis, ignore, names)
+    cells = (
+        pred if isinstance(pred, Sets) else Binary(pred if order is None else pred[:, order], "y_pred", axis)
+    )
+    return _batch(true, cells, weights, axis, ignore, names)
 
 
 def batch_of_scores(
@@ -253,10 +254,7 @@ def _match_columns(
     y_true: Data, other: Data, name: str, axis: int
 ) -> tuple[tuple[str, ...] | None, Array | None]:
     """The names of the columns, and where each of y_true's lies in the other frame if that is elsewhere."""
-    true, theirs = (
-        column_names(own) if axis == 1 and len(getattr(own, "shape", ())) == 2 else None
-        for own in (y_true, other)
-    )
+    true, theirs = (column_names(own) if axis == 1 else None for own in (y_true, other))
     return true or theirs, order_of_names(theirs, true, (name, "y_true"))
 
 
@@ -270,7 +268,7 @@ def _thresholds(threshold: Data, width: int, names: tuple[str, ...] | None, orde
     )
     if values.shape not in ((), (width,)) or np.isnan(values).any():
         raise invalid_parameter("threshold", threshold, expected)
-    own = column_names(threshold)
+    own = column_names(threshold, ndim=1)
     if own and names and set(own) == set(names):
         order = order_of_names(own, names, ("threshold", "y_true"))
     return values.reshape(-1) if order is None or values.ndim == 0 else values[order]

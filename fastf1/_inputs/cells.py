@@ -102,7 +102,7 @@ class Binary(_Arrays):
             cells = read_cells(values, self.ignore if _can_hold(values.dtype, self.ignore) else None)
             if cells is not None:
                 return cells
-        cells = np.frompyfunc(self._byte, 1, 1)(values).astype(np.int8)
+        cells = np.fromiter(map(self._byte, values.flat), np.int8).reshape(values.shape)
         for sample, label in np.argwhere(cells < 0)[:1]:
             place = [*np.unravel_index(start + sample, self.chunks[0].shape[:-1])]
             place.insert(self.axis, label)

@@ -101,9 +101,9 @@ def as_indicators(data: Data, name: str) -> Indicators:
     return sets_of_sparse(matrix, name) if is_sparse(data) else matrix
 
 
-def column_names(data: Data) -> tuple[str, ...] | None:
-    """The names of a frame's columns, or of a pandas Series' items, unless they only number them."""
-    if type(data) is np.ndarray:
+def column_names(data: Data, ndim: int = 2) -> tuple[str, ...] | None:
+    """The names of a frame's columns, or with ndim=1 of a pandas Series' items, unless they are numbered."""
+    if type(data) is np.ndarray or len(getattr(data, "shape", ())) != ndim:
         return None
     names = data.index if is_instance(data, "pandas", "Series") else getattr(data, "columns", None)
     names = data.schema.names if is_instance(data, "pyarrow", "Table", "RecordBatch") else names
@@ -243,8 +243,9 @@ def sets_of_dense(matrix: Array, name: str, first_row: int = 0) -> Sets:
     for start in range(0, rows, step):
         ones = ones_of(matrix[start : start + step], name, first_row + start)
         places.append(np.flatnonzero(ones) + start * width)
-    row, column = np.divmod(np.concatenate(places), width)
-    return Sets(np.cumsum(np.bincount(row + 1, minlength=rows + 1)), column, width)
+    found, firsts = np.concatenate(places), np.arange(rows + 1) * width
+    bounds = found.searchsorted(firsts)
+    return Sets(bounds, found - firsts[:-1].repeat(np.diff(bounds)), width)
 
 
 def columns_of_ones(matrix: Indicators, name: str) -> Iterator[Array]:

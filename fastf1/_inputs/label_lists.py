@@ -114,7 +114,7 @@ def _rows_of_one_length(data: Data, name: str) -> LabelLists:
         raise _nested(name)
     rows, length = (*labels.shape, 1)[:2]
     dtype = np.int32 if labels.size + length < 2**31 else np.int64
-    bounds = np.arange(0, labels.size + 1, length, dtype) if length else np.zeros(rows + 1, dtype)
+    bounds = np.arange(0, labels.size + 1, length, dtype=dtype) if length else np.zeros(rows + 1, dtype)
     return LabelLists(bounds, labels)
 
 

@@ -1,4 +1,4 @@
-/* Turning the cells of a matrix into bytes: plain C that compilers vectorise, built for each instruction set. */
+/* The cells of a matrix as bytes: plain C that compilers vectorise, built for each instruction set. */
 #ifndef FASTF1_CELLS_H
 #define FASTF1_CELLS_H
 
@@ -25,7 +25,7 @@
         return other;                                                                                       \
     }
 
-/* Writes whether each score reaches its own threshold, or the first if `shared`. Returns 0 unless one is NaN. */
+/* Writes whether each score reaches its own threshold, or the first if `shared`. Returns 1 at a NaN. */
 #define REACH(name, type, target)                                                                           \
     target static int name(const type *scores, ptrdiff_t n, const type *thresholds, int shared,             \
                            uint8_t *__restrict out) {                                                       \

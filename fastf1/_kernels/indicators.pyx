@@ -11,7 +11,13 @@ from libc.string cimport memset
 
 from . cimport simd
 
+
+cdef extern from "indicators.h" nogil:
+    Py_ssize_t sum_short_lines(simd.SimdLevel level, const uint8_t* true, const uint8_t* pred,
+                               Py_ssize_t lines, Py_ssize_t width, int64_t* counts)
+
 cdef enum:
+    SHORT_LINE = 512
     # Narrow lines are added this many bytes at a time, to fill the vectors.
     FOLDED_WIDTH = 2048
 
@@ -30,11 +36,13 @@ def count_along(const uint8_t[:, :] true not None, const uint8_t[:, :] pred not 
     result = np.empty((3, true.shape[0]), np.int64)
     cdef int64_t[:, ::1] counts = result
     cdef simd.Ones ones
-    cdef Py_ssize_t line
+    cdef Py_ssize_t line, summed = 0, lines = true.shape[0], width = true.shape[1]
     cdef bint invalid = False
     with nogil:
-        for line in range(true.shape[0]):
-            invalid |= simd.loops.sum_along(&true[line, 0], &pred[line, 0], true.shape[1], &ones) != 0
+        if lines and width <= SHORT_LINE and true.strides[0] == width and pred.strides[0] == width:
+            summed = sum_short_lines(simd.level, &true[0, 0], &pred[0, 0], lines, width, &counts[0, 0])
+        for line in range(summed, lines):
+            invalid |= simd.loops.sum_along(&true[line, 0], &pred[line, 0], width, &ones) != 0
             counts[0, line] = ones.in_both
             counts[1, line] = ones.in_pred - ones.in_both
             counts[2, line] = ones.in_true - ones.in_both

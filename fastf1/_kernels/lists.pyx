@@ -9,22 +9,21 @@ from cpython.long cimport PyLong_CheckExact
 from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from cpython.tuple cimport PyTuple_CheckExact
-from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, int64_t
+from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, int64_t, uintptr_t
 
-from .compiler cimport read_index
+from .compiler cimport prefetch, read_index
 
 cnp.import_array()
 
-
-cdef extern from "Python.h":
-    long long PyLong_AsLongLongAndOverflow(object integer, int* overflow)  # which cannot fail on an int
+cdef enum:
+    AHEAD = 16  # rows
 
 ctypedef fused label_t:
     int32_t
     int64_t
 
 cdef enum Outcome:
-    COPIED, TOO_NARROW, NOT_INTEGERS
+    COPIED, TOO_NARROW, NOT_INTEGERS, FAILED
 
 
 cdef inline object row_at(rows, Py_ssize_t index):
@@ -48,23 +47,44 @@ cdef inline bint is_index_vector(row) noexcept:
             and cnp.PyArray_ISCARRAY_RO(array))
 
 
-cdef inline Outcome copy_items(PyObject** items, Py_ssize_t n, label_t* out) noexcept:
+cdef inline int fetch_ahead(rows, Py_ssize_t index, Py_ssize_t n) except -1:
+    """A row, its items and its labels are three reads that wait on one another, and may each lie anywhere."""
+    cdef Py_ssize_t i
+    if index + 3 * AHEAD >= n:
+        return 0
+    with cython.critical_section(rows):
+        if PyList_CheckExact(rows) and PyList_GET_SIZE(rows) == n:
+            prefetch(<uintptr_t>PySequence_Fast_ITEMS(rows)[index + 3 * AHEAD])
+        elif not PyList_CheckExact(rows):
+            prefetch((<uintptr_t*>cnp.PyArray_GETPTR1(<cnp.ndarray>rows, index + 3 * AHEAD))[0])
+    row = row_at(rows, index + 2 * AHEAD)
+    if is_sequence(row):
+        prefetch(<uintptr_t>PySequence_Fast_ITEMS(row))
+    elif cnp.PyArray_CheckExact(row):
+        prefetch(<uintptr_t>cnp.PyArray_DATA(<cnp.ndarray>row))
+        prefetch(<uintptr_t>cnp.PyArray_DIMS(<cnp.ndarray>row))
+    row = row_at(rows, index + AHEAD)
+    if is_sequence(row):
+        with cython.critical_section(row):
+            for i in range(min(PySequence_Fast_GET_SIZE(row), 8)):
+                prefetch(<uintptr_t>PySequence_Fast_ITEMS(row)[i])
+    return 0
+
+
+cdef inline Outcome copy_items(PyObject** items, Py_ssize_t n, label_t* out) except FAILED:
     cdef Py_ssize_t i
     cdef int64_t label
-    cdef int overflow
     for i in range(n):
         if not PyLong_CheckExact(<object>items[i]):
             return NOT_INTEGERS
-        label = PyLong_AsLongLongAndOverflow(<object>items[i], &overflow)
-        if overflow:
-            return NOT_INTEGERS
+        label = <object>items[i]
         if label_t is int32_t and not INT32_MIN <= label <= INT32_MAX:
             return TOO_NARROW
         out[i] = <label_t>label
     return COPIED
 
 
-cdef inline Outcome copy_vector(cnp.ndarray row, Py_ssize_t n, label_t* out) noexcept:
+cdef inline Outcome copy_vector(cnp.ndarray row, Py_ssize_t n, label_t* out) except FAILED:
     cdef Py_ssize_t i
     cdef int64_t label
     for i in range(n):
@@ -75,7 +95,7 @@ cdef inline Outcome copy_vector(cnp.ndarray row, Py_ssize_t n, label_t* out) noe
     return COPIED
 
 
-cdef inline Outcome copy_row(row, Py_ssize_t n, label_t* out) noexcept:
+cdef inline Outcome copy_row(row, Py_ssize_t n, label_t* out) except FAILED:
     if not is_sequence(row):
         return copy_vector(<cnp.ndarray>row, n, out)
     with cython.critical_section(row):
@@ -94,12 +114,20 @@ cdef Py_ssize_t count_rows(rows) except -1:
 
 def join_integers(rows):
     """The bounds of the rows and all their labels, or None unless these are plain integers of 64 bits."""
+    try:
+        return copy_rows(rows)
+    except OverflowError:
+        return None
+
+
+cdef copy_rows(rows):
     cdef Py_ssize_t index = 0, size, end = 0, n = count_rows(rows)
     cdef cnp.ndarray bounds = np.empty(n + 1, np.int64), labels = np.empty(0, np.int32)
     cdef int64_t* ends = <int64_t*>cnp.PyArray_DATA(bounds)
     cdef Outcome outcome
     ends[0] = 0
     while index < n:
+        fetch_ahead(rows, index, n)
         row = row_at(rows, index)
         if is_sequence(row):
             size = PySequence_Fast_GET_SIZE(row)
@@ -142,6 +170,7 @@ def join_objects(rows, as_list):
     cdef int64_t[::1] bounds = np.zeros(n + 1, np.int64)
     cdef list labels = []
     for index in range(n):
+        fetch_ahead(rows, index, n)
         row = row_at(rows, index)
         if cnp.PyArray_CheckExact(row) and cnp.PyArray_NDIM(row) == 1 and cnp.PyArray_ISOBJECT(row):
             row = cnp.PyArray_ToList(row)

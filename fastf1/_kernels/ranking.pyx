@@ -13,8 +13,16 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
 from .compiler cimport read_index
-from .floats cimport SCORE_FLOAT64, ScoreMatrix, read_doubles, read_floats, score_address, score_at, view_scores
-from .sets cimport Side, find_row, view_side
+from .floats cimport (
+    SCORE_FLOAT64,
+    ScoreMatrix,
+    read_doubles,
+    read_floats,
+    score_address,
+    score_at,
+    view_scores,
+)
+from .sets cimport Row, Side, read_row, view_side
 
 cnp.import_array()
 
@@ -129,7 +137,7 @@ cdef inline cython.floating least_candidate(const cython.floating* scores, Py_ss
 
 cdef inline Py_ssize_t rank_few(const cython.floating* scores, Py_ssize_t n, Py_ssize_t k,
                                 int64_t* out) noexcept nogil:
-    """Ranks without the heap's unpredictable branches. Returns the ranks filled, or -1 to leave it the row."""
+    """Ranks without the heap's unpredictable branches. Returns the ranks filled, or -1 to give up."""
     cdef cython.floating candidates[FEW_CANDIDATES + LANES]
     cdef int64_t columns[FEW_CANDIDATES + LANES]
     cdef int64_t ranked[FEW_CANDIDATES]
@@ -161,8 +169,8 @@ cdef inline Py_ssize_t rank_few(const cython.floating* scores, Py_ssize_t n, Py_
     return min(size, k)
 
 
-cdef inline Py_ssize_t rank_row(Heap* heap, const ScoreMatrix* matrix, Py_ssize_t row, cython.floating* buffer,
-                                int64_t* out) noexcept nogil:
+cdef inline Py_ssize_t rank_row(Heap* heap, const ScoreMatrix* matrix, Py_ssize_t row,
+                                cython.floating* buffer, int64_t* out) noexcept nogil:
     """Returns the ranks filled, or -1 at a NaN."""
     cdef Py_ssize_t n, filled, column = 0
     cdef const cython.floating* scores
@@ -186,14 +194,15 @@ cdef inline Py_ssize_t rank_row(Heap* heap, const ScoreMatrix* matrix, Py_ssize_
 cdef Py_ssize_t rank_entries(Heap* heap, const Side* side, const ScoreMatrix* scores, Py_ssize_t row,
                              int64_t* out) noexcept nogil:
     """Returns the ranks filled, or -1 at a NaN or if the row points out of bounds."""
-    cdef int64_t i, start, stop
+    cdef int64_t i
     cdef double score
-    if not find_row(side, row, &start, &stop):
+    cdef Row entries
+    if not read_row(side, row, &entries):
         return -1
-    for i in range(start, stop):
-        score = score_at(score_address(scores, i, 0), scores.kind)
+    for i in range(entries.size):
+        score = score_at(score_address(scores, entries.start + i, 0), scores.kind)
         if score >= heap.floor and score > -INFINITY:
-            offer(heap, Entry(score, read_index(side.indices.data, side.indices.width == 8, i)))
+            offer(heap, Entry(score, read_index(entries.labels, entries.wide, i)))
         elif score != score:
             return -1
     return drain(heap, out)

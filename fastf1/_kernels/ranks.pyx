@@ -9,27 +9,20 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport int64_t, uint64_t, uintptr_t
+from libc.stdint cimport int64_t, uint64_t
 
 from . cimport hashing, simd
 from .blocks cimport view_weights
-from .compiler cimport prefetch, read_index
+from .compiler cimport read_index
 from .hashing cimport mix
-from .sets cimport Side, find_row, view_side
+from .sets cimport SHORT_ROW, Row, Side, match_short_row, read_row, view_side
 
 cnp.import_array()
-
-
-cdef extern from "ranks.h" nogil:
-    enum: SHORT_ROW
-    int match_short_row(simd.SimdLevel level, const char* truth, bint wide_true, int n_true,
-                        const char* ranked, bint wide_ranked, int n_ranked)
 
 cdef enum:
     PATTERNS = 256  # of hits in a short row
     # So sparse a table that a short row seldom meets a collision, and still in the first-level cache.
     LEAST_BITS = 10
-    AHEAD_BYTES = 1024
 
 
 cdef struct Slot:
@@ -41,12 +34,6 @@ cdef struct Table:
     Slot* slots
     uint64_t mask, seed
     int shift
-
-
-cdef struct Row:
-    const char* labels
-    int64_t size
-    bint wide
 
 
 cdef struct Cell:
@@ -71,15 +58,6 @@ cdef inline uint64_t mark(Table table, Row row, int64_t i, uint64_t oldest, uint
     cdef uint64_t before = slot.stamp
     slot.label, slot.stamp = label, stamp
     return before
-
-
-cdef inline bint read_row(const Side* side, Py_ssize_t index, Row* row) noexcept nogil:
-    cdef int64_t start, stop
-    if not find_row(side, index, &start, &stop):
-        return False
-    row[0] = Row(side.indices.data + start * side.indices.width, stop - start, side.indices.width == 8)
-    prefetch(<uintptr_t>row.labels + AHEAD_BYTES)
-    return True
 
 
 cdef inline void add_hit(Cell* cell, Cell* above, int64_t gain, int64_t hit, int64_t rows) noexcept nogil:
@@ -189,7 +167,8 @@ cdef class RankCounters:
 
     def count(self, true_bounds, true_labels, ranked_bounds, ranked_labels, weight):
         """Adds rows, and returns how many. It stops at one that repeats a label or points out of bounds."""
-        cdef Side truth = view_side(true_bounds, true_labels), rankings = view_side(ranked_bounds, ranked_labels)
+        cdef Side truth = view_side(true_bounds, true_labels)
+        cdef Side rankings = view_side(ranked_bounds, ranked_labels)
         cdef Py_ssize_t row = 0, n = truth.bounds.size - 1
         cdef const double* weights = view_weights(weight, n)
         cdef Row true, ranked

@@ -7,7 +7,7 @@ import pytest
 from plain import noisy_indicators
 
 import fastf1
-from fastf1._engine.multilabel import count_indicators
+from fastf1._engine.multilabel import count_indicators, count_sets
 from fastf1._inputs.indicators import Sets
 
 pytestmark = pytest.mark.usefixtures("each_instruction_set", "each_thread_count")
@@ -66,3 +66,30 @@ def test_a_value_other_than_0_and_1_is_found(order, value):
     for weights in (None, np.ones(900)):
         with pytest.raises(ValueError, match=f"y_pred holds {value} at row 899, column 10"):
             fastf1.MultilabelCounts().update(true, pred, weights)
+
+
+@pytest.mark.parametrize("dtypes", [("i4", "i4"), ("i8", "i4"), ("i8", "i8")], ids=str)
+def test_short_and_long_rows_share_counters_that_carry(dtypes):
+    """Rows have 0 to 10 entries in any order, and some repeat one."""
+    rng, width = np.random.default_rng(0), 40
+    sides = [[rng.integers(0, width - 1, rng.integers(11)) for _ in range(9000)] for _ in dtypes]
+    true, pred = (np.array([np.bincount(row, minlength=width) > 0 for row in rows]) for rows in sides)
+    sets = [
+        Sets(np.cumsum([0, *map(len, rows)]), np.concatenate(rows).astype(dtype), width)
+        for rows, dtype in zip(sides, dtypes, strict=True)
+    ]
+    planes, each = np.stack([true & pred, ~true & pred, true & ~pred]), np.empty((3, 9000), np.int64)
+    record = count_sets(*sets, None, False, each, only_named=True)
+    assert record.labels.tolist() == list(range(width - 1))
+    assert record.counts.tolist() == planes.sum(axis=1)[:, :-1].tolist()
+    assert np.array_equal(each, planes.sum(axis=2))
+
+
+@pytest.mark.parametrize("label", [-1, -9, 8, 2**31, 2**32 + 1, -(2**63)])
+@pytest.mark.parametrize("place", [0, 3, 7])
+def test_a_label_out_of_range_in_a_short_row_is_found(label, place):
+    good, bad = (Sets(np.array([0, place + 1]), np.arange(place + 1), 8) for _ in range(2))
+    bad.indices[place] = label
+    for sides, name in (((good, bad), "y_pred"), ((bad, good), "y_true")):
+        with pytest.raises(ValueError, match=f"{name} is malformed"):
+            count_sets(*sides, None, True)
