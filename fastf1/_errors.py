@@ -65,7 +65,7 @@ def invalid_parameter(name: str, value: object, expected: str) -> InvalidParamet
 
 def brief(value: Any) -> str:
     """A value as a message shows it: a plain Python literal, cut short if it is long."""
-    is_number_or_text = getattr(value, "shape", None) == () and value.dtype.kind in "biufUS"
+    is_number_or_text = getattr(value, "shape", None) == () and getattr(value.dtype, "kind", "O") in "biufUS"
     text = repr(value.item() if is_number_or_text else value)
     return text if len(text) <= 80 else text[:77] + "..."
 
