@@ -191,7 +191,8 @@ def count(
     threshold : float, optional
         The least score that is positive. With `multilabel` it is 0.5 by default, for scores from 0 to 1.
     classes : array-like, optional
-        The class of each place in a list of scores. By default they are 0, 1 and so on.
+        The class of each place in a list of scores, by default 0, 1 and so on. With `spans`, the tag of
+        each number.
     pos_label, decimals
         As for `ThresholdCounts`, where there is one score a row.
     top_k : int, optional

@@ -122,10 +122,10 @@ class Request:
         self._needs("threshold", self.multilabel or self.scores, "multilabel", "scores")
         self._needs("label_columns", self.multilabel, "multilabel")
         self._needs("label_separator", self.has_lists, "multilabel", "top_k", "spans")
-        self._needs("classes", self.multilabel or self.scores, "scores", "multilabel")
+        self._needs("classes", self.multilabel or self.scores or self.spans, "scores", "multilabel", "spans")
         self._needs("scheme", self.spans, "spans")
         self._needs("decimals", self.scores, "scores")
-        self._excludes("spans", "multilabel", "scores", "top_k", "ignore", "pairs")
+        self._excludes("spans", "multilabel", "scores", "top_k", "pairs")
         self._excludes("top_k", "threshold", "ignore", "pairs", "decimals")
         if self.top_k is not None and not self.multilabel:
             self._excludes("top_k", "labels")

@@ -1,9 +1,10 @@
 """Dask and Spark, started here on 127.0.0.1."""
 
+import datetime
 import os
-import shutil
+import time
+import warnings
 import signal
-import sys
 
 import dask.array as da
 import dask.dataframe as dd
@@ -32,6 +33,47 @@ def assert_counts_of_frame(table):
     }
 
 
+TRUTH = FRAME.drop(columns="y_pred").assign(doc=FRAME.index // 9, line=(FRAME.index % 9).astype(str))[:5990]
+# Ids are missing, extra and repeated, and stored as other types than in the truth.
+GUESSES = (
+    FRAME[["y_pred"]]
+    .assign(doc=(FRAME.index // 9).astype(str), line=FRAME.index % 9)[7:]
+    .iloc[::-1]
+    .pipe(lambda rows: pd.concat([rows, rows[100:103].assign(y_pred="again")], ignore_index=True))
+)
+SCORES = pd.DataFrame(
+    {"y_true": TRUE % 2, "y_pred": (PRED / 30).astype("f4"), "w": TRUE % 4 / 2, "g": PRED % 3}
+)
+LOGITS = np.random.default_rng(0).integers(0, 9, (6000, 4)) / 2  # with ties
+
+
+def assert_joins_as_frames_do(distribute):
+    def outcome(table, truth, **options):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            groups = fastf1.count(table, weight="w", by="a.`b", truth=truth, on=["doc", "line"], **options)
+        findings = [
+            str(warning.message) for warning in caught if str(warning.message).startswith("The table")
+        ]
+        return {key: cells_of(counts) for key, counts in groups.items()}, findings
+
+    table, truth = distribute(GUESSES), distribute(TRUTH)
+    for options in ({"repeated": "first", "missing": "drop"}, {"repeated": "last", "missing_as": "none"}):
+        expected = outcome(GUESSES, TRUTH, extra="drop", **options)
+        assert outcome(table, truth, extra="drop", **options) == expected and len(expected[1]) == 3
+    with pytest.raises(ValueError, match="The table has repeated rows for 3 ids"):
+        outcome(table, truth)
+
+
+def assert_scores_as_frames_do(table):
+    for options in ({}, {"weight": "w", "ignore": 7}, {"decimals": 1}):
+        found, expected = (fastf1.count(each, scores=True, by="g", **options) for each in (table, SCORES))
+        assert [(own.n_samples, own.score("roc_auc")) for own in found.values()] == [
+            (own.n_samples, pytest.approx(own.score("roc_auc"))) for own in expected.values()
+        ]
+    assert cells_of(fastf1.count(table, scores=True, threshold=0.7)) == cells(TRUE % 2, PRED >= 21)
+
+
 @pytest.fixture(scope="module")
 def _cluster():
     options = {
@@ -47,6 +89,38 @@ def _cluster():
 class TestDask:
     def test_frames(self):
         assert_counts_of_frame(dd.from_pandas(FRAME, npartitions=70))
+
+    def test_joins(self):
+        assert_joins_as_frames_do(
+            lambda frame: dd.from_pandas(frame.reset_index(drop=True), npartitions=len(frame) % 7)
+        )
+        with pytest.raises(ValueError, match="on= to join them"):
+            fastf1.count(dd.from_pandas(GUESSES), truth=TRUTH)
+
+    def test_scores(self):
+        assert_scores_as_frames_do(dd.from_pandas(SCORES, npartitions=5))
+        arrays = {"y_true": da.from_array(TRUE % 4, 700), "y_pred": da.from_array(LOGITS, (1000, 2))}
+        assert cells_of(fastf1.count(arrays, scores=True)) == cells(TRUE % 4, LOGITS.argmax(1))
+
+    @pytest.mark.parametrize("options", [{"multilabel": True}, {"top_k": 2}, {"spans": True}])
+    def test_lists(self, options, tmp_path):
+        tags = np.array(["O", "B-A", "I-A", "B-B"])
+        true, pred = (tags[np.argsort(own)[:, :3]].tolist() for own in (LOGITS, LOGITS[::-1]))
+        frame = pd.DataFrame({"id": FRAME.index, "y_true": true, "y_pred": pred})
+        frame.to_parquet(tmp_path / "lists.parquet", row_group_size=1000)
+        metric = "ndcg@2" if "top_k" in options else "f1_macro"
+        expected = fastf1.count(frame, **options).score(metric)
+        for table in (
+            dd.read_parquet(tmp_path / "lists.parquet", split_row_groups=True),
+            dd.from_pandas(frame, 3),
+        ):
+            for pairing in ({}, {"truth": frame[::-1], "on": "id"}):
+                assert fastf1.count(table, **options, **pairing).score(metric) == pytest.approx(expected)
+
+    def test_matrices(self):
+        true, pred = LOGITS > 2, LOGITS[::-1] > 1
+        arrays = {"y_true": da.from_array(true, (900, 3)), "y_pred": da.from_array(pred, 2000)}
+        assert fastf1.count(arrays, multilabel=True).fp.tolist() == (pred & ~true).sum(0).tolist()
 
     def test_masks_in_chunks_that_differ(self):
         true, pred = TRUE.reshape(10, 20, 30), PRED.reshape(10, 20, 30)
@@ -75,26 +149,6 @@ class TestDask:
         assert cells_of(counts) == cells(FRAME["y_true"], FRAME["y_pred"])
 
 
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
-        pytest.skip("Spark needs Java, and there is none")
-    from pyspark.sql import SparkSession
-
-    settings = {
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.sql.shuffle.partitions": "2",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as session:
-            yield session
-
-
 class TestSpark:
     def test_frames(self, spark, tmp_path):
         FRAME.to_parquet(tmp_path / "rows.parquet")
@@ -110,3 +164,35 @@ class TestSpark:
             fastf1.count(frame, pred="full", weight="w")
         assert fastf1.count(frame.limit(0)).n_samples == 0
         assert np.array_equal(fastf1.count(frame.limit(1), weight="w").tp, [0.5])
+
+    def test_joins(self, spark, tmp_path):
+        def distribute(frame):
+            frame.to_parquet(path := tmp_path / f"{len(frame)}.parquet", index=False)
+            return spark.read.parquet(str(path))
+
+        assert_joins_as_frames_do(distribute)
+
+    def test_scores(self, spark, tmp_path):
+        SCORES.assign(logits=LOGITS.tolist(), four=TRUE % 4).to_parquet(tmp_path / "scores.parquet")
+        frame = spark.read.parquet(str(tmp_path / "scores.parquet"))
+        assert_scores_as_frames_do(frame)
+        assert cells_of(fastf1.count(frame, "four", "logits", scores=True)) == cells(
+            TRUE % 4, LOGITS.argmax(1)
+        )
+
+    def test_keys_and_labels_stay_as_stored(self, spark, monkeypatch):
+        monkeypatch.setenv("TZ", "America/New_York")  # where both of these times are 01:30
+        time.tzset()
+        try:
+            frame = spark.sql(
+                "SELECT collate(label, 'UTF8_LCASE') AS y_true, 'a' AS y_pred, timestamp_seconds(s) AS at "
+                "FROM VALUES ('a', 1793511000), ('A', 1793511000), ('a', 1793514600) AS t(label, s)"
+            )
+            groups = fastf1.count(frame, by="at")
+        finally:
+            monkeypatch.undo()
+            time.tzset()
+        assert {key: cells_of(counts) for key, counts in groups.items()} == {
+            datetime.datetime(2026, 11, 1, 5, 30): cells("aA", "aa"),
+            datetime.datetime(2026, 11, 1, 6, 30): cells("a", "a"),
+        }

@@ -14,6 +14,7 @@ from ..._inputs.labels import bad_label
 from ..._types import Array, Data
 from ..arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
 from ..inference import as_text
+from ..readers.base import RowError
 
 # Lists that were split from text say so in their type, as their labels get theirs at the end.
 _UNTYPED = pa.field("untyped", pa.large_string())
@@ -29,6 +30,9 @@ def as_lists(column: ArrowColumn, name: str, separator: str | None, default: str
     if is_list(array.type):
         if array.null_count:
             raise bad_label(name, int(to_numpy(array.is_null()).argmax()), None)
+        if (items := array.flatten()).null_count:
+            row = bounds_of(array).searchsorted(to_numpy(items.is_null()).argmax(), "right") - 1
+            raise RowError(int(row), f"has a missing value in a list. {name} must have none.")
         return _plain_lists(array)
     values = decoded(array)
     if pa.types.is_null(values.type):

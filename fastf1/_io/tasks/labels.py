@@ -32,7 +32,7 @@ class LabelTask(Task):
     def _needs_cells(self) -> bool:
         """Counts are quicker than a table of cells, but cannot have keys, nor change their labels' type."""
         waits_for_type = self.untyped or (self.from_files and self.ignore is not None)
-        return bool(self.keys or waits_for_type or self.request.apart)
+        return bool(self.keys or waits_for_type or self.request.apart or self.request.scores)
 
     def count(self, batch: Batch, place: str = "") -> Total:
         if self._words and (codes := self._words.encode(batch["true"], batch["pred0"])) is not None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 
 from ..._counts.ranks import RankCounts
@@ -18,6 +19,8 @@ from ..request import Request
 from .base import AnySource, Batch, Field, Total
 from .cells import as_lists, as_matrix, as_positions, bounds_of, has_rows_of_indicators, is_untyped, width_of
 from .updates import UpdateTask
+
+_FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*(e-?\d+)?|-?\d+e-\d+")
 
 
 class ListTask(UpdateTask):
@@ -42,6 +45,11 @@ class ListTask(UpdateTask):
     def comparable(self, batch: Batch, role: str) -> tuple[ArrowColumn, ArrowColumn, bool]:
         """Both sides' lists, and whether their labels are text that has yet to get its type."""
         roles, sides = ("true", role), [whole(batch["true"]), whole(batch[role])]
+        if _are_scores(sides[1]) and not any(map(_FRACTION.fullmatch, _first_labels(sides[0]))):
+            raise ValueError(
+                f"{self.name(role)} holds fractions, unlike the true labels. If there is one score a class, "
+                "pass --scores too (scores=True in Python)."
+            )
         texts = [is_text(lists.type.value_type) for lists in sides]
         untyped = [is_untyped(lists) or own in self.untyped for own, lists in zip(roles, sides, strict=True)]
         if self.from_files and self.request.apart and texts[0] != texts[1]:
@@ -63,6 +71,15 @@ class ListTask(UpdateTask):
                     f"them, pass --label-separator '{separator}' (label_separator= in Python)."
                 )
                 return
+
+
+def _first_labels(lists: ArrowColumn) -> list[str]:
+    return list(map(str, lists[:100].flatten()[:1000].to_pylist()))
+
+
+def _are_scores(lists: ArrowColumn) -> bool:
+    """Codes such as 250.01 are labels, but those do not come as many to every row."""
+    return (width_of(lists) or 0) > 1 and any(map(_FRACTION.fullmatch, _first_labels(lists)))
 
 
 class RankTask(ListTask):
@@ -88,19 +105,13 @@ class RankTask(ListTask):
 
     def _check_labels(self, true: ArrowColumn, ranked: ArrowColumn, role: str, place: str) -> None:
         """These counts keep no labels, so nothing would show later that the rows were misread."""
-        first, known = ([str(item) for item in lists[:100].flatten().to_pylist()] for lists in (ranked, true))
-        is_fraction = re.compile(r"-?\d*\.\d*[1-9]\d*(e-?\d+)?|-?\d+e-\d+").fullmatch
-        if any(map(is_fraction, first)) and not any(map(is_fraction, known)):
-            raise ValueError(
-                f"{self.name(role, place)} holds fractions, not labels in order of rank. If there is one "
-                "score a class, pass --scores too (scores=True in Python)."
-            )
         if (width_of(true) or 0) > 2 and has_rows_of_indicators(true):
             raise ValueError(
                 f"{self.name('true', place)} holds the rows of a 0/1 matrix. Beside ranked labels, give the "
                 "true labels as lists too. If the predictions are scores, pass --scores (scores=True)."
             )
         if not self.request.label_separator and is_untyped(ranked) and width_of(ranked) == 1:
+            first = _first_labels(ranked)
             for separator in ",; ":
                 if self.request.top_k != 1 and all(separator in label for label in first):
                     raise ValueError(
@@ -118,12 +129,20 @@ class SpanTask(ListTask):
             self.fields[0]["name"] = Field(request.ids[:1])
 
     def empty(self) -> SpanCounts:
-        return SpanCounts(
-            scheme=self.request.scheme, labels=self.labels, keep_samples=self.request.keep_samples
+        request, ignore = (
+            self.request,
+            self.ignore if self.classes is None else self.ignored(np.zeros(1, int)),
         )
+        options = {"tags": self.classes, "ignore": ignore, "labels": self.labels}
+        return SpanCounts(request.scheme, **options, keep_samples=request.keep_samples)
 
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
         true, pred = whole(batch["true"]), whole(batch[role])
+        if self.classes is not None:  # the tags are their numbers, which a text file has as text
+            try:
+                true, pred = (lists.cast(pa.large_list(pa.int64())) for lists in (true, pred))
+            except pa.ArrowInvalid as error:
+                raise ValueError(f"With --class or classes=, tags must be their numbers. {error}.") from error
         try:
             return self.update(lambda *given: self.empty().update(*given), [true, pred], batch, place)
         except SentenceError as error:

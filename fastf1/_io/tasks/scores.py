@@ -155,10 +155,8 @@ class ScoreTask(UpdateTask):
         widths = sorted(map(int, total.forms))
         if len(widths) > 1:
             raise ValueError(f"The rows have {listing(widths)} scores. Give each one score for every class.")
-        if total.cells:
-            self._check_classes(merge_tables(total.cells).labels[len(self.keys)], widths[0])
-        elif total.counts is not None:
-            self._check_classes(total.counts.labels, widths[0])
+        total = total._replace(cells=[merge_tables(total.cells)])
+        self._check_classes(total.cells[0].labels[len(self.keys)], widths[0])
         return self.decided.finish(total)
 
     def _check_classes(self, true: Array, width: int) -> None:
