@@ -31,7 +31,10 @@ def row_t(workload):
     numbers = pl.Series(rng.permutation(len(rows)))
     with tempfile.TemporaryDirectory() as folder:
         truth, guesses, both = (Path(folder, f"{name}.parquet") for name in ("truth", "guesses", "both"))
-        for title, ids in {"integer": numbers, "text": "doc-" + numbers.cast(pl.String).str.zfill(10)}.items():
+        for title, ids in {
+            "integer": numbers,
+            "text": "doc-" + numbers.cast(pl.String).str.zfill(10),
+        }.items():
             rows.select("y_true", id=ids).write_parquet(truth)
             rows.select("y_pred", id=ids)[rng.permutation(len(rows))].write_parquet(guesses)
             yield join_case(f"shuffled {title} ids", truth, guesses)

@@ -72,8 +72,11 @@ def _chosen(sides: Sequence[Array], labels: Data, excluded: Data) -> list[Label]
     seen = unite(sides)[0]
     left_out = [label_like(label, seen) for label in excluded or ()]
     chosen = seen.tolist() if labels is None else [label_like(label, seen) for label in labels]
-    if unknown := [label for label in left_out if label not in seen.tolist()]:
-        warn(f"No row has the excluded labels {listing(unknown)}. The labels are {listing(seen)}.")
+    known = set(seen.tolist())
+    if known.isdisjoint(chosen):
+        raise ValueError(f"No row has the labels {listing(chosen)}. The labels are {listing(seen)}.")
+    if unknown := [label for label in (*chosen, *left_out) if label not in known]:
+        warn(f"No row has the labels {listing(unknown)}. The labels are {listing(seen)}.")
     return [label for label in chosen if label not in left_out]
 
 

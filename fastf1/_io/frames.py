@@ -80,11 +80,12 @@ class Frame:
         numbers: Sequence[str] = (),
         optional: Sequence[str] = (),
         matrix: bool = False,
+        spare: Sequence[str] = (),
     ) -> Generator[_Result, None, None]:
         """The result of `work` on each batch, which maps the wanted names to their columns."""
         first_row = 0
         # An error's traceback would keep a stream open, and with it the user's DuckDB connection busy.
-        with closing(self._batches(list(dict.fromkeys(columns)), optional, matrix)) as batches:
+        with closing(self._batches(list(dict.fromkeys(columns)), [*optional, *spare], matrix)) as batches:
             for batch, rows in batches:
                 for name in numbers:
                     title = f"Column {name!r}{self.place}"

@@ -54,21 +54,22 @@ def over_pairs(
     if not request.ids:
         _check_shapes(sources)
         shared = _shared_columns(task, sources)
-        fields = [Field([name], _to_compare, is_optional=True) for name in shared]
+        fields = [Field([name], _to_compare, is_spare=True) for name in shared]
         advice = (
             "Check that both have the same words."
             if request.spans
             else "If it is an id, name it with --on (on= in Python)."
         )
         try:
-            return run(by_position(sides(fields), shared, advice))
+            result = run(by_position(sides(fields), shared, advice))
         except UnequalLengths as error:
+            _check_gaps(sources)
             gaps = "".join(f" {file} has empty lines between its labels." for file in _with_gaps(sources))
             raise ValueError(
                 f"{error}{gaps} If both have an id column, name it with --on (on= in Python)."
             ) from None
-        finally:
-            _check_gaps(sources)
+        _check_gaps(sources)
+        return result
     if all(source.can_reread for source in sources if isinstance(source, Frame)):
         with suppress(OutOfOrder):
             return run(in_same_order(sides(id_fields(task)), len(request.ids)))
@@ -145,5 +146,6 @@ def _check_gaps(sources: Sequence[AnySource]) -> None:
     if len(files := _with_gaps(sources)) > 1:
         raise ValueError(
             f"{files[0]} and {files[1]} both have empty lines between labels, so the rows may not line up. "
-            "Fill those lines in, or remove them."
+            "If they end sentences of tags, pass --spans (spans=True in Python). If not, fill those lines "
+            "in, or remove them."
         )

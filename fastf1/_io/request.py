@@ -120,7 +120,7 @@ class Request:
 
     def _check_kind(self) -> None:
         self._needs("threshold", self.multilabel or self.scores, "multilabel", "scores")
-        self._needs("label_columns", self.multilabel, "multilabel")
+        self._needs("label_columns", self.multilabel or bool(self.top_k), "multilabel", "top_k")
         self._needs("label_separator", self.has_lists, "multilabel", "top_k", "spans")
         self._needs("classes", self.multilabel or self.scores or self.spans, "scores", "multilabel", "spans")
         self._needs("scheme", self.spans, "spans")

@@ -120,6 +120,7 @@ def read(
         names(lambda field: field.is_number),
         names(lambda field: field.is_optional),
         matrix=request.has_lists or request.scores,
+        spare=names(lambda field: field.is_spare),
     )
 
 

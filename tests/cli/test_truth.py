@@ -170,3 +170,10 @@ def test_stored_bools_pair_with_0_and_1(fastf1_in):
     assert (
         command("score pred.csv --truth truth.parquet --on id --format json").json["metrics"]["f1"] == 2 / 3
     )
+
+
+def test_sentences_of_tags(fastf1_in, published):
+    command, files = fastf1_in(), [published / "wnut17" / f"{name}.txt" for name in ("true", "uh_ritual")]
+    command("score --truth", *files).assert_refused("--spans")
+    scores = command("score --spans --format json --truth", *files).json["metrics"]
+    assert (scores["f1_micro"], scores["f1_macro"]) == pytest.approx((0.4186320755, 0.3157588402))

@@ -2,9 +2,9 @@
 
 import datetime
 import os
+import signal
 import time
 import warnings
-import signal
 
 import dask.array as da
 import dask.dataframe as dd

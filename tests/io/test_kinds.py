@@ -347,6 +347,7 @@ def test_comparing_sets_of_labels(options):
         ([0], [[0.2, 0.8]], {"scores": True, "threshold": 0.5}, "one score a row"),
         ([0, 1], ["0.5", "high"], {"scores": True}, "'high' in column 'y_pred'"),
         ([0], [[0.2, 0.8]], {"top_k": 1}, "--scores"),
+        (["a", "a"], ["a|b", "b|b"], {"top_k": 2}, "(Row 2|position 1) .*more than once"),
         (["a"], ["a b"], {"top_k": 2}, "--label-separator ' '"),
         ([0], [0], {"threshold": 0.5}, "--threshold needs --multilabel or --scores"),
         ([0], [0], {"spans": True, "multilabel": True}, "--spans cannot go with --multilabel"),
@@ -375,3 +376,27 @@ def test_a_table_without_rows(write, options, kind):
         0,
         0,
     )
+
+
+def test_ranking_one_column_a_label():
+    truth, table = (dict(zip(NAMES, side.T, strict=True)) | {"id": ROW} for side in (TRUE, SCORES))
+    counts = fastf1.count(table, truth=truth, on="id", top_k=2, scores=True)
+    assert counts.score("precision@2") == pytest.approx(
+        np.take_along_axis(TRUE, np.argsort(-SCORES)[:, :2], 1).mean()
+    )
+
+
+def test_a_later_file_with_more_labels(write):
+    files = [
+        write("y_true_a,y_pred_a\n1,1\n", "1.csv"),
+        write("y_true_a,y_pred_a,y_true_b,y_pred_b,note\n1,1,1,0,x\n", "2.csv"),
+    ]
+    with pytest.raises(ValueError, match=r"'y_true_b' are in .*2\.csv"):
+        fastf1.count(files, multilabel=True)
+    assert by_label(fastf1.count(files, multilabel=True, label_columns="a")) == ([("a", 2, 0, 0)], 2)
+
+
+def test_compare_names_labels_that_no_row_has():
+    sides = {"y_pred": ["bug", "idea"] * 50}, {"y_pred": ["idea"] * 100}
+    with pytest.raises(ValueError, match="No row has the labels 'Bug'"):
+        compare_tables(*sides, truth={"y_true": ["bug", "idea"] * 50}, labels=["Bug"])

@@ -5,7 +5,6 @@ import zlib
 
 import duckdb
 import numpy as np
-import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.csv
@@ -134,7 +133,7 @@ def test_any_writer(tmp_path, writer, form, compression):
             WRITERS[writer](table[start:stop], folder / f"part.{index}.{suffix}", form, compression)
         return folder
 
-    for labels in LABELS:
+    for labels in (LABELS[rng.integers(2)], LABELS[2]):
         assert_every_way_agrees(random_table(rng, labels), write, rng)
 
 

@@ -15,9 +15,10 @@ def task_for(request: Request, sources: Sequence[AnySource]) -> Task:
 
         return LabelTask(request, sources)
     require("pyarrow", "cli")
-    from .lists import RankTask, SpanTask
     from .multilabel import MultilabelTask
+    from .ranks import RankTask
     from .scores import ScoreTask
+    from .spans import SpanTask
 
     if request.multilabel:
         return MultilabelTask(request, sources)

@@ -39,6 +39,7 @@ class Field(NamedTuple):
     decode: Callable[..., Data] = _as_it_is
     is_number: bool = False
     is_optional: bool = False  # an empty cell is no fault
+    is_spare: bool = False  # nor is a file without the column
 
 
 class Total(NamedTuple):

@@ -23,7 +23,8 @@ class LabelTask(Task):
     def __init__(self, request: Request, sources: Sequence[AnySource]) -> None:
         super().__init__(request, sources)
         has_frames = any(isinstance(source, Frame) for source in sources)
-        self._words = None if has_frames or self.keys or request.weight or self.preds[1:] else Words()
+        is_plain = not (has_frames or self.keys or request.weight or request.scores or self.preds[1:])
+        self._words = Words() if is_plain else None
 
     def field(self, column: str, side: str) -> Field:
         return Field([column], partial(_checked, name=f"Column {column!r}", is_paired=self.request.apart))
