@@ -1,4 +1,4 @@
-/* Decides each row of a matrix of scores. Each loop returns nonzero if it met a score that it does not take. */
+/* Decides each row of a matrix of scores. A loop returns nonzero if it met a score that it does not take. */
 #ifndef FASTF1_DECIDE_H
 #define FASTF1_DECIDE_H
 
@@ -21,7 +21,9 @@ enum { PART = 256 };
 
 static inline ptrdiff_t part_of(ptrdiff_t n) { return n < PART ? n : PART; }
 
-static inline ptrdiff_t width_of(ScoreKind kind) { return kind == SCORE_FLOAT64 ? 8 : kind == SCORE_FLOAT32 ? 4 : 2; }
+static inline ptrdiff_t width_of(ScoreKind kind) {
+    return kind == SCORE_FLOAT64 ? 8 : kind == SCORE_FLOAT32 ? 4 : 2;
+}
 
 static inline int has_long_rows(Block block) {
     return block.classes >= 32 && (block.rows < 8 || llabs(block.class_stride) < llabs(block.row_stride));
@@ -57,11 +59,12 @@ static int find_greatest(SimdLevel level, Block block, int32_t *out) {
 
 /* How many classes come before the row's own, whose score is given. Of equals, the later class comes first.
    It takes only finite scores. */
-static int find_ranks(SimdLevel level, Block block, const int32_t *own, const double *own_score, int32_t *out) {
+static int find_ranks(SimdLevel level, Block block, const int32_t *own, const double *own_score,
+                      int32_t *out) {
     return DISPATCH(ranks, level, block, own, own_score, out);
 }
 
-/* Whether the one score of each row reaches a threshold, which its type holds exactly. It does not take NaN. */
+/* Whether each row's one score reaches a threshold, which its type holds exactly. It does not take NaN. */
 static int find_positives(SimdLevel level, Block block, double threshold, uint8_t *out) {
     return DISPATCH(positives, level, block, threshold, out);
 }

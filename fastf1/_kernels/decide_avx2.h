@@ -94,7 +94,9 @@ PART_AVX2 void step_rank(Running *own, __m256 scores) {
     own->j = _mm256_add_epi32(own->j, _mm256_set1_epi32(1));
 }
 
-PART_AVX2 int holds_nan(__m256 values) { return _mm256_movemask_ps(_mm256_cmp_ps(values, values, _CMP_UNORD_Q)); }
+PART_AVX2 int holds_nan(__m256 values) {
+    return _mm256_movemask_ps(_mm256_cmp_ps(values, values, _CMP_UNORD_Q));
+}
 
 PART_AVX2 int greatest_transposed(Block block, ScoreKind kind, ptrdiff_t rows, int32_t *out) {
     Running best = {.refused = _mm256_setzero_ps()};
@@ -134,7 +136,8 @@ WHOLE_AVX2 int greatest_avx2(Block block, int32_t *out) {
 WHOLE_AVX2 int ranks_avx2(Block block, const int32_t *own, const double *own_score, int32_t *out) {
     ptrdiff_t rows = transposable_rows(block);
     int refused = BY_KIND(ranks_transposed, block, rows, own, own_score, out);
-    return refused | BY_TYPE(ranks, rows_from(block, rows), SIMD_AVX2, own + rows, own_score + rows, out + rows);
+    block = rows_from(block, rows);
+    return refused | BY_TYPE(ranks, block, SIMD_AVX2, own + rows, own_score + rows, out + rows);
 }
 
 WHOLE_AVX2 int positives_avx2(Block block, double threshold, uint8_t *out) {

@@ -1,7 +1,7 @@
 /* The loops of decide.h for any strides, which compilers vectorise. Included once for each REAL. */
 
-static inline const REAL *NAME(along_row)(Block block, ptrdiff_t row, ptrdiff_t j, ptrdiff_t n, SimdLevel level,
-                                          REAL *buffer) {
+static inline const REAL *NAME(along_row)(Block block, ptrdiff_t row, ptrdiff_t j, ptrdiff_t n,
+                                          SimdLevel level, REAL *buffer) {
     const char *first = block.data + row * block.row_stride + j * block.class_stride;
     return READ(first, block.class_stride, n, block.kind, level >= SIMD_AVX2, buffer);
 }
@@ -10,8 +10,8 @@ static inline const REAL *NAME(along_class)(Block block, ptrdiff_t row, ptrdiff_
                                             SimdLevel level, REAL *buffer) {
     const char *first = block.data + row * block.row_stride + j * block.class_stride;
     if (block.row_stride == width_of(block.kind)) { /* the processor cannot guess the next class's place */
-        uintptr_t coming = (uintptr_t)first + (j + 2 < block.classes ? 2 * block.class_stride
-                                               : (2 - block.classes) * block.class_stride + n * block.row_stride);
+        uintptr_t coming = (uintptr_t)first + 2 * block.class_stride;
+        if (j + 2 >= block.classes) coming += n * block.row_stride - block.classes * block.class_stride;
         for (ptrdiff_t i = 0; i < n * block.row_stride; i += 64) prefetch(coming + i);
     }
     return READ(first, block.row_stride, n, block.kind, level >= SIMD_AVX2, buffer);
@@ -37,7 +37,8 @@ static inline int NAME(greatest)(Block block, SimdLevel level, int32_t *__restri
     REAL buffer[PART], best[PART];
     WHOLE found[PART], refused = 0;
     if (has_long_rows(block)) {
-        for (ptrdiff_t row = 0; row < block.rows; row++) refused |= NAME(greatest_of_row)(block, level, row, out + row);
+        for (ptrdiff_t row = 0; row < block.rows; row++)
+            refused |= NAME(greatest_of_row)(block, level, row, out + row);
         return refused != 0;
     }
     for (ptrdiff_t row = 0; row < block.rows; row += PART) {
@@ -79,7 +80,7 @@ static inline int NAME(ranks)(Block block, SimdLevel level, const int32_t *own, 
 
 static inline int NAME(positives)(Block block, SimdLevel level, double threshold, uint8_t *__restrict out) {
     REAL buffer[DECIDED_ROWS], bar = (REAL)threshold;
-    const REAL *scores = READ(block.data, block.row_stride, block.rows, block.kind, level >= SIMD_AVX2, buffer);
+    const REAL *scores = NAME(along_class)(block, 0, 0, block.rows, level, buffer);
     WHOLE refused = 0;
     for (ptrdiff_t i = 0; i < block.rows; i++) {
         refused |= scores[i] != scores[i] ? -1 : 0;

@@ -24,6 +24,7 @@ cdef extern from "string.h":
     int memcmp(const void* first, const void* second, size_t size)
 
 cdef enum:
+    TEXT_OFFSET = 40  # about where a string's text starts
     RECENT_BITS = 9
     RECENT = 1 << RECENT_BITS
 
@@ -71,9 +72,11 @@ cdef class TagNumbers:
         cdef Recent* recent = NULL
         cdef const uint8_t* text
         cdef Py_ssize_t n
-        if PyUnicode_CheckExact(item) and PyUnicode_IS_COMPACT_ASCII(item) and PyUnicode_GET_LENGTH(item) > 1:
+        cdef uint64_t sketch
+        if PyUnicode_CheckExact(item) and PyUnicode_IS_COMPACT_ASCII(item) and PyUnicode_GET_LENGTH(item) > 2:
             text, n = PyUnicode_1BYTE_DATA(item), PyUnicode_GET_LENGTH(item)
-            recent = &self.by_text[slot_of(n << 32 | text[0] << 21 | text[2] << 14 | text[n // 2] << 7 | text[n - 1])]
+            sketch = <uint64_t>n << 28 | text[0] << 21 | text[2] << 14 | text[n // 2] << 7 | text[n - 1]
+            recent = &self.by_text[slot_of(sketch)]
             if recent.tag != NULL and PyUnicode_GET_LENGTH(recent.tag) == n:
                 if memcmp(PyUnicode_1BYTE_DATA(recent.tag), text, n) == 0:
                     return recent.key
@@ -105,7 +108,7 @@ cdef class TagNumbers:
                 raise TypeError("A sentence is a list or a tuple.")
             with cython.critical_section(sentence):
                 for i in range(PySequence_Fast_GET_SIZE(sentence) if skip == 0 else 0):
-                    prefetch(<uintptr_t>PySequence_Fast_ITEMS(sentence)[i] + 40)
+                    prefetch(<uintptr_t>PySequence_Fast_ITEMS(sentence)[i] + TEXT_OFFSET)
                 i, skip = skip, 0
                 while i < PySequence_Fast_GET_SIZE(sentence) and out < end:
                     item = PySequence_Fast_ITEMS(sentence)[i]

@@ -41,7 +41,8 @@ static inline void mark_rows_baseline(Places t, Places p, uint32_t ignored, ptrd
 }
 
 /* rules[8 * (the types are the same) + the first prefix] has four bits for each second prefix. */
-static inline Steps find_steps_baseline(const uint32_t *codes, const uint32_t *others, const uint32_t *rules) {
+static inline Steps find_steps_baseline(const uint32_t *codes, const uint32_t *others,
+                                        const uint32_t *rules) {
     Steps steps = {0, 0, 0, 0, 0};
     for (int i = 63; i >= 0; i--) {
         uint32_t first = codes[i - 1], second = codes[i];
@@ -87,19 +88,21 @@ TARGET_AVX2 static inline uint64_t bit_of_each_byte(const __m256i *bytes, int bi
     return low | (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_slli_epi32(bytes[1], 7 - bit)) << 32;
 }
 
-TARGET_AVX2 static Steps find_steps_avx2(const uint32_t *codes, const uint32_t *others, const uint32_t *rules) {
+TARGET_AVX2 static Steps find_steps_avx2(const uint32_t *codes, const uint32_t *others,
+                                         const uint32_t *rules) {
     __m256i wide[8], bytes[2], in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
     for (int i = 0; i < 8; i++) wide[i] = eight_rules(codes + 8 * i, others + 8 * i, rules);
     for (int i = 0; i < 2; i++) {
         const __m256i *four = wide + 4 * i;
-        bytes[i] = _mm256_packs_epi16(_mm256_packs_epi32(four[0], four[1]), _mm256_packs_epi32(four[2], four[3]));
-        bytes[i] = _mm256_permutevar8x32_epi32(bytes[i], in_order);
+        __m256i low = _mm256_packs_epi32(four[0], four[1]), high = _mm256_packs_epi32(four[2], four[3]);
+        bytes[i] = _mm256_permutevar8x32_epi32(_mm256_packs_epi16(low, high), in_order);
     }
     return (Steps){bit_of_each_byte(bytes, 0), bit_of_each_byte(bytes, 1), bit_of_each_byte(bytes, 2),
                    bit_of_each_byte(bytes, 3), bit_of_each_byte(bytes, 4)};
 }
 
-#define DISPATCH(loop, level, ...) (level >= SIMD_AVX2 ? loop##_avx2(__VA_ARGS__) : loop##_baseline(__VA_ARGS__))
+#define DISPATCH(loop, level, ...) \
+    (level >= SIMD_AVX2 ? loop##_avx2(__VA_ARGS__) : loop##_baseline(__VA_ARGS__))
 #else
 #define DISPATCH(loop, level, ...) loop##_baseline(__VA_ARGS__)
 #endif
@@ -110,7 +113,8 @@ static void mark_rows(SimdLevel level, Places t, Places p, uint32_t ignored, ptr
 }
 
 /* The steps that lead to each of 64 codes, from codes[-1] on. */
-static Steps find_steps(SimdLevel level, const uint32_t *codes, const uint32_t *others, const uint32_t *rules) {
+static Steps find_steps(SimdLevel level, const uint32_t *codes, const uint32_t *others,
+                        const uint32_t *rules) {
     return DISPATCH(find_steps, level, codes, others, rules);
 }
 

@@ -115,7 +115,7 @@ cdef class Matcher:
     cdef uint32_t true[1 + MOST_STEPS + 64]
     cdef uint32_t pred[1 + MOST_STEPS + 64]
     cdef int64_t sentences[MOST_STEPS]
-    # Whether an entity holds the last true tag, and the last predicted one, and has one start and type in both.
+    # Whether an entity holds the last true tag, and the last predicted one, and is the same so far in both.
     cdef uint64_t in_true, in_pred, in_both
 
     def __cinit__(self, const int64_t[::1] bounds not None, rules, bint by_sentence, take):
@@ -153,13 +153,15 @@ cdef class Matcher:
 
     cdef Py_ssize_t keep(self, const Labels* true, CodeTable true_table, const Labels* pred,
                          CodeTable pred_table, Py_ssize_t first_row, Py_ssize_t row) noexcept nogil:
-        """Keeps the codes that matter in a block, and returns how many; or -1 - (2 * a bad row + its side)."""
+        """Keeps the codes that matter in a block. Returns how many, or -1 - (2 * a bad row + its side)."""
         cdef uint32_t true_places[1 + BLOCK]
         cdef uint32_t pred_places[1 + BLOCK]
         cdef uint32_t marks[BLOCK]
         cdef uint32_t rows[BLOCK + 16]
         cdef Py_ssize_t i, n = min(<Py_ssize_t>BLOCK, true.size - row), count = 0, first, start = 0, stop
-        cdef Places t = true_table.read(true, row, n, true_places), p = pred_table.read(pred, row, n, pred_places)
+        cdef Py_ssize_t last_sentence = self.bounds.shape[0] - 2
+        cdef Places t = true_table.read(true, row, n, true_places)
+        cdef Places p = pred_table.read(pred, row, n, pred_places)
         mark_rows(simd.level, t, p, true_table.unite_ignored(t.places, n), n, marks)
         rows[simd.loops.where(marks, n, rows)] = UINT32_MAX
 
@@ -171,7 +173,7 @@ cdef class Matcher:
         cdef int32_t true_code, pred_code
         first_row += row
         while start < n:
-            while self.sentence < self.bounds.shape[0] - 2 and self.bounds[self.sentence + 1] <= first_row + start:
+            while self.sentence < last_sentence and self.bounds[self.sentence + 1] <= first_row + start:
                 self.sentence += 1
             stop, first = max(self.bounds[self.sentence + 1] - first_row, start + 1), count
             while marked[0] < min(stop, n):
