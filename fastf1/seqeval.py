@@ -16,7 +16,7 @@ import numpy as np
 from ._counts.report import make_report
 from ._engine.pairs import count_pairs
 from ._engine.spans import count_spans
-from ._errors import LabelError, UndefinedMetricWarning, brief, warn
+from ._errors import LabelError, UndefinedMetricWarning, brief, invalid_parameter, warn
 from ._inputs.containers import as_columns, check_is_container
 from ._inputs.label_lists import as_label_lists
 from ._inputs.sentences import Sentences, as_sentences, check_same_lengths
@@ -59,6 +59,8 @@ class _Entities(NamedTuple):
 def _count(
     y_true: Data, y_pred: Data, suffix: bool, mode: Any, scheme: Any, sample_weight: Data, zero_division: Any
 ) -> _Entities:
+    if zero_division not in ("warn", 0, 1):
+        raise invalid_parameter("zero_division", zero_division, "'warn', 0 or 1")
     name = scheme_name(scheme)
     if (mode not in (None, "default") or name) and not (mode == "strict" and name):
         warn(

@@ -206,6 +206,8 @@ class SpanCounts(SamplewiseCounts, saved_as="spans"):
             if scoring.pos_label not in record.labels.tolist():
                 raise ValueError(f"pos_label={brief(scoring.pos_label)} is not a type of these entities.")
             return scoring._replace(columns=np.flatnonzero(record.labels == scoring.pos_label))
+        if scoring.average == "micro" and labels is None and self._chosen is None:
+            return scoring  # which needs no types: with no entities it is zero_division
         return super()._bind(scoring, record, labels)
 
     def _evaluate(self, scoring: Scoring, record: ClassCounts) -> tuple[Any, bool]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 
 import numpy as np
 
@@ -67,26 +66,31 @@ def count_spans(
 
 def _reader(side: Sentences, code_of: TagCodes) -> Callable[[int, int], tuple[Array, CodeTable]]:
     """One thread's way to the keys of some rows, and to the codes of those keys."""
-    tags, numbers = side.tags, TagNumbers()
-    table_of_first = lru_cache(1)(lambda n: code_of.table_of(numbers.tags[:n]))
+    tags, numbers, codes = side.tags, TagNumbers(), code_of.codes_of([])
+    table = CodeTable(codes, 0)
 
     def read(start: int, stop: int) -> tuple[Array, CodeTable]:
+        nonlocal codes, table
         if isinstance(tags, list):
             first, last = side.bounds.searchsorted([start, stop], "right").tolist()
             keys = numbers.keys_of(tags[first - 1 : last], start - side.bounds[first - 1], stop - start)
-            return keys, table_of_first(len(numbers.tags))
+            if new := numbers.tags[len(codes) :]:
+                codes = np.append(codes, code_of.codes_of(new))
+                table = CodeTable(codes, 0)
+            return keys, table
         encoder = tags.encoder_at(start).for_thread()
         try:
             keys = encoder.keys(tags.values(start, stop))
-            if isinstance(encoder, Text):
-                return keys, code_of.table_of(encoder.labels(np.arange(len(encoder.vocabulary))))
             if encoder is INTEGERS and code_of.table_of_ids:
                 return keys, code_of.table_of_ids
-            encoder.check(keys)
-            labels, keys = factorise(keys, encoder)
+            if isinstance(encoder, Text):  # whose keys are already numbered from 0
+                labels = encoder.labels(np.arange(len(encoder.vocabulary)))
+            else:
+                encoder.check(keys)
+                labels, keys = factorise(keys, encoder)
         except UnreadableLabel:
             explain_unreadable([tags])
-        return keys, code_of.table_of(labels.tolist())
+        return keys, CodeTable(code_of.codes_of(labels.tolist()), 0)
 
     return read
 

@@ -119,7 +119,8 @@ def as_predictions(
     before, width, after = scores.shape[:axis], scores.shape[axis], scores.shape[axis + 1 :]
     has_classes = shape in ((*before, *after), (*before, 1, *after))
     if threshold is not None:
-        if not isinstance(threshold, numbers.Real) or threshold != threshold:
+        threshold = threshold.item() if getattr(threshold, "ndim", None) == 0 else threshold
+        if type(threshold) is bool or not isinstance(threshold, numbers.Real) or threshold != threshold:
             raise invalid_parameter("threshold", threshold, "a number, such as 0 for logits")
         if has_classes and width > 1 and shape != scores.shape:
             raise ValueError(

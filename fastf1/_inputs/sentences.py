@@ -12,8 +12,16 @@ from .._kernels.blocks import UnreadableLabel
 from .._kernels.sentences import bounds_of_lists
 from .._types import Array, Data
 from .arrays import labels_of_chunk
+from .arrow import ArrowSlices, is_list, lists_of_arrow, slices_of
 from .column import Column
-from .containers import as_numbers, check_finite, check_is_container, is_arrow_column, pandas_values
+from .containers import (
+    as_numbers,
+    check_finite,
+    check_is_container,
+    is_arrow_column,
+    only_column,
+    pandas_values,
+)
 from .encoders import Chunk
 from .label_lists import as_label_lists
 from .predictions import as_predictions, class_axis
@@ -64,12 +72,17 @@ class Sentences(NamedTuple):
 
 def as_sentences(data: Data, name: str) -> Sentences:
     """Lists of tags, a list column, or a 2-D array with a row for each sentence."""
-    values = pandas_values(data)
+    values = pandas_values(only_column(data))
+    check_is_container(values, name)
     if len(shape := tuple(getattr(values, "shape", ()))) > 2:
         raise ValueError(f"{name} has shape {shape}. Pass one row a sentence, or logits to update_scores.")
-    if is_arrow_column(values) or len(shape) == 2:
+    if is_arrow_column(values):
+        slices = ArrowSlices(slices_of(values))
+        if not all(map(is_list, slices)):
+            raise LabelError(f"{name} has one tag a row. Group the tags into a list for each sentence.")
+        return Sentences(name, *lists_of_arrow(slices, name))
+    if len(shape) == 2:
         return Sentences(name, *as_label_lists(values, name))
-    check_is_container(values, name)
 
     def as_list(sentence: Any, index: int) -> Iterable[Any]:
         if getattr(sentence, "ndim", None) == 1 and hasattr(sentence, "tolist"):

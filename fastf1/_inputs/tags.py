@@ -10,8 +10,11 @@ from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 from .._errors import brief, invalid_parameter
 from .._kernels.spans import CONTINUES, ENDS, IGNORED, ILLEGAL, INVALID, STARTS, CodeTable
+from .._types import Array
 
 PREFIXES = "OBIESLUM"
 # The prefixes of each scheme besides O. None stands for conlleval's rules.
@@ -73,6 +76,11 @@ def rules_of(scheme: str | None) -> tuple[int, ...]:
     )
 
 
+def _plain(tag: Any) -> Any:
+    """A loop over a tensor gives tensors of one id."""
+    return tag.item() if getattr(tag, "ndim", None) == 0 else tag
+
+
 class TagCodes(dict[Any, int]):
     """The code of each tag, or of each id of one, worked out when it first comes. Threads may share it."""
 
@@ -106,8 +114,9 @@ class TagCodes(dict[Any, int]):
         with self._lock:
             return list(self._types)
 
-    def table_of(self, tags: Iterable[Any]) -> CodeTable:
-        return CodeTable([self[tag] if isinstance(tag, str | numbers.Real) else INVALID for tag in tags], 0)
+    def codes_of(self, tags: Iterable[Any]) -> Array:
+        codes = [self[tag] if isinstance(tag, str | numbers.Real) else INVALID for tag in map(_plain, tags)]
+        return np.array(codes, np.int32)
 
     @cached_property
     def table_of_ids(self) -> CodeTable | None:
@@ -128,6 +137,7 @@ class TagCodes(dict[Any, int]):
 
     def explain(self, tag: Any) -> str:
         """Why a value has no code."""
+        tag = _plain(tag)
         if isinstance(tag, numbers.Real) and tag == tag:
             if not self.tags:
                 return (

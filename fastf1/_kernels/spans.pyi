@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ ENDS: int
 ILLEGAL: int
 
 class CodeTable:
-    def __init__(self, codes: Iterable[int], low: int) -> None: ...
+    def __init__(self, codes: Sequence[int] | NDArray[np.int32], low: int) -> None: ...
 
 class Matcher:
     counts: NDArray[np.int64]

@@ -58,7 +58,7 @@ cdef class CodeTable:
     cdef uint32_t[::1] ignored  # their places, and last one that no key has
 
     def __cinit__(self, codes, int64_t low):
-        array = np.array([*codes, INVALID], np.int32)
+        array = np.append(np.asarray(codes, np.int32), np.int32(INVALID))
         self.low, self.n_types = low, max(array.max(), 0) // 8 + 1
         self.outside = next(iter(np.flatnonzero(array == 0)), UINT32_MAX)
         self.ignored = np.array([*np.flatnonzero(array == IGNORED), UINT32_MAX], np.uint32)

@@ -87,6 +87,7 @@ def test_logits(axis):
         ({}, [["O"], ["O", "O"]], [["O"], ["O"]], "Sentence 1 has 2 tags in y_true and 1 in y_pred"),
         ({}, [["O"], ["O"]], [["O"]], "2 sentences and y_pred has 1"),
         ({}, ["O", "B-X"], ["O", "O"], r"Sentence 0 of y_true is 'O'.* \[tags\]"),
+        ({}, pa.array(["O"]), [["O"]], "one tag a row"),
         ({}, [["O"], None], [["O"], []], "Sentence 1 of y_true is None"),
         (
             {"scheme": "IOB2"},
@@ -138,6 +139,16 @@ def test_bad_logits():
 def test_bad_options(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         SpanCounts(**options)
+
+
+def test_a_micro_average_of_no_entities_is_undefined():
+    with pytest.warns(fastf1.UndefinedMetricWarning):
+        assert SpanCounts().update([["O"]], [["O"]]).f1("micro") == 0
+
+
+def test_ids_from_a_loop_over_a_tensor():
+    torch = pytest.importorskip("torch")
+    assert SpanCounts(tags=TAGS).update([list(torch.tensor([1, 2]))], [[1, 2]]).tp.tolist() == [1]
 
 
 def test_scores_by_name():

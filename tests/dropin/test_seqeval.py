@@ -163,6 +163,9 @@ def test_what_only_one_of_them_refuses():
     with pytest.raises(ValueError):
         theirs.classification_report([["O"]], [["O"]])
     assert "micro avg" in ours.classification_report([["O"]], [["O"]])
+    assert theirs.f1_score([["O"]], [["O"]], zero_division=np.nan) == 1
+    with pytest.raises(ValueError, match="zero_division"):
+        ours.f1_score([["O"]], [["O"]], zero_division=np.nan)
     for module in (ours, theirs):
         for flat in (["B-X", "O"], []):
             with pytest.raises(TypeError):
