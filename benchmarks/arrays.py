@@ -114,13 +114,19 @@ def row_i(workload):
 
 
 def row_j(workload):
-    codes = workload.labels(10 * M, 10_000)
-    scattered = np.random.default_rng(4).integers(0, 2**62, 10_000)
-    for title, ids in {"scattered 62-bit": scattered, "evenly spaced": np.arange(10_000) << 40}.items():
+    scattered, high = np.random.default_rng(4).integers(0, 2**62, 10_000), np.arange(10_000) << 48
+    plain = workload.labels(10 * M, 10_000)
+    is_heavy = np.random.default_rng(8).random(len(plain[0])) < 0.9
+    heavy = [np.where(is_heavy, side % 5, side) for side in plain]
+    for title, (ids, codes) in {
+        "scattered 62-bit ids": (scattered, plain),
+        "ids that differ only in their high bits": (high, plain),
+        "such ids, five of which take nine rows in ten": (high, heavy),
+    }.items():
         true, pred = ids[codes[0]], ids[codes[1]]
         frame = pl.DataFrame({"y_true": true, "y_pred": pred})
         yield Case(
-            f"10,000 {title} ids",
+            f"10,000 {title}",
             macro_f1(true, pred),
             {"bincounts of the codes": peers.three_bincounts(*codes, 10_000)},
             [faster("Polars group-by", 8)],
