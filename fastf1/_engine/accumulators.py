@@ -177,7 +177,8 @@ class ClassAccumulator:
             if row == len(true):
                 return
             new_keys = _check_block(columns, row)
-            bits = FAST_MATRIX_BITS if self.misses is self.ignored is None else USEFUL_MATRIX_BITS
+            is_plain = self.misses is None and self.ignored is None
+            bits = FAST_MATRIX_BITS if is_plain else USEFUL_MATRIX_BITS
             if wider := _wider_matrix(self.kernel, new_keys, bits, self.rows):
                 self.kernel = wider
             else:

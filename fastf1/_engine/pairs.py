@@ -196,10 +196,11 @@ def _table_of(
     """The cells: the hits of the record, and its mistakes. keys[order[i]] stands for its class i."""
     side, hits = len(keys), np.flatnonzero(record.counts[0])
     cell_type = np.uint32 if side < 1 << 16 else np.int64  # narrow numbers sort faster
-    class_of_key = np.arange(side, dtype=cell_type)
+    class_of_key: Array = np.arange(side, dtype=cell_type)
     if order is not None:
         class_of_key[order] = class_of_key.copy()
-    cells, amounts, single = [hits * (side + 1)], [record.counts[0, hits]], []
+    cells: list[Array] = [hits * (side + 1)]
+    amounts, single = [record.counts[0, hits]], []
     for some in mistakes:
         numbers = np.arange(int(max(some.true.max(), some.pred.max())) + 1)
         classes = class_of_key.take(keys.searchsorted(some.keys_of(numbers)), mode="clip")

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._errors import LabelError
 from .._kernels.blocks import UnreadableLabel
+from .._types import Array
 from .encoders import INTEGERS, ArrowText, Chunk, Encoder, Text, is_packed
 from .labels import bad_label
 

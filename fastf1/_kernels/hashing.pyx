@@ -100,8 +100,8 @@ cdef inline void find_codes_of_width(Table* shared, const int64_t** columns, Py_
     cdef uint32_t homes[BLOCK]
     cdef uint32_t unfound[BLOCK]
     cdef int64_t found[BLOCK]
-    cdef uint32_t row, step, mask = (<uint32_t>1 << table.bits) - 1
-    cdef Py_ssize_t i = 0, j, left
+    cdef uint32_t row, slot, mask = (<uint32_t>1 << table.bits) - 1
+    cdef Py_ssize_t i = 0, j, left, step
     simd.loops.hashes(columns, width, n, seed, table.bits, homes)
     if table.size > CACHED_ENTRIES:
         for j in range(n):
@@ -121,7 +121,8 @@ cdef inline void find_codes_of_width(Table* shared, const int64_t** columns, Py_
         left = 0
         for i in range(n):
             row = unfound[left] = unfound[i]
-            left += try_slot(&table, columns, width, row, (homes[row] + step) & mask, codes) != columns[0][row]
+            slot = (homes[row] + step) & mask
+            left += try_slot(&table, columns, width, row, slot, codes) != columns[0][row]
         n = left
     for i in range(n):
         codes[unfound[i]] = probe(&table, columns, width, unfound[i], homes[unfound[i]])
@@ -165,9 +166,9 @@ cdef void place_all(Table* table) noexcept nogil:
         table.slots[slot] = code + 1
 
 
-cdef cnp.ndarray extended(cnp.ndarray array, Py_ssize_t rows, fill):
-    longer = np.full((rows, array.shape[1]), fill, array.dtype)
-    longer[:len(array)] = array
+cdef cnp.ndarray extended(cnp.ndarray array, Py_ssize_t rows):
+    longer = np.zeros((rows, array.shape[1]), array.dtype)
+    longer[:len(array)] = array[:rows]
     return longer
 
 
@@ -190,7 +191,7 @@ cdef class KeyTable:
         return 0
 
     cpdef reserve(self, Py_ssize_t more):
-        """Makes room for `more` new entries. A failure leaves the table as it was."""
+        """Makes room for `more` new entries. A failure keeps the entries, and leaves no room."""
         cdef Py_ssize_t capacity = self.table.size + more
         if capacity <= self.table.capacity:
             return
@@ -198,15 +199,15 @@ cdef class KeyTable:
             raise ValueError("The labels hold more than 2**30 distinct values, which is the limit.")
         # Small tables grow gently, to stay in the cache; large ones double, as copying them is slow.
         capacity = min(capacity + (capacity if capacity > CACHED_ENTRIES else capacity // 8), MOST_ENTRIES)
+        self.table.capacity, self.slot_array = 0, None  # the slots go first, which lowers the peak of memory
         self.extend_values(capacity)
-        self.key_array = extended(self.key_array, capacity, 0)
+        self.key_array = extended(self.key_array, capacity)
         self.table.keys = <int64_t*>cnp.PyArray_DATA(self.key_array)
-        cdef int bits = int(2 * capacity - 1).bit_length()
-        if bits > self.table.bits:
-            self.slot_array = np.zeros(<Py_ssize_t>1 << bits, np.uint32)
-            self.table.slots, self.table.bits = <uint32_t*>cnp.PyArray_DATA(self.slot_array), bits
-            with nogil:
-                place_all(&self.table)
+        self.table.bits = int(2 * capacity - 1).bit_length()
+        self.slot_array = np.zeros(<Py_ssize_t>1 << self.table.bits, np.uint32)
+        self.table.slots = <uint32_t*>cnp.PyArray_DATA(self.slot_array)
+        with nogil:
+            place_all(&self.table)
         self.table.capacity = capacity
 
     def keys(self):
@@ -265,9 +266,9 @@ cdef class Tuples(KeyTable):
         self.weight_array = np.empty((0, 1)) if weighted else None
 
     cdef int extend_values(self, Py_ssize_t capacity) except -1:
-        self.row_array = extended(self.row_array, capacity, 0)
+        self.row_array = extended(self.row_array, capacity)
         if self.weight_array is not None:
-            self.weight_array = extended(self.weight_array, capacity, 0)
+            self.weight_array = extended(self.weight_array, capacity)
         return 0
 
     def count(self, tuple columns, cnp.ndarray weight, Py_ssize_t row):
@@ -315,7 +316,7 @@ cdef class HashedClasses(KeyTable):
         self.counter_array = np.empty((0, PLANES), np.float64 if weighted else np.uint32)
 
     cdef int extend_values(self, Py_ssize_t capacity) except -1:
-        self.counter_array = extended(self.counter_array, capacity, 0)
+        self.counter_array = extended(self.counter_array, capacity)
         return 0
 
     def count(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row,

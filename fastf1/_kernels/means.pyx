@@ -44,7 +44,7 @@ cdef double total(const Terms* terms, Py_ssize_t start, Py_ssize_t n) noexcept n
 
 def mean_ratio(counts, double fp_cost, double fn_cost):
     """From int64 rows of tp, fp and fn. None for anything else, and if a class's score is undefined."""
-    if not (cnp.PyArray_CheckExact(counts) and cnp.PyArray_NDIM(counts) == 2 and cnp.PyArray_DIM(counts, 0) == 3):
+    if not cnp.PyArray_CheckExact(counts) or cnp.PyArray_NDIM(counts) != 2 or cnp.PyArray_DIM(counts, 0) != 3:
         return None
     if cnp.PyArray_TYPE(counts) != cnp.NPY_INT64 or not cnp.PyArray_ISBEHAVED_RO(counts):
         return None

@@ -307,9 +307,10 @@ cdef uint64_t sampled_bits(const Labels* labels) noexcept nogil:
     """The OR of the keys at both ends of a column."""
     cdef uint32_t unused[SAMPLED_ROWS]
     cdef Py_ssize_t n = min(<Py_ssize_t>SAMPLED_ROWS, labels.size)
+    cdef const char* last = labels.data + (labels.size - n) * labels.width
     cdef uint64_t seen = simd.loops.offsets[<int>labels.kind](labels.data, n, 0, unused)
     if n < labels.size:
-        seen |= simd.loops.offsets[<int>labels.kind](labels.data + (labels.size - n) * labels.width, n, 0, unused)
+        seen |= simd.loops.offsets[<int>labels.kind](last, n, 0, unused)
     return seen
 
 
