@@ -59,7 +59,7 @@ def classes_of(counts):
 
 def cells_of(counts):
     record = counts._record()
-    (true, pred), amounts = record.pairs().codes, record.pairs().amounts
+    (true, pred), amounts = record.table.codes, record.table.amounts
     return dict(
         zip(
             zip(record.labels[true].tolist(), record.labels[pred].tolist(), strict=True),

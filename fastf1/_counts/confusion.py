@@ -21,7 +21,7 @@ def check_dense_size(n_classes: int) -> None:
 
 def cells_among(record: ClassCounts, chosen: Array | None) -> ContingencyTable:
     """The cells with both sides among the chosen labels, indexed as those. Of repeats, the last wins."""
-    table = record.pairs()
+    table = record.table
     assert table
     if chosen is None:
         return table

@@ -35,7 +35,7 @@ from .fileformat import Fields, ensure, labels_field, numbers_field
 from .resampling import Bootstrap, Interval, Scores
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+    from scipy.sparse import csr_array  # type: ignore[import-untyped, unused-ignore]
 
 # What PyTorch's losses and Transformers' collators mark padding with.
 PADDING = -100
@@ -229,8 +229,7 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
 
     def _as_held(self, record: ClassCounts) -> ClassCounts:
         """The pairs are held deferred, so that no merge sorts them before they are read."""
-        cells = record.deferred or (record.table and DeferredTable.of(record.table))
-        return record._replace(table=None, deferred=cells if self._pairs else None)
+        return record._replace(table=DeferredTable.of(record.table) if self._pairs and record.table else None)
 
     def _add(self, record: ClassCounts) -> None:
         super()._add(self._as_held(record))
@@ -270,7 +269,7 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
         return scoring.evaluate(record.counts)
 
     def _cells(self, record: ClassCounts, purpose: str) -> ContingencyTable:
-        if not self._pairs or record.pairs() is None:
+        if not self._pairs or record.table is None:
             raise ValueError(
                 f"{purpose} needs the (true, predicted) cells, which are lost in counts made or merged "
                 "with pairs=False. Count with pairs=True."
@@ -365,11 +364,11 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
                 np.array([tp.sum(), fn.sum()]),
                 2,
             )
-        elif record.deferred is None and n_classes <= 2:
+        elif record.table is None and n_classes <= 2:
             classes = np.arange(n_classes)
             true, pred, rows = np.tile(classes, 2), np.append(classes, classes[::-1]), np.append(tp, fn)
         else:
-            cells = record.pairs() or self._cells(record, f"An interval of {scoring.name}")
+            cells = record.table or self._cells(record, f"An interval of {scoring.name}")
             (true, pred), rows = cells.codes, cells.amounts
         scores = Scores.of_pairs(scoring, n_classes, np.arange(len(rows)), true, pred, np.ones_like(rows))
         return bootstrap.interval(estimate, bootstrap.resample(rows, scores, scores.cost), scoring)
@@ -378,7 +377,7 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
         with self._lock:
             record, pairs = self._record(), self._pairs
         fields = {**self._shared_fields(record), "ignore": self._ignore}
-        if pairs and (cells := record.pairs()):
+        if pairs and (cells := record.table):
             fields |= {"cell_true": cells.codes[0], "cell_pred": cells.codes[1], "cell_counts": cells.amounts}
         return fields
 

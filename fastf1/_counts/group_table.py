@@ -70,7 +70,9 @@ class GroupTable:
         return total
 
     def regrouped(self, columns: Sequence[int]) -> GroupTable:
-        labels, codes = ([own[c] for c in (*columns, -2, -1)] for own in self.table[:2])
+        labels, codes = (
+            [own[c] for c in (*columns, -2, -1)] for own in (self.table.labels, self.table.codes)
+        )
         return GroupTable(self.table.rebuilt(labels, codes), self.empty)
 
     def as_list(self) -> GroupList:
@@ -143,11 +145,10 @@ class GroupTable:
         return bootstrap.interval(float(total._evaluate(scoring, record)[0]), values, scoring)
 
     def fields(self) -> Fields:
-        labels, codes, rows, weights = self.table
-        columns = {f"labels_{i}": array for i, array in enumerate(labels)}
-        columns |= {f"codes_{i}": array for i, array in enumerate(codes)}
+        columns = {f"labels_{i}": array for i, array in enumerate(self.table.labels)}
+        columns |= {f"codes_{i}": array for i, array in enumerate(self.table.codes)}
         settings = {"ignore": self.empty._ignore, "chosen": self.empty._chosen}
-        return {**settings, **columns, "rows": rows, "weights": weights}
+        return {**settings, **columns, "rows": self.table.rows, "weights": self.table.weights}
 
     @classmethod
     def restored(cls, fields: Fields, n_keys: int) -> GroupTable:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.by_sample import merge_lazily, with_samples
+from .._engine.by_sample import with_samples
 from .._engine.multilabel import counts_of_columns
 from .._engine.multilabel_batches import (
     Backlog,
@@ -20,7 +20,7 @@ from .._engine.multilabel_batches import (
     example_labels,
     form_of,
 )
-from .._engine.records import ClassCounts, ContingencyTable, no_counts, table_of_numbers
+from .._engine.records import ClassCounts, ContingencyTable, merge_counts, no_counts, table_of_numbers
 from .._errors import invalid_parameter
 from .._inputs.indicators import order_of_names
 from .._inputs.label_lists import as_padding
@@ -308,7 +308,7 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
         return {"labels": self._chosen, "ignore": "nan" if self._marker != self._marker else self._marker}
 
     def _merge(self, records: Sequence[ClassCounts]) -> ClassCounts:
-        return merge_lazily(records) if records else no_counts(3 if self._marker is None else 4)
+        return merge_counts(records) if records else no_counts(3 if self._marker is None else 4)
 
     def _absorb(self, other: MultilabelCounts) -> None:
         record, unknown = other._record(), other._unknown

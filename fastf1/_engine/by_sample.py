@@ -3,51 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from .._inputs.indicators import Sets, end_to_end, sets_of_dense
 from .._types import Array
-from .records import ClassCounts, ContingencyTable, make_table, merge_counts, merge_tables, sum_duplicates
-
-
-class _LazyTable:
-    """Stands for a `by_sample` until that is read. A part is its samples, and what builds their table."""
-
-    def __init__(self, parts: list[tuple[int, Callable[[], ContingencyTable]]], size: int) -> None:
-        self.parts, self.size = parts, size
-
-    def __getattr__(self, name: str) -> Any:
-        tables, first = [], 0
-        for n_samples, build in self.parts:
-            table = build()
-            tables.append(
-                table._replace(labels=[table.labels[0] + first, *table.labels[1:]]) if first else table
-            )
-            first += n_samples
-        whole = merge_tables(tables)
-        self.parts = [(first, lambda: whole)]
-        return getattr(whole, name)
+from .records import (
+    ClassCounts,
+    ContingencyTable,
+    DeferredTable,
+    make_table,
+    sum_duplicates,
+)
 
 
 def with_samples(record: ClassCounts, build: Callable[[], ContingencyTable], n_cells: int) -> ClassCounts:
     """The record with a `by_sample` that is built when it is read. `n_cells` is what it counts for."""
-    return record._replace(by_sample=cast(ContingencyTable, _LazyTable([(record.n_samples, build)], n_cells)))
-
-
-def merge_lazily(records: Sequence[ClassCounts]) -> ClassCounts:
-    """Like merge_counts, but it builds no `by_sample`."""
-    if len(records) == 1:
-        return records[0]
-    merged, table = merge_counts([record._replace(by_sample=None) for record in records]), _LazyTable([], 0)
-    for record in records:
-        own: Any = record.by_sample
-        if not own:
-            return merged
-        table.parts += own.parts if isinstance(own, _LazyTable) else [(record.n_samples, own._replace)]
-        table.size += own.size
-    return merged._replace(by_sample=cast(ContingencyTable, table))
+    return record._replace(by_sample=DeferredTable([build], n_cells))
 
 
 class Bits(NamedTuple):

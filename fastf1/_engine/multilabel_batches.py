@@ -33,6 +33,7 @@ from .._inputs.label_lists import LabelLists, as_label_lists, warn_of_other_layo
 from .._inputs.labels import NO_LABELS, check_same_kind, kind_of, locate
 from .._inputs.scores import Scores
 from .._types import Array, Data
+from .backlog import MOST_WEIGHT
 from .by_sample import Bits, sets_of_bits, table_by_sample, with_samples
 from .label_sets import as_sets, rank_labels
 from .multilabel import count_cells, count_sets
@@ -43,8 +44,6 @@ CELLS_A_LABEL = 8
 SMALL_BATCH = 1 << 13
 FULL_BACKLOG = 1 << 17
 BATCH_OVERHEAD = 128  # the memory of its arrays
-# No sum of weights under this overflows.
-MOST_WEIGHT = 1e200
 
 
 class Batch(NamedTuple):

@@ -50,7 +50,7 @@ def count_pairs(
 ) -> ClassCounts:
     """The counts of two columns of one size. Whole weights give whole counts.
 
-    With `pairs`, the result's `pairs()` gives the cells, and with `weightless` even those of weight 0.
+    With `pairs`, the result has its table of cells, and with `weightless` even those of weight 0.
     Rows whose true label is in `ignore` are left out.
     """
     is_plain = not pairs and weights is ignore is None
@@ -187,7 +187,7 @@ def _count_classes(
         return record._replace(table=pair_table(labels, *codes, amounts, weighted))
     mistakes = accumulator.mistakes()
     size = len(labels) + sum(len(some.true) for some in mistakes)
-    return record._replace(deferred=DeferredTable([partial(_table_of, record, mistakes, keys, order)], size))
+    return record._replace(table=DeferredTable([partial(_table_of, record, mistakes, keys, order)], size))
 
 
 def _table_of(

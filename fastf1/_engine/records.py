@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import accumulate
-from typing import NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -22,13 +23,45 @@ PART_OVERHEAD = 1 << 14  # in cells
 _Unions: TypeAlias = dict[tuple[int, ...], tuple[Array, list[Array]]]
 
 
-class ContingencyTable(NamedTuple):
+class _Cells(NamedTuple):
+    labels: list[Array]
+    codes: list[Array]
+    rows: Array
+    weights: Array | None
+
+
+class ContingencyTable:
     """The cells that occur, in order and each once. Cell i holds labels[c][codes[c][i]] in column c."""
 
-    labels: list[Array]  # for each column, sorted
-    codes: list[Array]
-    rows: Array  # all 0 in a weighted table of (true, predicted) pairs, which keeps the weights alone
-    weights: Array | None
+    def __init__(self, labels: list[Array], codes: list[Array], rows: Array, weights: Array | None) -> None:
+        self._known = _Cells(labels, codes, rows, weights)
+
+    def _cells(self) -> _Cells:
+        return self._known
+
+    def _replace(self, **changes: Any) -> ContingencyTable:
+        return ContingencyTable(*self._cells()._replace(**changes))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ContingencyTable, tuple(self._cells())
+
+    @property
+    def labels(self) -> list[Array]:
+        """For each column, sorted."""
+        return self._cells().labels
+
+    @property
+    def codes(self) -> list[Array]:
+        return self._cells().codes
+
+    @property
+    def rows(self) -> Array:
+        """All 0 in a weighted table of (true, predicted) pairs, which keeps the weights alone."""
+        return self._cells().rows
+
+    @property
+    def weights(self) -> Array | None:
+        return self._cells().weights
 
     @property
     def size(self) -> int:
@@ -75,45 +108,54 @@ class ContingencyTable(NamedTuple):
         )
 
 
-class DeferredTable:
-    """A table that is sorted and summed when it is first read, which most scores never do.
+class DeferredTable(ContingencyTable):
+    """A table that is built when it is first read, which most scores never do. It is the sum of its parts.
 
-    It is the sum of what its parts give. `size` is about the number of cells that they hold between them.
+    Until then its size is an estimate, of which `summed` is the largest part that is built already.
     """
 
-    __slots__ = ("largest", "parts", "size")
-
-    def __init__(self, parts: Sequence[Callable[[], ContingencyTable]], size: int, largest: int = 0) -> None:
-        self.parts, self.size, self.largest = parts, size, largest  # the size of the largest that is summed
+    def __init__(self, parts: Sequence[Callable[[], ContingencyTable]], size: int, summed: int = 0) -> None:
+        self.parts, self._size, self.summed = parts, size, summed
 
     @staticmethod
     def of(table: ContingencyTable) -> DeferredTable:
+        if isinstance(table, DeferredTable):
+            return table
         return DeferredTable([lambda: table], table.size, table.size)
 
-    def __call__(self) -> ContingencyTable:
+    @property
+    def size(self) -> int:
+        return self._size
+
+    def _cells(self) -> _Cells:
         table = merge_tables([part() for part in self.parts])
-        self.parts, self.size, self.largest = [lambda: table], table.size, table.size
-        return table
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return DeferredTable.of, (self(),)
+        self.parts, self._size, self.summed = [lambda: table], table.size, table.size
+        return table._cells()
 
 
-def _merge_deferred(tables: Sequence[DeferredTable]) -> DeferredTable:
-    """Puts off the work until there is as much that is loose as is summed, which keeps the total linear."""
-    parts = [part for table in tables for part in table.parts]
-    merged = DeferredTable(parts, sum(table.size for table in tables), max(table.largest for table in tables))
-    loose = merged.size - merged.largest + PART_OVERHEAD * len(parts)
-    if merged.size <= SMALL_TABLE or loose > max(MOST_LOOSE_CELLS, merged.largest):
-        merged()
+def _merge_later(tables: Sequence[ContingencyTable]) -> DeferredTable:
+    deferred = [DeferredTable.of(table) for table in tables]
+    parts = [part for table in deferred for part in table.parts]
+    return DeferredTable(parts, sum(t.size for t in deferred), max(t.summed for t in deferred))
+
+
+def _merge_when_due(tables: Sequence[ContingencyTable]) -> ContingencyTable:
+    """Sums once as much is loose as is summed. So memory follows the cells, and time stays linear."""
+    merged = _merge_later(tables)
+    loose = merged.size - merged.summed + PART_OVERHEAD * len(merged.parts)
+    if merged.size <= SMALL_TABLE or loose > max(MOST_LOOSE_CELLS, merged.summed):
+        merged._cells()
     return merged
+
+
+def _renumbered(by_sample: ContingencyTable, first: int) -> ContingencyTable:
+    return by_sample._replace(labels=[by_sample.labels[0] + first, *by_sample.labels[1:]])
 
 
 class ClassCounts(NamedTuple):
     """tp, fp and fn by class, with the detail that some answers need.
 
-    With one label a sample, `table` or `deferred` holds the (true, predicted) pairs: read them through
-    `pairs`. With several, `table` holds the
+    With one label a sample, `table` holds the (true, predicted) pairs. With several, it holds the
     outcomes: each (tp, fp, fn) that a sample has. `by_sample` has the columns sample number, class and
     row of `counts`, so that whole samples can be resampled.
     """
@@ -124,25 +166,17 @@ class ClassCounts(NamedTuple):
     n_samples: int
     weighted: bool
     by_sample: ContingencyTable | None = None
-    deferred: DeferredTable | None = None
-
-    def pairs(self) -> ContingencyTable | None:
-        return self.deferred() if self.deferred else self.table
 
     @property
     def size(self) -> int:
         return len(self.labels) + sum(table.size for table in (self.table, self.by_sample) if table)
 
     def astype(self, dtype: type) -> ClassCounts:
-        def convert(table: ContingencyTable) -> ContingencyTable:
+        def converted(table: ContingencyTable) -> ContingencyTable:
             return table._replace(weights=table.amounts.astype(dtype))
 
-        cells = self.deferred
-        return self._replace(
-            counts=self.counts.astype(dtype),
-            table=self.table and convert(self.table),
-            deferred=cells and DeferredTable([lambda: convert(cells())], cells.size),
-        )
+        table = self.table and DeferredTable([partial(converted, self.table)], self.table.size)
+        return self._replace(counts=self.counts.astype(dtype), table=table)
 
 
 def no_counts(width: int) -> ClassCounts:
@@ -312,23 +346,20 @@ def merge_counts(parts: Sequence[ClassCounts]) -> ClassCounts:
             np.add.at(row, place, values.astype(counts.dtype, copy=False))
 
     *firsts, n_samples = accumulate((part.n_samples for part in parts), initial=0)
-    weighted = any(part.weighted for part in parts)
-    if any(part.deferred for part in parts) and n_samples < MOST_WHOLE:
-        cells = [
-            own for part in parts if (own := part.deferred or (part.table and DeferredTable.of(part.table)))
-        ]
-        deferred = _merge_deferred(cells) if len(cells) == len(parts) else None
-        return ClassCounts(labels, counts, None, n_samples, weighted, deferred=deferred)
-    tables = [table for part in parts if (table := part.pairs())]
+    tables = [part.table for part in parts if part.table]
     if n_samples >= MOST_WHOLE:
         tables = [t._replace(rows=0 * t.rows, weights=t.amounts.astype(np.float64)) for t in tables]
+    table = None
+    if len(tables) == len(parts):
+        is_deferred = any(isinstance(own, DeferredTable) for own in tables)
+        table = _merge_when_due(tables) if is_deferred else merge_tables(tables, known)
     numbered = [
-        table._replace(labels=[table.labels[0] + first, *table.labels[1:]])
+        DeferredTable([partial(_renumbered, own, first)], own.size) if first else own
         for first, part in zip(firsts, parts, strict=True)
-        if (table := part.by_sample)
+        if (own := part.by_sample)
     ]
-    table, by_sample = (merge_tables(t, known) if len(t) == len(parts) else None for t in (tables, numbered))
-    return ClassCounts(labels, counts, table, n_samples, weighted, by_sample)
+    by_sample = _merge_later(numbered) if len(numbered) == len(parts) else None
+    return ClassCounts(labels, counts, table, n_samples, any(part.weighted for part in parts), by_sample)
 
 
 class _Sized(Protocol):

@@ -82,7 +82,7 @@ def relabelled(counts: Any, convert: Callable[[Array], Any]) -> Any:
     """A copy of Counts or MultilabelCounts under other labels. `convert` must keep distinct ones apart."""
     record, changed = counts._record(), counts.__copy__()
     labels, (places,) = unite([convert(record.labels)])
-    if isinstance(counts, Counts) and (cells := record.pairs()):
+    if isinstance(counts, Counts) and (cells := record.table):
         true, pred = (
             places[locate(record.labels, own)][codes]
             for own, codes in zip(cells.labels, cells.codes, strict=True)

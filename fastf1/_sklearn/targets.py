@@ -61,8 +61,6 @@ class Labels(NamedTuple):
         record = count_pairs(
             self.true, self.pred, self.weights, pairs, weightless=pairs and self.weights is not None
         )
-        if record.deferred:
-            record = record._replace(table=record.pairs(), deferred=None)
         _check_not_all_zero(record.counts, self.weights)
         return record
 

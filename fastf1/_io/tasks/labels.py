@@ -58,7 +58,7 @@ class LabelTask(Task):
         if not (self._words and total.coded):
             return total
         record = self._words.spelled(total.coded)
-        if self._needs_cells and (table := record.pairs()):
+        if self._needs_cells and (table := record.table):
             return Total(cells=[*total.cells, table.keeping(table.rows > 0)])  # each side's own labels
         counts = Counts(pairs=self.request.pairs) if total.counts is None else total.counts
         counts._add(record)

@@ -75,10 +75,10 @@ class Words:
         labels = objects(self._vocabulary.decode(record.labels, False))[order]
 
         def table() -> ContingencyTable:
-            cells = record.pairs()
+            cells = record.table
             assert cells
             ranked = make_table([np.argsort(order)] * 2, cells.codes, cells.rows, None)
             return ranked._replace(labels=[labels, labels])
 
-        deferred = DeferredTable([table], cells.size) if (cells := record.deferred or record.table) else None
-        return ClassCounts(labels, record.counts[:, order], None, record.n_samples, False, deferred=deferred)
+        deferred = record.table and DeferredTable([table], record.table.size)
+        return ClassCounts(labels, record.counts[:, order], deferred, record.n_samples, False)
