@@ -45,9 +45,7 @@ class _Commands(click.Group):
             tell("error", f"{error.strerror}: {error.filename!r}" if error.filename else error)
         except (ValueError, OverflowError, MemoryError, ModuleNotFoundError) as error:
             tell("error", str(error) or repr(error))
-        except Exception as error:
-            if isinstance(error.__cause__, KeyboardInterrupt):  # as DuckDB reports Ctrl-C
-                return 130
+        except Exception:
             write_stderr(traceback.format_exc())  # a fault of ours
         return 2
 
@@ -89,14 +87,16 @@ def score(files: Sequence[str], by: Sequence[str], cluster: str | None, **given:
     FILES are paths, globs, folders, s3:// URLs, or - for standard input.
     """
     reporter, by = Reporter(given), list(dict.fromkeys(by))
-    if cluster and not reporter.wanted.interval:
+    if cluster is not None and not reporter.wanted.interval:
         raise click.UsageError("--cluster-col needs --interval.")
     if reporter.needs_groups and not by:
         raise click.UsageError("--require-each-group needs --by.")
+    if reporter.plot and given["top_k"] and not given["multilabel"]:
+        raise click.UsageError("--plot draws classes or curves, and rankings have neither.")
     for patterns in (files, given["truth"]):
         reporter.protect(patterns, reporter.save, reporter.plot)
 
-    keys, choices = list(dict.fromkeys([*by, cluster] if cluster else by)), reporter.choices
+    keys, choices = list(dict.fromkeys(by if cluster is None else [*by, cluster])), reporter.choices
     given["by"] = keys[0] if len(keys) == 1 else keys or None
     # One score a row is counted at every threshold, so --threshold is then left to the report.
     is_swept = given["scores"] and not given["multilabel"]

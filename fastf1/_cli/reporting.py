@@ -113,8 +113,8 @@ class Reporter:
                 raise ValueError(f"--plot {str(self.plot)!r} must end in one of {', '.join(_PICTURES)}.")
             _check_distinct([self.save] if self.save else [], self.plot)
         for path in filter(None, (self.save, self.plot)):
-            if path.parts[0] == "s3:" or str(path) == "-":
-                raise ValueError("--save and --plot write local files. Write one, and then copy it.")
+            if str(path) in (".", "-") or path.parts[0] == "s3:":
+                raise ValueError("--save and --plot need the name of a local file, which can then be copied.")
             if not path.parent.is_dir():
                 raise ValueError(
                     f"{str(path)!r} cannot be written, as there is no folder {str(path.parent)!r}."

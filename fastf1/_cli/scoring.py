@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -140,11 +141,14 @@ class Scorer:
         return typed if len(typed) else None
 
     def _check_binary(self, what: str) -> None:
+        if not isinstance(self.total, Counts):
+            raise ValueError(
+                f"{what} is for one of two labels a row. Name a metric such as {self.usual.intervals[0]}."
+            )
         if not self.is_binary:
-            example = "f1_micro" if isinstance(self.total, SpanCounts) else "f1_macro"
             raise ValueError(
                 f"{what} needs two classes, with --pos-label as the positive one (by default 1). The "
-                f"classes are {listing(self.labels)}. Or use an average such as {example}."
+                f"classes are {listing(self.labels)}. Or use an average such as f1_macro."
             )
 
     @cached_property
@@ -236,6 +240,8 @@ class Scorer:
         return {"labels": labels, "pos_label": self.positive, "zero_division": 0}
 
     def score(self, name: str) -> float:
+        if self.has_classes and not len(self.labels) and parse_metric(name).takes_labels:
+            return math.nan  # as in a shard without any entity, which must still be saved
         return float(self._levels(name).total.score(name, **self._options(name)))
 
     def interval(self, name: str) -> Interval:

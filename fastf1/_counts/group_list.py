@@ -20,7 +20,7 @@ from .._metrics.scoring import Scoring
 from .._progress import progress
 from .._types import Array, Data
 from .base import BaseCounts
-from .classwise import distinct_labels
+from .classwise import ClasswiseCounts, distinct_labels
 from .clusters import interval_of_clusters
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
 from .resampling import Bootstrap, Interval
@@ -161,7 +161,8 @@ class GroupList:
     def scores(self, scorings: Sequence[Scoring], choice: ClassChoice) -> list[tuple[Array, bool]]:
         """Each metric's column, and whether any of it was undefined."""
         columns, undefined = np.full((len(scorings), len(self)), np.nan), np.zeros(len(scorings), bool)
-        for scoring in scorings if self.parts else ():
+        has_no_class = isinstance(self._total, ClasswiseCounts) and len(self._total.labels) == 0
+        for scoring in scorings if self.parts and not has_no_class else ():
             self._total._bind(scoring, self._total._record(), choice.labels_of(self._total))
         with progress("Scoring groups", len(self)) as work:
             for group, part in enumerate(self.parts):

@@ -202,8 +202,10 @@ def _distinct(values: Array, in_runs: bool) -> tuple[Array, Array]:
     order = values.argsort(kind="stable" if in_runs else None)  # the stable sort merges runs in linear time
     ordered = values[order]
     is_new = np.concatenate([[True], ordered[1:] != ordered[:-1]])[: len(values)]
-    ranks = np.empty(len(values), np.intp)
-    ranks[order] = np.cumsum(is_new) - 1
+    del ordered
+    ranks, in_order = np.empty(len(values), np.intp), is_new.astype(np.intp)
+    in_order[:1] = 0
+    ranks[order] = in_order.cumsum(out=in_order)
     return order[is_new], ranks
 
 
@@ -219,9 +221,15 @@ def sum_duplicates(
         span = int(column.max(initial=0)) + 1
         if (int(key.max(initial=0)) + 1) * span >= 2**63:
             key = np.unique(key, return_inverse=True)[1]
-        key = key * span + column
+        key *= span
+        key += column
     if np.all(key[1:] > key[:-1]):
         return list(columns), list(values)
+    if (span := int(key.max()) + 1) <= len(key):  # so few can be added up without a sort
+        examples = np.full(span, -1)
+        examples[key] = np.arange(len(key))
+        found = np.flatnonzero(examples >= 0)
+        return [own[examples[found]] for own in columns], [sum_by(key, v, span)[found] for v in values]
     examples, ranks = _distinct(key, in_runs)
     return [column[examples] for column in columns], [sum_by(ranks, v, len(examples)) for v in values]
 
@@ -291,6 +299,8 @@ def _among_longest(labels: Sequence[Array]) -> tuple[Array, list[Array]] | None:
 
 
 def _merge_labels(labels: Sequence[Array]) -> tuple[Array, list[Array]]:
+    if len(labels) > 8:  # hashing then beats merging the sorted runs
+        return unite(labels)
     joined = concatenate([own for own in labels if len(own)] or [NO_LABELS])
     examples, ranks = _distinct(joined, in_runs=True)
     return joined[examples], np.split(ranks, np.cumsum([len(own) for own in labels[:-1]]))

@@ -209,7 +209,8 @@ def test_plot(fastf1_in):
         ("merge a.csv", "not a file of fastf1 counts"),
         ("merge numbers.counts sets.counts --save out", "cannot be merged"),
         ("merge numbers.counts --threshold 0.5", "hold no scores"),
-        ("score a.csv --save s3://bucket/out", "local files"),
+        ("score a.csv --save s3://bucket/out", "a local file"),
+        ("score a.csv --save=", "a local file"),
         ("merge numbers.counts ./numbers.counts", "twice"),
     ],
 )
