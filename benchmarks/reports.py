@@ -78,18 +78,19 @@ def report_case(title, folder, words, cells, form):
 
 
 def row_merge(workload):
-    with tempfile.TemporaryDirectory() as name:
-        folder, (true, pred) = Path(name), workload.labels(2 * M, 10)
-        keys = np.random.default_rng(7).integers(0, len(true) // 10, len(true))
-        for shard, rows in enumerate(np.array_split(np.arange(len(true)), 400)):
-            table = pa.table({"key": keys[rows], "y_true": true[rows], "y_pred": pred[rows]})
-            fastf1.count(table, by="key").save(folder / f"{shard}.counts")
-            cells = table.group_by(table.column_names).aggregate([([], "count_all")])
-            pq.write_table(cells, folder / f"{shard}.parquet")
-        cells = f"SELECT key, y_true, y_pred, count_all AS n FROM '{folder}/*.parquet'"
-        yield report_case(
-            "merge of 400 grouped shards", folder, ["merge", folder / "*.counts"], cells, "json"
-        )
+    true, pred = workload.labels(2 * M, 10)
+    numbers = np.random.default_rng(7).integers(0, len(true) // 10, len(true))
+    for kind, keys in {"integer": numbers, "text": np.char.add("user", numbers.astype(str))}.items():
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            for shard, rows in enumerate(np.array_split(np.arange(len(true)), 400)):
+                table = pa.table({"key": keys[rows], "y_true": true[rows], "y_pred": pred[rows]})
+                fastf1.count(table, by="key").save(folder / f"{shard}.counts")
+                cells = table.group_by(table.column_names).aggregate([([], "count_all")])
+                pq.write_table(cells, folder / f"{shard}.parquet")
+            cells = f"SELECT key, y_true, y_pred, count_all AS n FROM '{folder}/*.parquet'"
+            title = f"400 shards by {kind} keys"
+            yield report_case(title, folder, ["merge", folder / "*.counts"], cells, "json")
 
 
 def row_groups(workload):
