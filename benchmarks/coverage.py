@@ -5,6 +5,7 @@ Words on the command line choose the lines whose titles hold them all.
 
 import sys
 import warnings
+from functools import cache
 
 import numpy as np
 from scipy.stats import norm
@@ -116,6 +117,23 @@ def covers_area(metric, rows, share, distance):
     return trial
 
 
+def covers_ranked(metric, rows, chance):
+    """Up to six true labels a row, and a chance of a hit that differs by row and falls with the rank."""
+
+    def counts(rng, rows):
+        true = np.where(np.arange(6) < rng.integers(1, 7, (rows, 1)), np.arange(6), -1)
+        hits = rng.random((rows, 5)) < chance * rng.choice([0.2, 1.8], (rows, 1)) / np.arange(1, 6) ** 0.5
+        return fastf1.RankCounts(5).update(true, np.where(hits, 0, 10) + np.arange(5), padding=-1)
+
+    truth = cache(lambda: counts(np.random.default_rng(1), 2_000_000).score(metric))
+
+    def trial(rng, seed):
+        interval = counts(rng, rows).interval(metric)
+        return interval.low <= truth() <= interval.high
+
+    return trial
+
+
 AREAS = [(500, 0.3, 1), (20_000, 0.1, 2), (5000, 0.02, 2), (1000, 0.5, 3.5), (1000, 0.03, 2.5)]
 TAG_SHARES = np.array([0.5, 0.3, 0.2, 0.1, 0.1, 0.05])
 SKEWED = [70, 18, 7, 3, 2]
@@ -137,6 +155,11 @@ TRIALS = {
     "false alarms: 5 classes, the rarest 2%, 2,000 rows": alarms(SKEWED, 2000),
     "false alarms: 3 classes, 1,000 weighted rows": alarms([1] * 3, 1000, weighted=True),
     "false alarms: 200 users of 10 rows": alarms([1] * 3, 2000, clustered=True),
+    **{
+        f"covered: {metric}, {rows:,} rankings": covers_ranked(metric, rows, chance)
+        for rows, chance in ((100, 0.5), (2000, 0.02))
+        for metric in ("precision@5", "recall@5", "ndcg@5")
+    },
     **{
         f"covered: {metric}, {rows:,} rows, {share:.0%} positive": covers_area(metric, rows, share, distance)
         for rows, share, distance in AREAS

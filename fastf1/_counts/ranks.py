@@ -97,7 +97,13 @@ class RankCounts(BaseCounts[RankHits], saved_as="ranks"):
         return self
 
     def update_scores(
-        self, y_true: Data, y_score: Data, sample_weight: Data = None, *, classes: Data = None
+        self,
+        y_true: Data,
+        y_score: Data,
+        sample_weight: Data = None,
+        *,
+        classes: Data = None,
+        padding: Label | None = None,
     ) -> RankCounts:
         """Rank each sample's labels by their scores, and count those rankings.
 
@@ -107,11 +113,13 @@ class RankCounts(BaseCounts[RankHits], saved_as="ranks"):
         Parameters
         ----------
         y_true : 0/1 matrix, lists, list column, or one label a sample
-            The true labels. Rows that are all as long as those of `y_score` are taken for a 0/1 matrix.
+            The true labels. Rows of numbers that are all as long as those of `y_score` are a 0/1 matrix.
         y_score : array, tensor, list column or sparse matrix of shape (n_samples, n_labels)
         sample_weight : array-like, optional
         classes : array-like, optional
             The label of each column, if column j is not label j. A true label that it lacks is a miss.
+        padding : label, optional
+            What fills short lists of true labels, such as -1. It is left out.
 
         Returns
         -------
@@ -126,7 +134,8 @@ class RankCounts(BaseCounts[RankHits], saved_as="ranks"):
         scores = as_label_scores(y_score)
         order = order_of_names(column_names(y_true), column_names(y_score), ("y_true", "y_score"))
         y_true = y_true if order is None else as_array(y_true, "y_true")[:, order]
-        true = true_columns(y_true, scores, None if classes is None else distinct_labels(classes, "classes"))
+        classes = None if classes is None else distinct_labels(classes, "classes")
+        true = true_columns(y_true, scores.shape, classes, as_padding(padding))
         self._add(count_top_scores(true, scores, self._k, as_weights(sample_weight, scores.shape[:1])))
         return self
 

@@ -65,48 +65,61 @@ def _without(index: int, sides: Sequence[Sets], columns: Sequence[Column]) -> li
     return [side if (keep := side.indices != index).all() else side.keeping(keep) for side in sides]
 
 
-def true_columns(y_true: Data, scores: Scores | SparseScores, classes: Array | None) -> Indicators:
+def true_columns(
+    y_true: Data, shape: tuple[int, ...], classes: Array | None, padding: Array | None
+) -> Indicators:
     """The true labels in any form, as the columns of a matrix of scores. Others lie past its width."""
-    if len(scores.shape) != 2 or scores.shape[1] == 0:
-        raise ValueError(f"y_score has shape {scores.shape}. Pass a matrix of samples by labels.")
-    rows, width = scores.shape
+    if len(shape) != 2 or shape[1] == 0:
+        raise ValueError(f"y_score has shape {shape}. Pass a matrix of samples by labels.")
+    rows, width = shape
     if classes is not None and len(classes) != width:
         raise ValueError(f"classes names {len(classes):,} labels, and y_score has {width:,} columns.")
-    if is_sparse(y_true) or (width > 1 and getattr(y_true, "shape", ())[1:] == (width,)):
+    may_be_matrix = width > 1 and padding is None
+    if is_sparse(y_true) or (may_be_matrix and getattr(y_true, "shape", ())[1:] == (width,)):
         matrix = as_indicators(y_true, "y_true")
-        check_same_shape("y_true", matrix.shape, "y_score", scores.shape)
+        check_same_shape("y_true", matrix.shape, "y_score", shape)
         if isinstance(matrix, Sets):
             matrix.check("y_true")
         return matrix
     lists = as_label_lists(y_true, "y_true", single=True)
     check_same_shape("y_true", (lists.n_rows,), "y_score", (rows,))
-    labels, (sets,) = as_sets([lists], as_columns=classes is not None)
-    if width > 1 and lists.common_length() == width:
+    labels, (sets,) = as_sets([lists], padding, as_columns=classes is not None)
+    if len(sets.indices) == 0:
+        return sets
+    if may_be_matrix and (labels is None or kind_of(labels) == "numbers") and lists.common_length() == width:
         return (sets.indices if labels is None else labels[sets.indices]).reshape(rows, width)
-    warn_of_other_layouts({"y_true": lists}, True, f"A 0/1 matrix needs the {width:,} columns of y_score.")
     if classes is None:
-        named = sets.indices if labels is None else labels
-        if len(named) and (kind_of(named) != "numbers" or named.min() < 0 or named.max() >= width):
-            strange = named[0] if kind_of(named) != "numbers" else named[(named < 0) | (named >= width)][0]
-            raise LabelError(
-                f"y_true holds {brief(strange)}, but the columns of y_score are the labels 0 to {width - 1}. "
-                "Pass classes= with the label of each column."
-            )
-        return sets if labels is None else sets._replace(indices=labels.astype(np.int64)[sets.indices])
-    labels, order = np.arange(sets.width) if labels is None else labels, np.argsort(classes)
-    check_same_kind(classes, labels[: len(sets.indices)], ("classes", "y_true"))
-    places = locate(classes[order], labels) if len(sets.indices) else np.empty(0, np.intp)
-    columns = np.where(places < 0, width + np.arange(len(places)), order[places])
-    return sets._replace(indices=columns[sets.indices])
+        columns = _as_column_numbers(sets.indices if labels is None else labels[sets.indices], width)
+    else:
+        labels, order = np.arange(sets.width) if labels is None else labels, np.argsort(classes)
+        check_same_kind(classes, labels, ("classes", "y_true"))
+        places = locate(classes[order], labels)
+        columns = np.where(places < 0, width + np.arange(len(places)), order[places])[sets.indices]
+    advice = f"A 0/1 matrix needs the {width:,} columns of y_score."
+    warn_of_other_layouts({"y_true": lists}, padding is not None, advice)
+    return sets._replace(indices=columns)
+
+
+def _as_column_numbers(labels: Array, width: int) -> Array:
+    are_numbers = kind_of(labels) == "numbers"
+    if are_numbers and labels.min() >= 0 and labels.max() < width:
+        return labels if labels.dtype == np.int32 else labels.astype(np.int64, copy=False)
+    strange = labels[(labels < 0) | (labels >= width)][0] if are_numbers else labels[0]
+    advice = "Pass classes= with the label of each column."
+    if are_numbers and strange < 0:
+        advice = f"If it fills short rows, pass padding={strange}. If it marks rows to leave out, drop them."
+    raise LabelError(
+        f"y_true holds {brief(strange)}, but the columns of y_score are the labels 0 to {width - 1}. {advice}"
+    )
 
 
 def rank_labels(scores: Scores | SparseScores, start: int, stop: int, k: int) -> Iterator[tuple[int, Sets]]:
     """The columns of the k greatest scores, best first: the first row and the sets of each block."""
     if isinstance(scores, SparseScores):
-        bounds, indices, _ = scores.entries.between(start, stop)
+        bounds, indices, width = scores.entries.between(start, stop)
         used = slice(bounds[0], bounds[-1])
         values = readable(scores.values.chunks[0][used])
-        blocks = iter([(start, rank_sparse(bounds - bounds[0], indices[used], values, k))])
+        blocks = iter([(start, rank_sparse(bounds - bounds[0], indices[used], values, min(k, width)))])
     else:
         blocks = ((first, rank_dense(block, k)) for first, block in scores.blocks(start, stop))
     for first, ranked in blocks:

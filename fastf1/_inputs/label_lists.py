@@ -1,6 +1,7 @@
 """A list of labels for each sample: from Python lists, list columns, 2-D arrays and sparse matrices."""
 
 from collections.abc import Iterable, Mapping, Set
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,11 +46,11 @@ class LabelLists(NamedTuple):
         return length if is_even else 0
 
     def first_numbers(self) -> Array | None:
-        """The first rows as a matrix, if they are numbers, and two or more in each."""
+        """The first rows as a matrix, if they are numbers and seem to be of one length."""
         if not self.labels.chunks or self.labels.chunks[0].encoder not in (INTEGERS, BOOLEANS):
             return None
         values, length = self.labels.chunks[0].values, int(self.bounds[1])
-        if not 2 <= length <= values.size or self.bounds[-1] != length * self.n_rows:
+        if not 1 <= length <= values.size or self.bounds[-1] != length * self.n_rows:
             return None
         rows = min(values.size // length, SAMPLED_LABELS // length + 1)
         return flat_slice(values, 0, rows * length).reshape(rows, length)
@@ -72,7 +73,7 @@ def as_label_lists(data: Data, name: str, *, ranked: bool = False, single: bool 
     if len(getattr(column, "shape", ())) > 1:
         return _rows_of_one_length(column, name)
     is_objects = type(column) is np.ndarray and column.dtype == object and column.ndim == 1
-    if single and not any(map(_is_row, column[:1] if hasattr(column, "shape") else list(column)[:1])):
+    if single and not any(map(_is_row, column[:1] if hasattr(column, "shape") else islice(column, 1))):
         return _rows_of_one_length(column, name)
     rows = (
         np.require(column, requirements="A") if is_objects else column if type(column) is list else [*column]
@@ -122,9 +123,12 @@ def warn_of_other_layouts(sides: Mapping[str, LabelLists], padded: bool, advice:
     """Rows of 0 and 1 and padded rows are valid lists of labels too, and would give a wrong score."""
     matrices = {name: rows for name, side in sides.items() if (rows := side.first_numbers()) is not None}
     ends = {name: (rows.min(), rows.max()) for name, rows in matrices.items()}
-    binary = [name for name, (low, high) in ends.items() if low >= 0 and high <= 1]
+    binary = [name for name, (low, high) in ends.items() if low >= 0 and high <= 1 < matrices[name].shape[1]]
     for name, rows in matrices.items():
-        if name in binary:
+        if rows.shape[1] == 1:
+            if not padded and ends[name][0] == -100:
+                return warn(f"{name} holds -100, which is counted as a label. Drop the rows that it marks.")
+        elif name in binary:
             # A row of two may be the labels 0 and 1, but not every row on both sides.
             repeats = rows.shape[1] > 2 or (rows[:, 0] == rows[:, 1]).any()
             if (repeats or (len(binary) > 1 and len(rows) > 1)) and sides[name].common_length():

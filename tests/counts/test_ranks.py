@@ -67,6 +67,7 @@ def test_batches_of_any_container_add_up(form, weights):
 def test_padding_and_a_sparse_truth():
     assert scores(RankCounts(6).update(padded(TRUE), padded(RANKED), padding=-1)) == expected()
     assert scores(RankCounts(6).update(sparse.csc_array(as_matrix(TRUE)), RANKED)) == expected()
+    assert RankCounts(1).update_scores([[1, -1]], [[0, 1]], padding=-1).score("recall@1") == 1
     counts = RankCounts(2).update([["a", ""]], [["", "a"]], padding="")
     assert counts.score("recall@1") == 1
 
@@ -132,6 +133,7 @@ def test_classes_name_the_columns_and_others_are_misses():
     )
     assert counts.scores(["recall@1", "recall@2"]) == {"recall@1": 0, "recall@2": 1 / 3}
     assert RankCounts(1).update_scores([2, 1], [[0, 1], [0, 1]], classes=[1, 2]).score("recall@1") == 0.5
+    assert RankCounts(1).update_scores([["b", "a"]], [[0, 1]], classes=["a", "b"]).score("recall@1") == 0.5
     assert RankCounts(1).update_scores([[]], [[0, 1]], classes=["a", "b"]).score("precision@1") == 0
 
 
@@ -144,7 +146,12 @@ def test_rows_with_no_true_label():
 
 
 @pytest.mark.parametrize(
-    ("true", "message"), [([[0, 1, 0]], "looks like a 0/1 matrix"), (np.array([[2, -1]]), "padding=-1")]
+    ("true", "message"),
+    [
+        ([[0, 1, 0]], "looks like a 0/1 matrix"),
+        (np.array([[2, -1]]), "padding=-1"),
+        ([-100], "Drop the rows"),
+    ],
 )
 def test_a_truth_in_another_layout_gets_a_warning(true, message):
     with pytest.warns(UserWarning, match=message):
@@ -168,6 +175,7 @@ def test_a_truth_in_another_layout_gets_a_warning(true, message):
         (lambda c: c.update_scores([0, 1], sparse.csr_array([[0, 1], [0, np.nan]])), r"NaN .* \(1, 1\)"),
         (lambda c: c.update_scores([0, 1], [0.2, 0.4]), "matrix of samples by labels"),
         (lambda c: c.update_scores([2], [[0.2, 0.4]]), "holds 2, but the columns .* classes="),
+        (lambda c: c.update_scores([[1, -1]], [[0.2, 0.4, 0]]), "padding=-1"),
         (lambda c: c.update_scores(["a"], [[0.2, 0.4]]), "holds 'a', but the columns .* classes="),
         (lambda c: c.update_scores([0], [[0.2, 0.4]], classes=["a", "b"]), "different kinds"),
         (lambda c: c.update_scores([0], [[0.2, 0.4]], classes=[0]), "2 columns"),
