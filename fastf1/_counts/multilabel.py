@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -59,6 +58,8 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
     (array([1., 1., 0.]), 1.0)
     """
 
+    _sorting: tuple[Array, Array, Array] | None = None  # the chosen labels, and what `_sorted` gave for them
+
     def __init__(
         self, labels: Data = None, *, ignore: float | None = None, keep_samples: bool | None = None
     ) -> None:
@@ -67,9 +68,7 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
                 "ignore", ignore, "the number that marks unknown cells, such as -1 or NaN"
             )
         super().__init__(labels, keep_samples)
-        self._marker = (
-            None if ignore is None else int(ignore) if float(ignore).is_integer() else float(ignore)
-        )
+        self._marker = None if ignore is None else _plain_number(ignore)
         self.reset()
 
     def update(
@@ -294,12 +293,14 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
             ours = None if set(labels).isdisjoint(names) else labels
         return ours or names, order_of_names(names, ours, ("what is added", "these counts"))
 
-    @cached_property
+    @property
     def _sorted(self) -> tuple[Array, Array]:
         """The chosen labels in order, and the place of each among them."""
         assert self._chosen is not None
-        order = np.argsort(self._chosen)
-        return self._chosen[order], order
+        if self._sorting is None or self._sorting[0] is not self._chosen:
+            order = np.argsort(self._chosen)
+            self._sorting = self._chosen, self._chosen[order], order
+        return self._sorting[1:]
 
     def _matrix_labels(self, width: int) -> Array:
         return np.arange(width) if self._chosen is None else self._sorted[0]
@@ -420,6 +421,11 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
         )
         table = table_of_numbers(list(outcomes), rows, amounts if weighted else None)
         self._add(self._restore_samples(fields, ClassCounts(labels, counts, table, n_samples, weighted)))
+
+
+def _plain_number(value: float) -> float:
+    """A whole number stays an integer, which a float might round."""
+    return int(value) if abs(float(value)) < 2**63 and value % 1 == 0 else float(value)
 
 
 def _relabelled(by_sample: ContingencyTable, labels: Array, order: Array) -> ContingencyTable:

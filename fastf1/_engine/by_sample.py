@@ -9,13 +9,7 @@ import numpy as np
 
 from .._inputs.indicators import Sets, end_to_end, sets_of_dense
 from .._types import Array
-from .records import (
-    ClassCounts,
-    ContingencyTable,
-    DeferredTable,
-    make_table,
-    sum_duplicates,
-)
+from .records import ClassCounts, ContingencyTable, DeferredTable, make_table, sum_duplicates
 
 
 def with_samples(record: ClassCounts, build: Callable[[], ContingencyTable], n_cells: int) -> ClassCounts:
