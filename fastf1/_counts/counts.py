@@ -254,8 +254,8 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
             if labels[at] == PADDING and fn[at] and not (tp[at] or fp[at] or is_named):
                 warn(
                     f"The true label {PADDING} is never predicted, and counts as a miss each time. If it "
-                    f"marks padding, count with ignore={PADDING} (--ignore {PADDING}). If it is a class, list "
-                    "it in labels."
+                    f"marks padding, count with ignore={PADDING} (--ignore {PADDING}). If it is a class, "
+                    "list it in labels."
                 )
         return record
 

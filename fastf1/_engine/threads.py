@@ -20,7 +20,6 @@ _Result = TypeVar("_Result")
 MOST_DEFAULT_THREADS = 8
 # Sums of floats are cut by the number of rows alone, into at most this many parts.
 MOST_WEIGHTED_PARTS = 8
-PARTS_A_THREAD = 12
 
 _chosen: int | None = None
 _team = threading.local()  # `.stop` is an Event while this thread works beside others
@@ -113,7 +112,11 @@ def share_rows(start: int, stop: int, least: int, weighted: bool) -> Sequence[It
     threads = 1 if most < 2 else min(most, usable_threads())
     if threads == 1:
         return [[(start, stop)]]
-    return [_Shared(_cut(start, stop, min(2 * most, PARTS_A_THREAD * threads, stop - start)))] * threads
+    # Each part costs a turn with the GIL, so they start long. Short ones at the end even the threads out.
+    bounds = [start]
+    while (left := stop - bounds[-1]) > 0:
+        bounds.append(bounds[-1] + min(left, max(left // (2 * threads), least // 2, 1)))
+    return [_Shared(pairwise(bounds))] * threads
 
 
 def _cut(start: int, stop: int, parts: int) -> list[tuple[int, int]]:

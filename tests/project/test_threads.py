@@ -46,7 +46,7 @@ def test_each_part_and_each_task_is_taken_once():
     for _ in range(100):
         shares = threads.share_rows(0, 4800, 10, weighted=False)
         parts = sorted(part for own in threads.in_threads(list, shares) for part in own)
-        assert parts == [(start, start + 100) for start in range(0, 4800, 100)]
+        assert len(parts) > 4 and [row for part in parts for row in range(*part)] == list(range(4800))
     done = []
     assert len(list(threads.in_threads(done.append, range(5000), ahead=2000))) == 5000
     assert sorted(done) == list(range(5000))
