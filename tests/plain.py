@@ -75,8 +75,7 @@ def assert_counts(true, pred, weights=None, expected=None):
     for pairs in (False, True):
         counts = fastf1.Counts(pairs=pairs).update(true, pred, weights)
         assert list(classes_of(counts).items()) == list(classes(expected).items())
-    found = cells_of(counts)
-    assert found == {cell: amount for cell, amount in expected.items() if amount or cell in found}
+    assert cells_of(counts) == expected
 
 
 def exact_agreement(true, pred, weights):

@@ -26,7 +26,7 @@ FIRST_BITS = 4
 # With this many rows, a larger first matrix costs less than a move to it would.
 MANY_ROWS = 1 << 18
 # Past this side a matrix leaves the first-level cache. It is used further only where it saves other work:
-# keeping the misses or dropping ignored rows, and then hashing each pair of keys.
+# dropping ignored rows, keeping the misses, or hashing each pair of keys.
 FAST_MATRIX_BITS = 6
 USEFUL_MATRIX_BITS = 8
 MOST_MATRIX_BITS = 11
@@ -177,9 +177,7 @@ class ClassAccumulator:
             if row == len(true):
                 return
             new_keys = _check_block(columns, row)
-            is_plain = self.misses is None and self.ignored is None
-            bits = FAST_MATRIX_BITS if is_plain else USEFUL_MATRIX_BITS
-            if wider := _wider_matrix(self.kernel, new_keys, bits, self.rows):
+            if wider := _wider_matrix(self.kernel, new_keys, self._most_matrix_bits(), self.rows):
                 self.kernel = wider
             else:
                 self._move_to_classes(new_keys, spare=2 * BLOCK_ROWS)
@@ -189,6 +187,12 @@ class ClassAccumulator:
         for start in range(row, len(true), FILTERED_ROWS):
             stop = min(start + FILTERED_ROWS, len(true))
             self._add_by_class(*without_keys(true, pred, weight, start, stop, self.ignored), 0)
+
+    def _most_matrix_bits(self) -> int:
+        if self.misses is None:
+            return FAST_MATRIX_BITS if self.ignored is None else USEFUL_MATRIX_BITS
+        # With as many rows as cells, a matrix takes less memory than the misses may, and needs no sorting.
+        return min(max(USEFUL_MATRIX_BITS, (self.rows.bit_length() - 1) // 2), MOST_MATRIX_BITS)
 
     def _forget_ignored(self, matrix: Matrix) -> None:
         for key in () if self.ignored is None else self.ignored.tolist():

@@ -13,7 +13,7 @@ from .._kernels.blocks import UnreadableLabel
 from .._kernels.window import Matrix, count_plain
 from .._types import Array, Data
 from . import scan as scanning
-from .accumulators import CellAccumulator, ClassAccumulator, Mistakes
+from .accumulators import FAST_MATRIX_BITS, CellAccumulator, ClassAccumulator, Mistakes
 from .encoding import factorise
 from .records import (
     MOST_WHOLE,
@@ -41,22 +41,16 @@ MOST_IGNORED_KEYS = 16
 
 
 def count_pairs(
-    true: Column,
-    pred: Column,
-    weights: Array | None,
-    pairs: bool,
-    ignore: Array | None = None,
-    weightless: bool = False,
+    true: Column, pred: Column, weights: Array | None, pairs: bool, ignore: Array | None = None
 ) -> ClassCounts:
     """The counts of two columns of one size. Whole weights give whole counts.
 
-    With `pairs`, the result has its table of cells, and with `weightless` even those of weight 0.
-    Rows whose true label is in `ignore` are left out.
+    With `pairs`, they have the table of cells. Rows whose true label is in `ignore` are left out.
     """
     is_plain = not pairs and weights is ignore is None
     if is_plain and (direct := count_directly(true.integers(), pred.integers())):
         return ClassCounts(*direct, None, true.size, False)
-    record = _count_in_floats(true, pred, weights, pairs, ignore, weightless)
+    record = _count_in_floats(true, pred, weights, pairs, ignore)
     if weights is None:
         return record
     if ignore is not None:  # weights do not tell how many rows are left
@@ -68,7 +62,7 @@ def count_pairs(
         return record.astype(np.int64)
     # float64 would round these sums, but not those of the weights' low and high bits apart.
     low, high = (
-        _count_in_floats(true, pred, bits, pairs, ignore, weightless).astype(np.int64)
+        _count_in_floats(true, pred, bits, pairs, ignore).astype(np.int64)
         for bits in (weights & 0xFFFF, weights >> 16 << 16)
     )
     return merge_counts([low, high])._replace(n_samples=record.n_samples)
@@ -96,7 +90,7 @@ def check_sums(sums: Array, weights: Array) -> None:
 
 
 def _count_in_floats(
-    true: Column, pred: Column, weights: Array | None, pairs: bool, ignore: Array | None, weightless: bool
+    true: Column, pred: Column, weights: Array | None, pairs: bool, ignore: Array | None
 ) -> ClassCounts:
     counted: list[ClassCounts] = []
     try:
@@ -104,7 +98,7 @@ def _count_in_floats(
             encoder, other = true.encoder_at(rows[0]), pred.encoder_at(rows[0])
             shared = encoder.matches(other)
             # Where equal keys need not be equal labels, only the cells can tell a hit from a miss.
-            if shared and not weightless and (ignore is None or _are_keys(ignore, encoder)):
+            if shared and (ignore is None or _are_keys(ignore, encoder)):
                 parts: Iterable[ClassCounts] = (
                     _count_classes(true, pred, weights, some, pairs, ignore)
                     for some in (_in_steps(true, pred, *rows) if pairs else [rows])
@@ -178,29 +172,42 @@ def _count_classes(
     keys, counts = accumulator.classes()
     labels, order = encoder.sorted_labels(keys)
     n_samples = rows[1] - rows[0] if weighted or ignore is None else int(counts[::2].sum())
-    record = ClassCounts(labels, counts if order is None else counts[:, order], None, n_samples, weighted)
-    if not pairs:
-        return record
-    if isinstance(accumulator.kernel, Matrix) and order is None and not accumulator.taken:
-        true_keys, pred_keys, amounts = accumulator.kernel.cells()
-        codes = keys.searchsorted(true_keys), keys.searchsorted(pred_keys)
-        return record._replace(table=pair_table(labels, *codes, amounts, weighted))
-    mistakes = accumulator.mistakes()
-    size = len(labels) + sum(len(some.true) for some in mistakes)
-    return record._replace(table=DeferredTable([partial(_table_of, record, mistakes, keys, order)], size))
+    counts = counts if order is None else counts[:, order]
+    kernel, table = accumulator.kernel, None
+    if pairs and isinstance(kernel, Matrix) and not accumulator.taken:
+        build = partial(_table_of_matrix, kernel, labels, keys, order)
+        table = build() if kernel.bits <= FAST_MATRIX_BITS else DeferredTable([build], 1 << 2 * kernel.bits)
+    elif pairs:
+        mistakes = accumulator.mistakes()
+        build = partial(_table_of_mistakes, mistakes, counts[0].copy(), labels, keys, order)
+        table = DeferredTable([build], len(labels) + sum(len(some.true) for some in mistakes))
+    # Adding 0.0 clears the sign that marks a sum which no row reached.
+    return ClassCounts(labels, counts + 0.0 if weighted else counts, table, n_samples, weighted)
 
 
-def _table_of(
-    record: ClassCounts, mistakes: Sequence[Mistakes], keys: Array, order: Array | None
+def _table_of_matrix(matrix: Matrix, labels: Array, keys: Array, order: Array | None) -> ContingencyTable:
+    """keys[order[i]] stands for labels[i]."""
+    true, pred, amounts = matrix.cells()
+    class_of_key = np.empty(1 << matrix.bits, np.intp)
+    class_of_key[(keys if order is None else keys[order]) - matrix.low] = np.arange(len(keys))
+    true, pred = class_of_key[true - matrix.low], class_of_key[pred - matrix.low]
+    if order is not None:
+        (true, pred), (amounts,) = sum_duplicates([true, pred], amounts)
+    return pair_table(labels, true, pred, amounts, matrix.counters.weighted)
+
+
+def _table_of_mistakes(
+    mistakes: Sequence[Mistakes], tp: Array, labels: Array, keys: Array, order: Array | None
 ) -> ContingencyTable:
-    """The cells: the hits of the record, and its mistakes. keys[order[i]] stands for its class i."""
-    side, hits = len(keys), np.flatnonzero(record.counts[0])
+    """The same from the mistakes and the hits of each label. Under weights, -0.0 says that it had none."""
+    side, weighted = len(keys), tp.dtype.kind == "f"
+    hits = np.flatnonzero((tp != 0) | (weighted & ~np.signbit(tp)))
     cell_type = np.uint32 if side < 1 << 16 else np.int64  # narrow numbers sort faster
     class_of_key: Array = np.arange(side, dtype=cell_type)
     if order is not None:
         class_of_key[order] = class_of_key.copy()
     cells: list[Array] = [hits * (side + 1)]
-    amounts, single = [record.counts[0, hits]], []
+    amounts, single = [tp[hits]], []
     for some in mistakes:
         numbers = np.arange(int(max(some.true.max(), some.pred.max())) + 1)
         classes = class_of_key.take(keys.searchsorted(some.keys_of(numbers)), mode="clip")
@@ -215,9 +222,9 @@ def _table_of(
         cells.append(distinct)
         amounts.append(repeats)
     (joined,), (sums,) = sum_duplicates(
-        [np.concatenate(cells)], np.concatenate(amounts), in_runs=not record.weighted
+        [np.concatenate(cells)], np.concatenate(amounts), in_runs=not weighted
     )
-    return pair_table(record.labels, *np.divmod(joined, side), sums, record.weighted)
+    return pair_table(labels, *np.divmod(joined, side), sums, weighted)
 
 
 def _count_cells(

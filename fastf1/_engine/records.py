@@ -14,10 +14,10 @@ from .._types import Array
 
 # Whole counts stay in int64 while their total is under this, and go on in float64 beyond.
 MOST_WHOLE = 2.0**63 * (1 - 2.0**-40)
-# Deferred tables are summed once this many cells wait, or at once if that is cheap.
+# Deferred tables are summed once this many cells wait, or this many parts.
 MOST_LOOSE_CELLS = 1 << 22
-SMALL_TABLE = 1 << 10
-PART_OVERHEAD = 1 << 14  # in cells
+MOST_LOOSE_PARTS = 32
+PART_OVERHEAD = 256  # in cells
 
 # The united labels and each part's places among them, by the ids of the parts' arrays of labels.
 _Unions: TypeAlias = dict[tuple[int, ...], tuple[Array, list[Array]]]
@@ -142,8 +142,8 @@ def _merge_later(tables: Sequence[ContingencyTable]) -> DeferredTable:
 def _merge_when_due(tables: Sequence[ContingencyTable]) -> ContingencyTable:
     """Sums once as much is loose as is summed. So memory follows the cells, and time stays linear."""
     merged = _merge_later(tables)
-    loose = merged.size - merged.summed + PART_OVERHEAD * len(merged.parts)
-    if merged.size <= SMALL_TABLE or loose > max(MOST_LOOSE_CELLS, merged.summed):
+    has_many_parts = len(merged.parts) > max(MOST_LOOSE_PARTS, merged.summed // PART_OVERHEAD)
+    if has_many_parts or merged.size - merged.summed > max(MOST_LOOSE_CELLS, merged.summed):
         merged._cells()
     return merged
 

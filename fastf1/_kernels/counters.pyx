@@ -37,7 +37,7 @@ cdef void gather(const counter_t* data, const int64_t* items, Py_ssize_t n, bint
     cdef Py_ssize_t i
     for i in range(n):
         if counter_t is double:
-            (<double*>out)[i] = data[items[i]] + ((<double*>out)[i] if add else 0.0)
+            (<double*>out)[i] = data[items[i]] + ((<double*>out)[i] if add else -0.0)
         else:
             (<int64_t*>out)[i] = data[items[i]] + ((<int64_t*>out)[i] if add else 0)
 

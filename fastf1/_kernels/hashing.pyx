@@ -166,8 +166,8 @@ cdef void place_all(Table* table) noexcept nogil:
         table.slots[slot] = code + 1
 
 
-cdef cnp.ndarray extended(cnp.ndarray array, Py_ssize_t rows):
-    longer = np.zeros((rows, array.shape[1]), array.dtype)
+cdef cnp.ndarray extended(cnp.ndarray array, Py_ssize_t rows, fill=0):
+    longer = np.full((rows, array.shape[1]), fill, array.dtype)
     longer[:len(array)] = array[:rows]
     return longer
 
@@ -316,7 +316,7 @@ cdef class HashedClasses(KeyTable):
         self.counter_array = np.empty((0, PLANES), np.float64 if weighted else np.uint32)
 
     cdef int extend_values(self, Py_ssize_t capacity) except -1:
-        self.counter_array = extended(self.counter_array, capacity)
+        self.counter_array = extended(self.counter_array, capacity, -0.0)  # untouched, as in Counters
         return 0
 
     def count(self, cnp.ndarray true, cnp.ndarray pred, cnp.ndarray weight, Py_ssize_t row,
@@ -353,7 +353,7 @@ cdef class HashedClasses(KeyTable):
         """The rows of tp, fp and fn as they lie in the table, in the order of `keys`."""
         planes = self.counter_array[:self.table.size].T
         planes[TP] += planes[MORE_TP]
-        planes[MORE_TP] = 0
+        planes[MORE_TP] = -0.0
         return planes[:MORE_TP]
 
     def add_classes(self, keys, counts):

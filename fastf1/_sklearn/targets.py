@@ -58,9 +58,7 @@ class Labels(NamedTuple):
     weights: Array | None
 
     def counted(self, pairs: bool = False) -> ClassCounts:
-        record = count_pairs(
-            self.true, self.pred, self.weights, pairs, weightless=pairs and self.weights is not None
-        )
+        record = count_pairs(self.true, self.pred, self.weights, pairs)
         _check_not_all_zero(record.counts, self.weights)
         return record
 

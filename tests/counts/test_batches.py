@@ -32,7 +32,7 @@ FORMS = {
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
     monkeypatch.setattr(backlog, "MOST_WAITING_ROWS", 700)
-    monkeypatch.setattr(records, "MOST_LOOSE_CELLS", 3 * records.PART_OVERHEAD)
+    monkeypatch.setattr(records, "MOST_LOOSE_CELLS", 2000)
 
 
 def started():

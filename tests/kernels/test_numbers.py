@@ -1,11 +1,10 @@
 """Every kernel for numeric labels against the plain twin, on each instruction set and thread count."""
 
 import itertools
-from collections import Counter
 
 import numpy as np
 import pytest
-from plain import assert_counts, cells, cells_of, classes, classes_of, noisy_labels
+from plain import FUZZ_RUNS, assert_counts, cells, cells_of, classes, classes_of, noisy_labels
 
 import fastf1
 from fastf1._engine import scan
@@ -98,7 +97,7 @@ def test_ignored_rows_are_left_out(k, step, ignore):
         counts = fastf1.Counts(ignore=ignore, pairs=pairs).update(true.astype(dtype), pred, weights)
         expected = cells(true[kept], pred[kept], None if weights is None else weights[kept])
         assert (classes_of(counts), counts.n_samples) == (classes(expected), kept.sum())
-        assert not pairs or +Counter(cells_of(counts)) == +Counter(expected)
+        assert not pairs or cells_of(counts) == expected
 
 
 @threads
@@ -187,3 +186,27 @@ def test_the_direct_path_leaves_odd_labels_to_the_general_one(odd, position):
     true = np.zeros(5000, type(odd))
     true[position] = odd
     assert count_directly(true, np.zeros(5000, int)) is None
+
+
+@threads
+def test_labels_that_drift_jump_and_repeat():
+    """Each piece has its own range, so kernels change under way, and differ between threads."""
+    for seed in range(FUZZ_RUNS // 15):
+        rng, pieces = np.random.default_rng(seed), []
+        for _ in range(rng.integers(1, 5)):
+            k, step = rng.choice([1, 2, 20, 70, 300, 2000]), rng.choice([1, 1, 1, 50, 10**6])
+            pieces.append(
+                np.stack(noisy_labels(rng.integers(1, 2500), k, seed)) * step + rng.choice([0, 0, -9, 500])
+            )
+        true, pred = (side.astype(rng.choice(["i8", "i8", "i4", "u1", "f8"])) for side in np.hstack(pieces))
+        assert_counts(true, pred, eighths(len(true)) if seed % 3 == 0 else None)
+
+
+@threads
+@pytest.mark.parametrize("weights", [None, eighths(800_000)])
+def test_a_large_matrix_is_read_late(weights):
+    true, pred = noisy_labels(800_000, 300)
+    matrix = fastf1.Counts(ignore=7).update(true, pred, weights).confusion_matrix()
+    expected = np.bincount(300 * true + pred, weights).reshape(300, 300)
+    expected[7] = 0
+    assert np.array_equal(matrix, expected)
