@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from .._inputs.labels import NO_LABELS, check_same_kind, concatenate, locate, unite
+from .._inputs.labels import NO_LABELS, check_same_kind, concatenate, kind_of, locate, objects, unite
+from .._kernels.text import Vocabulary
 from .._types import Array
 
 # Whole counts stay in int64 while their total is under this, and go on in float64 beyond.
@@ -299,11 +300,15 @@ def _among_longest(labels: Sequence[Array]) -> tuple[Array, list[Array]] | None:
 
 
 def _merge_labels(labels: Sequence[Array]) -> tuple[Array, list[Array]]:
-    if len(labels) > 8:  # hashing then beats merging the sorted runs
-        return unite(labels)
     joined = concatenate([own for own in labels if len(own)] or [NO_LABELS])
-    examples, ranks = _distinct(joined, in_runs=True)
-    return joined[examples], np.split(ranks, np.cumsum([len(own) for own in labels[:-1]]))
+    if len(labels) > 8 and len(joined) and kind_of(joined) == "text":  # hashing beats merging many runs
+        codes = (words := Vocabulary()).encode_objects(joined, False)
+        order = words.order(np.arange(len(words)))
+        united, ranks = objects(words.decode(order, False)), np.argsort(order)[codes]
+    else:
+        examples, ranks = _distinct(joined, in_runs=True)
+        united = joined[examples]
+    return united, np.split(ranks, np.cumsum([len(own) for own in labels[:-1]]))
 
 
 def _unite(labels: Sequence[Array], known: _Unions) -> tuple[Array, list[Array]]:

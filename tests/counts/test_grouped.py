@@ -196,3 +196,22 @@ def test_no_groups():
     groups = fastf1.count({"y_true": [], "y_pred": [], "site": []}, by="site")
     for own in (groups, as_list(groups), groups + groups, pickle.loads(pickle.dumps(groups))):
         assert {len(column) for column in own.scores(AVERAGES, confidence=0.9).values()} == {0}
+
+
+def test_text_keys_of_files_and_shards_are_those_of_the_frame(tmp_path):
+    frame = frame_of(1200, 3, 2)
+    frame["user"] = np.array(["b", "a", "é", "🐔", "\uffee", "a" * 20, "a" * 19 + "b", "Z"])[frame["user"] % 8]
+    frame["site"] = frame["site"].map({0: "south", 1: "north"})
+    parts = [
+        frame[start : start + 100].query(f"user != '{'ab'[start // 100 % 2]}'")
+        for start in range(0, 1200, 100)
+    ]
+    for number, part in enumerate(parts):
+        part.to_parquet(tmp_path / f"{number}.parquet", use_dictionary=number % 2 == 0)
+    by = ["user", "site"]
+    expected = pd.DataFrame(fastf1.count(pd.concat(parts), by=by).scores())
+    for groups in (fastf1.count(tmp_path, by=by), sum(fastf1.count(part, by=by) for part in parts)):
+        pd.testing.assert_frame_equal(pd.DataFrame(groups.scores()), expected)
+    frame.assign(user=1).to_parquet(tmp_path / "numbers.parquet")
+    with pytest.raises(ValueError, match="text in only some"):
+        fastf1.count(tmp_path, by=by)

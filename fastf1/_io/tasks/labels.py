@@ -16,7 +16,7 @@ from ..frames import Frame
 from ..inference import as_text, infer_labels
 from ..request import Request
 from .base import AnySource, Batch, Field, Task, Total
-from .words import Coded, Words
+from .words import Coded, KeyWords, Words
 
 
 class LabelTask(Task):
@@ -25,6 +25,7 @@ class LabelTask(Task):
         has_frames = any(isinstance(source, Frame) for source in sources)
         is_plain = not (has_frames or self.keys or request.weight or request.scores or self.preds[1:])
         self._words = Words() if is_plain else None
+        self._key_words = {} if has_frames else {role: KeyWords(self.name(role)) for role in self.keys}
 
     def field(self, column: str, side: str) -> Field:
         return Field([column], partial(_checked, name=f"Column {column!r}", is_paired=self.request.apart))
@@ -38,9 +39,10 @@ class LabelTask(Task):
     def count(self, batch: Batch, place: str = "") -> Total:
         if self._words and (codes := self._words.encode(batch["true"], batch["pred0"])) is not None:
             return Total(coded=Coded(self.request.pairs or self._needs_cells, [codes]))
+        keys = {role: words.encode(batch[role]) for role, words in self._key_words.items()}
         labels = [as_column(batch[role], self.name(role, place)) for role in ("true", *self.preds)]
         columns, true, weights = (
-            self.key_columns(batch, place) + labels,
+            self.key_columns(keys or batch, place) + labels,
             labels[0],
             self.weights(batch, place),
         )
@@ -70,6 +72,8 @@ class LabelTask(Task):
         table = merge_tables(total.cells or [count_tuples([as_column([], "")] * (n_keys + len(roles)), None)])
         if not self.from_files or table.size == 0:
             return table
+        for column, words in enumerate(self._key_words.values()):
+            table = words.spelled(table, column)
         if (
             self.ignore is not None and "true" in self.untyped
         ):  # so that an ignored word leaves numbers numbers

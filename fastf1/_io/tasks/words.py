@@ -1,4 +1,4 @@
-"""Counts files with very many text labels, which are numbered once for all batches.
+"""Counts files with very many text labels or keys, which are numbered once for all batches.
 
 Otherwise each batch would make, sort and merge nearly all the labels as Python strings.
 """
@@ -13,6 +13,7 @@ import numpy as np
 
 from ..._engine.pairs import count_pairs
 from ..._engine.records import ClassCounts, ContingencyTable, DeferredTable, make_table, merge_counts
+from ..._errors import LabelError
 from ..._inputs.containers import as_column
 from ..._inputs.labels import objects
 from ..._kernels.text import Vocabulary
@@ -82,3 +83,41 @@ class Words:
 
         deferred = record.table and DeferredTable([table], record.table.size)
         return ClassCounts(labels, record.counts[:, order], deferred, record.n_samples, False)
+
+
+class KeyWords:
+    """Numbers the keys of one column of groups, if they are text."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._vocabulary, self._lock = name, Vocabulary(), threading.Lock()
+        self._is_text: bool | None = None
+
+    def encode(self, keys: Any) -> Any:
+        """The codes of a PyArrow column without nulls, or the column itself."""
+        import pyarrow as pa
+
+        from ..arrow import bytes_of, decoded, is_text, to_numpy, value_type, whole
+
+        has_text = is_text(value_type(keys))
+        with self._lock:
+            if self._is_text not in (None, has_text):
+                raise LabelError(f"{self._name} holds text in only some of the files. Write it alike in all.")
+            self._is_text = has_text
+        if not has_text:
+            return keys
+        keys = whole(keys)
+        is_dictionary = pa.types.is_dictionary(keys.type)
+        words = bytes_of(decoded(keys.dictionary if is_dictionary else keys))
+        with self._lock:
+            codes = self._vocabulary.encode_offsets(*words)
+        return codes[to_numpy(keys.indices)] if is_dictionary else codes
+
+    def spelled(self, table: ContingencyTable, column: int) -> ContingencyTable:
+        """The table with the keys themselves in a column that holds their codes."""
+        if not self._is_text:
+            return table
+        order = self._vocabulary.order(table.labels[column])
+        keys = objects(self._vocabulary.decode(table.labels[column][order], False))
+        before, after = table.labels[:column], table.labels[column + 1 :]
+        ranked = table.rebuilt([*before, np.argsort(order), *after], table.codes)
+        return ranked._replace(labels=[*before, keys, *after])
