@@ -1,15 +1,20 @@
 """Runs one call through scikit-learn and through us, and compares all that a caller can see."""
 
 import functools
+import inspect
 import warnings
 
 import numpy as np
 import sklearn
 from sklearn import metrics
+from sklearn.utils.multiclass import type_of_target
 
 import fastf1
 
 NAMES = [name for name in fastf1.__all__ if name in metrics.__all__ and name != "get_scorer"]
+OF_LABELS = [
+    name for name in NAMES if {"y_pred", "y2"} & {*inspect.signature(getattr(metrics, name)).parameters}
+]
 # The functions behave as in 1.9. What 1.10 changed is allowed for here, and listed in docs/scikit-learn.md.
 IS_1_10 = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10)
 FROM_CURVES = {"confusion_matrix_at_thresholds", "precision_recall_curve", "roc_curve", "det_curve"}
@@ -58,8 +63,14 @@ def reference(name):
         is_sum = options.get("sample_weight") is not None and not options.get("normalize", True)
         return (np.float64 if is_sum else float)(function(*args, **options))
 
+    def with_a_numpy_mean_of_pairs(y_true, y_score, **options):
+        score = with_float64_counts(y_true, y_score, **options)
+        is_by_pairs = options.get("multi_class") == "ovo" and type_of_target(y_true) != "multilabel-indicator"
+        return np.float64(score) if is_by_pairs and np.shape(y_score)[1:] > (1,) else score
+
     as_before = dict.fromkeys(FROM_CURVES, with_float64_counts) | {
         "precision_recall_fscore_support": functools.partial(function, average=None),
+        "roc_auc_score": with_a_numpy_mean_of_pairs,
         "zero_one_loss": with_a_numpy_sum,
     }
     return as_before.get(name, function) if IS_1_10 else function

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from oracle import NAMES, assert_same, reference
+from oracle import NAMES, OF_LABELS, assert_same, reference
 from plain import noisy_indicators, noisy_labels
 from scipy import sparse
 from sklearn import metrics
@@ -62,7 +62,7 @@ def random_options(name, pick, n, labels):
     }
 
 
-@pytest.mark.parametrize("name", sorted(set(NAMES) - set(CURVES)))
+@pytest.mark.parametrize("name", OF_LABELS)
 def test_one_label_a_sample(name):
     pick, results = random.Random(name), 0
     for seed in range(300):

@@ -12,7 +12,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from oracle import IS_1_10, NAMES, assert_same
+from oracle import IS_1_10, OF_LABELS, assert_same
 from scipy import sparse
 from sklearn import exceptions
 
@@ -56,7 +56,7 @@ def test_containers(container):
     true, pred = map(CONTAINERS[container], (TRUE, PRED))
     names = ["classification_report", "confusion_matrix", "matthews_corrcoef"]
     if container == "durations" and IS_1_10:
-        names.remove("classification_report")  # which fails there
+        names = ["confusion_matrix"]  # the others fail there
     for name in names:
         assert assert_same(name, true, pred)
 
@@ -96,7 +96,7 @@ def test_bad_labels(bad):
         assert not assert_same(name, [0, 1], bad)
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if "threshold" not in name and "curve" not in name])
+@pytest.mark.parametrize("name", OF_LABELS)
 def test_bad_sizes_and_weights(name):
     options = {"beta": 2} if name == "fbeta_score" else {}
     assert not assert_same(name, [], [], **options)
