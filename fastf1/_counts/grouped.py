@@ -254,8 +254,8 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
         -------
         dict of arrays
             A table that pandas, Polars and Arrow take. The columns are the keys, "n_samples", "support"
-            (the same, but weighted) and each metric. `confidence` adds columns such as "f1_macro_low",
-            "f1_macro_high" and "f1_macro_trusted".
+            (the same, but weighted; for weighted spans, the weight of tp, fp and fn) and each metric.
+            `confidence` adds columns such as "f1_macro_low", "f1_macro_high" and "f1_macro_trusted".
 
         Examples
         --------
