@@ -5,22 +5,27 @@ import sys
 from pathlib import Path
 
 import fastf1
+import fastf1.seqeval
 
 TRUE, PRED = [0, 0, 0, 1], [0, 1, 1, 1]
 COUNTS = fastf1.Counts().update(TRUE, PRED)
 DIGITS = Path(__file__).parents[1] / "examples" / "digits.csv"
 
 
-def command():
-    return subprocess.run(
-        [Path(sys.executable).with_name("fastf1"), "score", DIGITS], capture_output=True, text=True
-    )
+def command(*arguments):
+    program = Path(sys.executable).with_name("fastf1")
+    return subprocess.run([program, *arguments], capture_output=True, text=True)
 
 
 def alone():
     assert Path(fastf1.__file__).with_name("py.typed").is_relative_to(sys.prefix)
     assert fastf1.f1_score(TRUE, PRED, average="macro") == COUNTS.f1() == 0.5
-    assert 'pip install ".[cli]"' in command().stderr
+    assert 'pip install ".[cli]"' in command("score", DIGITS).stderr
+    for name in fastf1.__all__:  # each is imported when it is first used
+        getattr(fastf1, name)
+    assert fastf1.roc_auc_score(TRUE, [0.1, 0.2, 0.3, 0.4]) == 1
+    assert fastf1.RankCounts(k=2).update([[1]], [[0, 1]]).score("precision@2") == 0.5
+    assert fastf1.seqeval.f1_score([["B-PER", "O"]], [["B-PER", "O"]]) == 1
     needs = {
         "cli": lambda: fastf1.count(DIGITS),
         "plot": lambda: fastf1.plot_confusion_matrix(COUNTS),
@@ -37,7 +42,12 @@ def alone():
 
 
 def cli():
-    assert "0.8081" in command().stdout
+    assert "0.8081" in command("score", DIGITS, "--save", "digits.counts").stdout
+    assert "0.8081" in command("merge", "digits.counts").stdout
+    Path("truth.csv").write_text("id,y_true\n1,cat\n2,hen\n")
+    Path("pred.jsonl").write_text('{"id": 2, "y_pred": "hen"}\n{"id": 1, "y_pred": "cat"}\n')
+    joined = command("score", "pred.jsonl", "--truth", "truth.csv", "--on", "id", "--require", "accuracy>=1")
+    assert joined.returncode == 0, joined.stderr
 
 
 def dask():
