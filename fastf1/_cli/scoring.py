@@ -240,8 +240,12 @@ class Scorer:
         return {"labels": labels, "pos_label": self.positive, "zero_division": 0}
 
     def score(self, name: str) -> float:
-        if self.has_classes and not len(self.labels) and parse_metric(name).takes_labels:
-            return math.nan  # as in a shard without any entity, which must still be saved
+        if (
+            isinstance(self.total, MultilabelCounts)
+            and not len(self.labels)
+            and parse_metric(name).takes_labels
+        ):
+            return math.nan  # as in a shard without any label, which must still be saved
         return float(self._levels(name).total.score(name, **self._options(name)))
 
     def interval(self, name: str) -> Interval:

@@ -125,7 +125,7 @@ def _scores(scorer: Scorer, wanted: Wanted) -> Summary:
 def _warn_of_undefined(scorer: Scorer) -> None:
     total = scorer.total
     if len(scorer.labels) == 0:
-        warn("No row has any label, true or predicted, so the averages over classes are undefined.")
+        warn("No row has any label, true or predicted, so the averages over classes say nothing.")
     for absent, consequence in (
         (total.tp + total.fp == 0, "are never predicted, so their precision"),
         (total.support == 0, "are never true, so their recall"),

@@ -200,7 +200,9 @@ def test_no_groups():
 
 def test_text_keys_of_files_and_shards_are_those_of_the_frame(tmp_path):
     frame = frame_of(1200, 3, 2)
-    frame["user"] = np.array(["b", "a", "é", "🐔", "\uffee", "a" * 20, "a" * 19 + "b", "Z"])[frame["user"] % 8]
+    frame["user"] = np.array(["b", "a", "é", "🐔", "\uffee", "a" * 20, "a" * 19 + "b", "Z"])[
+        frame["user"] % 8
+    ]
     frame["site"] = frame["site"].map({0: "south", 1: "north"})
     parts = [
         frame[start : start + 100].query(f"user != '{'ab'[start // 100 % 2]}'")
