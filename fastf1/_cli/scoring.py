@@ -240,13 +240,13 @@ class Scorer:
         return {"labels": labels, "pos_label": self.positive, "zero_division": 0}
 
     def score(self, name: str) -> float:
-        if (
-            isinstance(self.total, MultilabelCounts)
-            and not len(self.labels)
-            and parse_metric(name).takes_labels
-        ):
-            return math.nan  # as in a shard without any label, which must still be saved
-        return float(self._levels(name).total.score(name, **self._options(name)))
+        total = self._levels(name).total
+        try:
+            return float(total.score(name, **self._options(name)))
+        except ValueError:
+            if self.has_classes and not len(self.labels) and parse_metric(name).takes_labels:
+                return math.nan  # a shard without any label must still be saved
+            raise
 
     def interval(self, name: str) -> Interval:
         levels = self._levels(name)
