@@ -18,6 +18,8 @@ from .encoding import encode
 
 # Integers serve as column numbers while there are at most so many columns an entry.
 SPARSEST = 4
+# The most ranked columns that are held for a block of dense scores.
+BLOCK_RANKS = 1 << 15
 
 
 def as_sets(
@@ -121,7 +123,8 @@ def rank_labels(scores: Scores | SparseScores, start: int, stop: int, k: int) ->
         values = readable(scores.values.chunks[0][used])
         blocks = iter([(start, rank_sparse(bounds - bounds[0], indices[used], values, min(k, width)))])
     else:
-        blocks = ((first, rank_dense(block, k)) for first, block in scores.blocks(start, stop))
+        rows = max(BLOCK_RANKS // min(k, scores.shape[1]), 1)
+        blocks = ((first, rank_dense(block, k)) for first, block in scores.blocks(start, stop, rows))
     for first, ranked in blocks:
         if ranked is None:
             scores.explain_nan()

@@ -233,6 +233,7 @@ def test_memory_follows_neither_the_labels_nor_the_scores():
     entries = ([0.5, 0.7], [7, 2**40], [0, 2])
     wide, dense = sparse.csr_array(entries, shape=(1, 2**41)), np.zeros((200_000, 20), np.float32)
     labels = np.zeros(len(dense), np.int32)
+    fastf1.set_num_threads(2)
     tracemalloc.start()
     counts = RankCounts().update_scores([[2**40]], wide).update_scores(labels, dense)
     peak = tracemalloc.get_traced_memory()[1]
