@@ -125,15 +125,15 @@ def _warn_of_look_alikes(labels: Iterable[str], what: str) -> None:
     first: dict[str, str] = {}
     alike = []
     for label in labels:
-        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
         number = _WHOLE.fullmatch(plain)
         other = first.setdefault(number[1] if number else plain, label)
         if other != label:
             alike.append((other, label))
     if alike:
         warn(
-            f"Some {what} differ only by case, spaces or Unicode form, or as 1 does from 1.0, and count "
-            f"apart: {listing(alike, 5)}. If they are meant as one, write them alike."
+            f"Some {what} differ only by case, spaces or Unicode form, by a full stop, or as 1 does from "
+            f"1.0, and count apart: {listing(alike, 5)}. If they are meant as one, write them alike."
         )
 
 

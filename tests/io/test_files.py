@@ -32,6 +32,7 @@ SAVED_AS = {
     "header in capitals": CLEAN.replace("y_true,y_pred", "Y_True, Y_PRED "),
     "quoted": "\n".join('"' + line.replace(",", '","') + '"' for line in CLEAN.splitlines()),
     "spaces around quotes": "\n".join('"' + line.replace(",", '" , "') + '"' for line in CLEAN.splitlines()),
+    "a space after each comma": CLEAN.replace(",", ", "),
     "spare separators": CLEAN.replace("hen\n", "hen,,\n"),
     "mixed line ends": CLEAN.replace("hen\n", "hen\r\n"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
@@ -100,6 +101,7 @@ def test_whole_numbers_are_numbers_if_all_are(write):
         ("cat,Cat\nhen,hen", "'Cat', 'cat'"),
         ("cat,cat \nhen,hen", "'cat', 'cat '"),
         ("caf\u00e9,cafe\u0301\nhen,hen", "Unicode form"),
+        ("cat,cat.\nhen,hen", "full stop"),
         ("cat,0\nhen,0", "No predicted label"),
         ("0,0\n1,#DIV/0!", "numbers but for '#DIV/0!'"),
     ],
@@ -236,3 +238,8 @@ def test_very_many_text_labels(tmp_path, monkeypatch, kind, options):
     fastf1.Counts(**options).update(true, pred).save(tmp_path / "_expected")
     fastf1.count(tmp_path, **options).save(tmp_path / "_found")
     assert (tmp_path / "_found").read_bytes() == (tmp_path / "_expected").read_bytes()
+
+
+def test_a_row_of_totals_draws_a_warning(write):
+    with pytest.warns(UserWarning, match="last row .* 'Total'"):
+        fastf1.count(write("id,y_true,y_pred\n1,1,1\n2,1,0\nTotal,2,1\n"))

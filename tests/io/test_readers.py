@@ -67,13 +67,14 @@ def test_text_as_python_writes_it(write, separator, line_end, quotes):
 
 
 @pytest.mark.usefixtures("each_block_size")
-def test_text_as_spark_writes_it(write):
+@pytest.mark.parametrize("separator", ",\t")
+def test_text_as_spark_writes_it(write, separator):
     def field(text):
         escaped = text.replace("\\", "\\\\").replace('"', '\\"')
-        return f'"{escaped}"' if set(text) & set('",\n') else text
+        return f'"{escaped}"' if set(text) & {'"', separator, "\n"} else text
 
     rows = awkward_rows(2, [*AWKWARD, 'ends "so"', 'a\\"b'])
-    text = "".join(",".join(map(field, row)) + "\n" for row in [("y_true", "y_pred", "text"), *rows])
+    text = "".join(separator.join(map(field, row)) + "\n" for row in [("y_true", "y_pred", "text"), *rows])
     assert read(write(text), ["y_true", "y_pred", "text"]) == rows
 
 

@@ -24,6 +24,7 @@ from .quoting import Quoting, as_standard, whole_rows
 from .values import SPACES, checked, repeated
 
 SAMPLE_BYTES = 1 << 14
+_TOTALS = re.compile(rb'(?i)"?((?:grand )?totals?|sum):?"?[,;|\t][-\d.,;|\t" ]*')
 _SPACE = b"|".join(space.encode() for space in SPACES if space not in "\r\n")
 _HEADER_WORDS = (
     r"(?i)\s*((y|true|gold|pred(icted)?)[ _]?)?(label|class|target|truth|pred(iction)?|true)?s?\s*"
@@ -118,6 +119,15 @@ def _blocks(file: File, lines: Lines, parser: _Parser) -> Iterator[Block]:
         read = _refuse_quotes if quoting is None else replace(parser, quoting=quoting)
         yield Block(file, lines.progress(), read, data, is_whole)
         is_first = False
+        if lines.is_done and not lines.data and width > len(parser.positions):
+            _warn_of_totals(file, data, separator)
+
+
+def _warn_of_totals(file: File, last_block: Bytes, separator: bytes) -> None:
+    """A spreadsheet's sums of numeric labels would pass for one more pair of them."""
+    tail = last_block[-1000:].rstrip(b"\r\n " + separator).splitlines()[1:]
+    if tail and (match := _TOTALS.fullmatch(tail[-1])):
+        warn(f"The last row of {file} starts with {match[1].decode()!r}. If it holds sums, remove it.")
 
 
 def _refuse_quotes(data: Bytes) -> Table:
@@ -223,6 +233,10 @@ class _Parser:
             ),
         )
         columns = [_unquoted(batch[name]) if self.quoting == "literal" else batch[name] for name in chosen]
+        if self.layout.is_padded:
+            import pyarrow.compute as pc
+
+            columns = [pc.ascii_ltrim(column, " ") for column in columns]
         return table_of(dict(zip(self.positions, columns, strict=True)))
 
     def _checked(self, batch: Table) -> Table:
@@ -233,7 +247,7 @@ class _Parser:
 
     def _repeated_header(self, batch: Table) -> int | None:
         """Files that were joined with cat have one, perhaps after a byte order mark."""
-        names = [self.layout.names[index] for index in self.positions.values()][:2]
+        names = [self.layout.names[index].lstrip() for index in self.positions.values()][:2]
         columns = [whole(column) for column in batch.columns[:2]]
         rows: Any = slice(None)
         for column, name in zip(columns, names, strict=True):
@@ -244,7 +258,7 @@ class _Parser:
                 if not len(rows):
                     return None
         for row in np.arange(batch.num_rows)[rows].tolist():
-            if [column[row].as_py().lstrip(" \ufeff") for column in columns] == [n.lstrip() for n in names]:
+            if [column[row].as_py().lstrip(" \ufeff") for column in columns] == names:
                 return row
         return None
 
@@ -258,10 +272,15 @@ def _has_few_distinct_lines(data: Bytes) -> bool:
 
 
 def _unquoted(column: Any) -> Any:
-    """Takes the quotes off the values that are quoted as a whole, as R and pandas write them."""
+    """Takes the quotes off the values that are quoted as a whole, as R, pandas and Spark write them."""
     if not len(column) or not (bytes_of(whole(column))[1] == ord('"')).any():
         return column
     import pyarrow.compute as pc
 
-    inner = pc.replace_substring(pc.utf8_slice_codeunits(column, 1, -1), '""', '"')
-    return pc.if_else(pc.match_substring_regex(column, '^"([^"]|"")*"$'), inner, column)
+    inner = pc.utf8_slice_codeunits(column, 1, -1)
+    is_doubled = pc.match_substring_regex(column, r'^"([^"]|"")*"$')
+    column = pc.if_else(is_doubled, pc.replace_substring(inner, '""', '"'), column)
+    is_escaped = pc.and_not(pc.match_substring_regex(column, r'^"([^"\\]|\\.)*"$'), is_doubled)
+    if not pc.any(is_escaped).as_py():
+        return column
+    return pc.if_else(is_escaped, pc.replace_substring_regex(inner, r'\\(["\\])', r"\1"), column)

@@ -141,7 +141,8 @@ class File:
             is_text = error.reason == "unexpected end of data" and len(head) > 1000
         if not is_text:
             raise ValueError(
-                f"{self} is not UTF-8 text. Save another encoding or a workbook as CSV in UTF-8."
+                f"{self} is not UTF-8 text, or holds NUL bytes. Save another encoding or a workbook as CSV "
+                "in UTF-8."
             )
 
 

@@ -28,6 +28,12 @@ class Layout(NamedTuple):
     def has_header(self) -> bool:
         return bool(self.top)
 
+    @property
+    def is_padded(self) -> bool:
+        """Whether a space follows each separator of the header, as people type them."""
+        header = self.top.rstrip(b"\r\n").splitlines()[-1:]
+        return any(0 < line.count(f"{self.separator} ".encode()) == len(self.names) - 1 for line in header)
+
 
 def find_layout(file: File, head: Bytes, options: Options) -> Layout | None:
     """The header is the first of the lines that have the most hints for fields. An empty file has none."""
