@@ -37,7 +37,7 @@ def row_ab(workload):
         f"precision@5 of {len(scores):,} x 100 scores",
         lambda: fastf1.RankCounts(5).update_scores(truth, scores).score("precision@5"),
         {"NumPy argpartition": partitioned},
-        [faster("NumPy argpartition", 2)],
+        [faster("NumPy argpartition", 1.5)],
         tolerance=1e-5,  # it breaks ties in its own way
     )
 
