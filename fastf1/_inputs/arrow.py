@@ -233,41 +233,49 @@ def _plain_chunk(sliced: ArrowSlice, name: str) -> Chunk:
     raise LabelError(f"{name} has the Arrow type {form!r}, which holds no single labels. {hint}")
 
 
-def _column(parts: Iterable[_Rows], name: str) -> Column:
-    chunks: list[Chunk] = []
-    dictionaries: dict[tuple[Any, ...], tuple[Encoder, ArrowSlice]] = {}
+class _ChunkReader:
+    """Not closures: those that call each other would keep the Arrow data until the garbage collector runs."""
 
-    def shared(encoder: Encoder) -> Encoder:
+    def __init__(self, name: str) -> None:
+        self.name, self.chunks = name, list[Chunk]()
+        self.dictionaries: dict[tuple[Any, ...], tuple[Encoder, ArrowSlice]] = {}
+
+    def shared(self, encoder: Encoder) -> Encoder:
         """Chunks that share an encoder are counted together."""
-        return chunks[-1].encoder if chunks and encoder.matches(chunks[-1].encoder) else encoder
+        return (
+            self.chunks[-1].encoder if self.chunks and encoder.matches(self.chunks[-1].encoder) else encoder
+        )
 
-    def pick(sliced: ArrowSlice, rows: Array) -> Chunk:
-        values, encoder = read(sliced)
+    def pick(self, sliced: ArrowSlice, rows: Array) -> Chunk:
+        values, encoder = self.read(sliced)
         if isinstance(encoder, Text):  # it is numbered first, so that no string is copied
             text = encoder.for_thread()
             values = text.keys(values)
-            encoder = shared(Dictionary(text.labels(np.arange(int(values.max()) + 1)), {}))
+            encoder = self.shared(Dictionary(text.labels(np.arange(int(values.max()) + 1)), {}))
         return Chunk(values[rows], encoder)
 
-    def read(sliced: ArrowSlice) -> Chunk:
+    def read(self, sliced: ArrowSlice) -> Chunk:
         if (entries := sliced.entries()) is None:
-            values, encoder = _plain_chunk(sliced, name)
-            return Chunk(values, shared(encoder))
-        _check_extension(sliced.array, name)
+            values, encoder = _plain_chunk(sliced, self.name)
+            return Chunk(values, self.shared(encoder))
+        _check_extension(sliced.array, self.name)
         if sliced.array.dictionary is None or entries.entries() is not None:
-            return pick(entries, sliced.codes())
+            return self.pick(entries, sliced.codes())
         # These are equal for two arrays only if they are the same data, so long as both are kept alive.
         memory = entries.array.format, entries.start, entries.stop, entries.array.addresses
-        if memory not in dictionaries:
-            dictionaries[memory] = shared(dictionary_of(_plain_chunk(entries, name))), entries
-        return Chunk(sliced.numbers(_NUMBERS[sliced.array.format]), dictionaries[memory][0])
+        if memory not in self.dictionaries:
+            self.dictionaries[memory] = self.shared(dictionary_of(_plain_chunk(entries, self.name))), entries
+        return Chunk(sliced.numbers(_NUMBERS[sliced.array.format]), self.dictionaries[memory][0])
 
+
+def _column(parts: Iterable[_Rows], name: str) -> Column:
+    reader = _ChunkReader(name)
     for sliced, picked in _complete(parts, name):
         try:
-            chunks.append(read(sliced) if picked is None else pick(sliced, picked))
+            reader.chunks.append(reader.read(sliced) if picked is None else reader.pick(sliced, picked))
         except UnreadableLabel:
             raise ValueError(f"{name} is a malformed Arrow array: its entries cannot be read.") from None
-    return Column(name, chunks)
+    return Column(name, reader.chunks)
 
 
 def column_of_arrow(data: Any, name: str) -> Column:
