@@ -46,7 +46,8 @@ def extension(source):
             ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
         ],
         # The portable loops rely on the vectoriser, which GCC runs in full only at -O3.
-        extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-g" if checked else "-g0"],
+        # With sanitizers, that level is very slow to compile.
+        extra_compile_args=[] if sys.platform == "win32" else ["-O1", "-g1"] if checked else ["-O3", "-g0"],
     )
 
 
