@@ -1,6 +1,7 @@
 """Two models on the same samples: a paired bootstrap of their counts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
