@@ -26,7 +26,7 @@ class Target(NamedTuple):
     def describe(self, ratio):
         if self.slack:
             return (
-                f"{ratio:.2f}x {self.reference} plus {1e6 * self.slack:g} us (target at most {self.most:g}x)"
+                f"{ratio:.2f}x {self.reference} (target at most {self.most:g}x plus {1e6 * self.slack:g} us)"
             )
         if self.most >= 0.81:
             return f"{ratio:.2f}x {self.reference} (target at most {self.most:g}x)"
@@ -114,8 +114,9 @@ def run_case(case, seconds, slow):
 
     outcomes = []
     for target in case.targets:
-        ratio = (times[OURS[target.threads]] - target.slack) / times[target.reference]
-        outcomes.append((ratio <= target.most, f"{target.threads} thread(s): {target.describe(ratio)}"))
+        ours, theirs = times[OURS[target.threads]], times[target.reference]
+        met = ours <= target.most * theirs + target.slack
+        outcomes.append((met, f"{target.threads} thread(s): {target.describe(ours / theirs)}"))
     if case.most_bytes:
         peak = peak_bytes(case.ours)
         outcomes.append(

@@ -63,7 +63,8 @@ TARGET_AVX2 INLINED Lanes read_lanes(Keys side, ptrdiff_t row, int64_t low, __m2
         lanes = load_lanes((const uint32_t *)side.data + row);
         prefetch((uintptr_t)side.data + 4 * (row + AHEAD));
     } else {
-        lanes = (Lanes)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)((const char *)side.data + row)));
+        __m128i bytes = _mm_loadl_epi64((const __m128i *)((const uint8_t *)side.data + row));
+        lanes = (Lanes)_mm256_cvtepu8_epi32(bytes);
     }
     lanes -= (uint32_t)low;
     __asm__("" : "+x"(lanes));
@@ -129,7 +130,8 @@ TARGET_AVX2 static ptrdiff_t class_slots_avx2(const uint32_t *t, const uint32_t 
                                               uint32_t *slots, uint32_t *missed_true, uint32_t *missed_pred) {
     ptrdiff_t end = 0, i = 0;
     for (; i + WIDTH <= n; i += WIDTH)
-        end += split(load_lanes(t + i), load_lanes(p + i), bits, slots + i, missed_true + end, missed_pred + end);
+        end += split(load_lanes(t + i), load_lanes(p + i), bits, slots + i, missed_true + end,
+                     missed_pred + end);
     return finish_class_slots(t, p, i, n, bits, slots, missed_true, missed_pred, end);
 }
 
@@ -160,8 +162,9 @@ TARGET_AVX2 INLINED ptrdiff_t stream(Keys t, Keys p, ptrdiff_t n, Layout at, int
         }
         __m256i outside = _mm256_srli_epi64(wide, at.bits) | (__m256i)(narrow >> at.bits);
         if (!_mm256_testz_si256(outside, outside)) return row;
-        for (ptrdiff_t i = 0; i < misses; i++)
-            at.counters[(i & 3) * at.lane + (1 << at.bits) + missed_pred[i]]++;
+        uint32_t *fp = at.counters + ((ptrdiff_t)1 << at.bits), *more_fp = fp + at.lane;
+        for (ptrdiff_t i = 1; i < misses; i += 2) fp[missed_pred[i - 1]]++, more_fp[missed_pred[i]]++;
+        if (misses) fp[missed_pred[misses - 1]] += misses & 1;
         if (missed) missed->size += misses;
     }
     for (ptrdiff_t i = 0; row && i < STEP; i++) lanes[i & 3][slots[i]]++;
@@ -174,7 +177,8 @@ static inline int can_stream(Keys side, int64_t low) {
 }
 
 /* The commonest kinds get a copy of the loop that does not ask for the kind. */
-TARGET_AVX2 INLINED ptrdiff_t stream_kinds(Keys t, Keys p, ptrdiff_t n, Layout at, int by_class, Missed *missed) {
+TARGET_AVX2 INLINED ptrdiff_t stream_kinds(Keys t, Keys p, ptrdiff_t n, Layout at, int by_class,
+                                           Missed *missed) {
     if (t.kind == KIND_INT64 && p.kind == KIND_INT64)
         return stream((Keys){t.data, KIND_INT64}, (Keys){p.data, KIND_INT64}, n, at, by_class, missed);
     return can_stream(t, at.low) && can_stream(p, at.low) ? stream(t, p, n, at, by_class, missed) : 0;

@@ -55,8 +55,8 @@ TARGET static uint8_t NAME(byte_cells)(const uint8_t *t, const uint8_t *p, ptrdi
     return seen;
 }
 
-TARGET static void NAME(hashes)(const int64_t **columns, ptrdiff_t width, ptrdiff_t n, uint64_t seed, int bits,
-                                uint32_t *out) {
+TARGET static void NAME(hashes)(const int64_t **columns, ptrdiff_t width, ptrdiff_t n, uint64_t seed,
+                                int bits, uint32_t *out) {
     hash_rows(columns, width, n, seed, bits, out);
 }
 

@@ -290,7 +290,8 @@ cdef class Vocabulary:
         if cnp.PyArray_TYPE(array) != cnp.NPY_OBJECT or not cnp.PyArray_ISALIGNED(array):
             raise TypeError("Expected an aligned array of objects.")
         cdef Codes codes = Codes(len_1d(array))
-        # Rows mostly share a few objects, which cannot change or die while the GIL is held.
+        # Rows mostly share a few objects, which the array keeps alive. Where there is no GIL, no other
+        # thread may write to it meanwhile, as NumPy itself requires of object arrays.
         cdef PyObject* recent[RECENT_OBJECTS]
         cdef int32_t recent_codes[RECENT_OBJECTS]
         cdef PyObject* item
