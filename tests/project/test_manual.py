@@ -51,8 +51,10 @@ def test_pages(page, capsys):
     text = page.read_text(encoding="utf-8")
     if ">>> import torch" in text:
         pytest.importorskip("torch")
-    for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
-        assert (page.parent / target).exists()
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", text):
+        linked = page.parent / target if target else page
+        headings = re.findall(r"(?m)^#+ (.*)", linked.read_text(encoding="utf-8"))
+        assert not anchor or anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
     run_examples(text.replace("```", "\n"), page.name)
     for block in re.findall(r"```console\n(.*?)```", text, re.DOTALL):
         for words, shown in re.findall(
