@@ -18,6 +18,7 @@ from .arrays import labels_of_chunk
 from .column import Column, explain_unreadable, flat_slice
 from .containers import as_column, as_labels, as_weights, check_same_shape, flatten
 from .encoders import BOOLEANS, INTEGERS, Chunk, Dictionary
+from .indicators import column_names, order_of_names
 from .labels import check_same_kind, is_among, kind_of, unite
 from .scores import CONVERTED_SCORES, Scores, is_readable, read_scores, readable
 
@@ -153,11 +154,21 @@ def as_scored_columns(
 ) -> tuple[Column, Predictions, Array | None]:
     """True labels, the predictions that their scores give, and their weights, all flattened alike."""
     true = as_column(y_true, "y_true")
-    pred = as_predictions(read_scores(y_score), true.shape, axis, threshold, classes)
+    scores, names = read_scores(y_score), column_names(y_score)
+    if names and threshold is None and class_axis(scores, axis) == 1:
+        classes = _classes_by_name(names, classes)
+    pred = as_predictions(scores, true.shape, axis, threshold, classes)
     if true.size and (pred.classes is not None or true.encoder_at(0) is not INTEGERS):
         _check_kind(true, pred.classes)
     weights = as_weights(sample_weight, true.shape)
     return true, pred, None if weights is None else flatten(weights, "C")
+
+
+def _classes_by_name(names: tuple[str, ...], classes: Data) -> Data:
+    """The classes in the order of a frame's columns, where those are named after them."""
+    labels = np.arange(len(names)) if classes is None else _read_classes(classes, len(names), "y_score")
+    order = order_of_names(tuple(map(str, labels)), names, ("classes", "y_score"))
+    return classes if order is None else labels[order]
 
 
 def _check_kind(true: Column, classes: Array | None) -> None:

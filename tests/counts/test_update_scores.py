@@ -67,6 +67,15 @@ def test_a_threshold_cuts_where_numpy_does(dtype, kind, true_shape, score_shape,
     assert_same(ours, Counts().update(true, scores >= 0.7))
 
 
+@pytest.mark.parametrize("frame", [pd.DataFrame, pa.table])
+def test_a_frame_is_matched_by_name(frame):
+    columns = [[0, 0.9, 0], [0, 0, 0.9], [0.9, 0, 0]]
+    for true, classes in [(["cat", "dog", "hen"], ["cat", "dog", "hen"]), ([0, 1, 2], None)]:
+        named = frame(dict(zip(map(str, true[1:] + true[:1]), columns, strict=True)))
+        assert Counts().update_scores(true, named, classes=classes).f1() == 1
+    assert Counts().update_scores([2, 0, 1], frame(dict(zip("xyz", columns, strict=True)))).f1() == 1
+
+
 def test_a_threshold_with_classes():
     counts = Counts().update_scores(
         ["spam", "ham", "ham"], [0, -np.inf, 2], threshold=0, classes=["ham", "spam"]
