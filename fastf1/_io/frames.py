@@ -81,6 +81,7 @@ class Frame:
         optional: Sequence[str] = (),
         matrix: bool = False,
         spare: Sequence[str] = (),
+        ahead: int = 1,
     ) -> Generator[_Result, None, None]:
         """The result of `work` on each batch, which maps the wanted names to their columns."""
         first_row = 0

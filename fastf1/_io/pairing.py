@@ -49,7 +49,7 @@ def over_pairs(
             raise ValueError(f"{row} of {titles} {error.problem}") from None
 
     def run(tables: Iterator[Table]) -> _Result:
-        return combine(in_threads(step, _numbered(tables), ahead=2))
+        return combine(in_threads(step, _numbered(tables)))
 
     if not request.ids:
         _check_shapes(sources)

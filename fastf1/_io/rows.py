@@ -121,6 +121,7 @@ def read(
         names(lambda field: field.is_optional),
         matrix=request.has_lists or request.scores,
         spare=names(lambda field: field.is_spare),
+        ahead=1 if request.apart or request.has_lists else 4,  # a join gets whole rows, not their counts
     )
 
 

@@ -121,12 +121,14 @@ class Source:
         optional: Sequence[str] = (),
         matrix: bool = False,
         spare: Sequence[str] = (),
+        ahead: int = AHEAD,
     ) -> Generator[_Result, None, None]:
         """Yields `work` of each batch, in order. The thread that read a batch works on it.
 
         A batch has `columns`, named as they are spelled here. No value is missing, but in those that are
         `optional`, and `numbers` are finite. `spare` columns are null where a file lacks them or they are
-        nested in JSON. `matrix` keeps the rows of a 2-D array as lists.
+        nested in JSON. `matrix` keeps the rows of a 2-D array as lists. A thread holds up to `ahead`
+        results that wait for their turn.
         A RowError or LabelError from `work` reaches the caller with its file and its row there.
         """
         columns = list(dict.fromkeys(columns))
@@ -135,7 +137,7 @@ class Source:
         file, first_row = self._first[0], 0
         with closing(self._blocks(wanted)) as blocks:
             run = partial(self._run, work, wanted, text)
-            for outcome in _pipeline(run, _gathered(blocks)):
+            for outcome in _pipeline(run, _gathered(blocks), ahead):
                 if outcome.file is not file:
                     file, first_row = outcome.file, 0
                 with self._located(file, first_row):
@@ -221,7 +223,7 @@ def _gathered(blocks: Iterable[Block]) -> Iterator[list[Block]]:
         yield group
 
 
-def _pipeline(work: Callable[[Any], _Result], tasks: Iterator[Any]) -> Iterator[_Result]:
+def _pipeline(work: Callable[[Any], _Result], tasks: Iterator[Any], ahead: int) -> Iterator[_Result]:
     """As `in_threads`, but each thread fetches its next task itself, so fetching overlaps with work."""
     lock, numbered = threading.Lock(), enumerate(tasks)
 
@@ -230,6 +232,6 @@ def _pipeline(work: Callable[[Any], _Result], tasks: Iterator[Any]) -> Iterator[
             task = next(numbered, None)
         return task and (task[0], work(task[1]))
 
-    steps = range(AHEAD * usable_threads())
-    while results := dict(filter(None, in_threads(step, steps, AHEAD))):
+    steps = range(ahead * usable_threads())
+    while results := dict(filter(None, in_threads(step, steps, ahead))):
         yield from (results.pop(number) for number in sorted(results))

@@ -22,7 +22,7 @@ from .ids import describe, number, stack
 from .partitions import PARTITIONS, Partitions, Run, in_runs, split
 
 TASK_BYTES = 4 << 20  # small partitions are joined together, up to this size
-MOST_BYTES = 24 << 20  # of a partition that is joined in memory
+MOST_BYTES = 16 << 20  # of a partition that is joined in memory
 MOST_LEVELS = 8
 
 
@@ -58,7 +58,7 @@ class Join:
             side.close()
 
     def add(self, side: int, tables: Iterable[Table]) -> None:
-        for run in in_threads(self._split, in_runs(tables), ahead=2):
+        for run in in_threads(self._split, in_runs(tables)):
             self._schemas[side][run.table.schema] = None
             self._sides[side].add(run)
 

@@ -16,10 +16,10 @@ from ..._types import Array
 from ..arrow import Table, decoded, from_numpy, whole
 from .ids import hashes_of
 
-BITS = 6
+BITS = 7
 PARTITIONS = 1 << BITS
 RUN_BYTES = 8 << 20  # rows are split this many at a time, so that each partition's share is worth a write
-MEMORY_BYTES = 48 << 20  # of one side; the rest spills
+MEMORY_BYTES = 48 << 20  # of one side; one that is larger spills
 
 
 class Run(NamedTuple):
@@ -63,7 +63,7 @@ class Partitions:
     def __init__(self, spills_all: bool) -> None:
         self.sizes = np.zeros(PARTITIONS)  # in bytes
         self._memory, self._held = 0 if spills_all else MEMORY_BYTES, list[Run]()
-        self._spilled: list[Array] = []  # for each later run, where its partitions lie in the file
+        self._spilled: list[Array] = []  # for each run, where its partitions lie in the file
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
@@ -73,11 +73,10 @@ class Partitions:
 
     def add(self, run: Run) -> None:
         self.sizes += np.diff(run.bounds) * (run.table.nbytes / len(run.table))
-        if self.sizes.sum() <= self._memory:
-            self._held.append(run)
-            return
+        self._held.append(run)
         try:
-            self._spill(run)
+            while self._held and self.sizes.sum() > self._memory:
+                self._spill(self._held.pop(0))
         except OSError as error:
             raise OSError(
                 f"The join cannot spill to {tempfile.gettempdir()!r}: {error.strerror}. Make room there, "
