@@ -1,6 +1,7 @@
 """Tables in memory, and groups."""
 
 import datetime
+import gc
 
 import duckdb
 import numpy as np
@@ -154,3 +155,18 @@ def test_an_error_that_is_kept_leaves_the_connection_free():
         with pytest.raises(ValueError, match="missing label") as kept:  # as a notebook keeps the last one
             fastf1.count(rows)
         assert connection.sql("SELECT 1").fetchall() == [(1,)], kept
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "day"}, {"multilabel": True}, {"truth": COLUMNS}])
+def test_batches_are_freed_without_the_garbage_collector(options):
+    """It counts objects and not bytes, so it would let hundreds of batches pile up."""
+    gc.collect()
+    gc.disable()
+    try:
+        before = pa.total_allocated_bytes()
+        fastf1.count(
+            pa.table({name: COLUMNS[name].tolist() for name in ("y_true", "y_pred", "day")}), **options
+        )
+        assert pa.total_allocated_bytes() <= before
+    finally:
+        gc.enable()
