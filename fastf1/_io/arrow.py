@@ -39,7 +39,7 @@ def strings(offsets: Array, data: Any) -> ArrowColumn:
 def bytes_of(text: ArrowColumn) -> tuple[Array, Array]:
     """The offsets of an array of strings, and the bytes that they point into: at least one."""
     _, bounds, data = text.buffers()
-    dtype = np.int64 if pa.types.is_large_string(text.type) else np.int32
+    dtype = np.int64 if text.type in (pa.large_string(), pa.large_binary()) else np.int32
     offsets = np.frombuffer(bounds, dtype, text.offset + len(text) + 1)[text.offset :]
     return offsets, np.frombuffer(data or b"\0", np.uint8)
 

@@ -46,13 +46,15 @@ def over_pairs(
         except RowError as error:
             titles = " and ".join(source.title for source in sources)
             row = f"{'Sentence' if request.spans else 'Row'} {first_row + error.row + 1}"
+            row = "A joined row" if request.ids else row  # a join does not keep the rows' order
             raise ValueError(f"{row} of {titles} {error.problem}") from None
 
     def run(tables: Iterator[Table]) -> _Result:
         return combine(in_threads(step, _numbered(tables)))
 
     if not request.ids:
-        _check_shapes(sources)
+        if not (request.has_lists or request.scores):  # their rows may differ in length
+            _check_shapes(sources)
         shared = _shared_columns(task, sources)
         fields = [Field([name], _to_compare, is_spare=True) for name in shared]
         advice = (

@@ -45,7 +45,7 @@ def count_spark(frames: Sequence[Data], request: Request) -> Any:
     ]
     if not request.apart:
         return task.finish(_count(sides[0], task))
-    with _joined(*sides, task) as joined:
+    with _joined(sides[0], sides[1], task) as joined:
         return task.finish(_count(joined, task))
 
 

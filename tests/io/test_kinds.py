@@ -348,6 +348,8 @@ def test_comparing_sets_of_labels(options):
         ([0, 1], ["0.5", "high"], {"scores": True}, "'high' in column 'y_pred'"),
         ([0], [[0.2, 0.8]], {"top_k": 1}, "--scores"),
         (["a", "a"], ["a|b", "b|b"], {"top_k": 2}, "(Row 2|position 1) .*more than once"),
+        (["B-PER", "I-PER"], ["B-PER", "O"], {"spans": True}, "one tag a row"),
+        ([[0, 1]], [[0.2, 0.8]], {"scores": True}, "--multilabel"),
         (["a"], ["a b"], {"top_k": 2}, "--label-separator ' '"),
         ([0], [0], {"threshold": 0.5}, "--threshold needs --multilabel or --scores"),
         ([0], [0], {"spans": True, "multilabel": True}, "--spans cannot go with --multilabel"),
@@ -400,3 +402,31 @@ def test_compare_names_labels_that_no_row_has():
     sides = {"y_pred": ["bug", "idea"] * 50}, {"y_pred": ["idea"] * 100}
     with pytest.raises(ValueError, match="No row has the labels 'Bug'"):
         compare_tables(*sides, truth={"y_true": ["bug", "idea"] * 50}, labels=["Bug"])
+
+
+def test_lists_of_two_values():
+    def count(true, pred):
+        return by_label(fastf1.count({"y_true": true, "y_pred": pred}, multilabel=True))[0]
+
+    assert count([[0, 1]], [[0, 1]]) == [(0, 1, 0, 0), (1, 1, 0, 0)]  # sets
+    assert count([[0, 1]], [[1, 5]]) == [(0, 0, 0, 1), (1, 1, 0, 0), (5, 0, 1, 0)]
+    assert count([[0, 1], [1, 0]], [[1, 0], [0, 1]]) == [(0, 0, 1, 1), (1, 0, 1, 1)]  # one-hot rows
+    assert count([[0, 1]], [[0.2, 0.9]]) == [(0, 0, 0, 0), (1, 1, 0, 0)]
+
+
+def test_npy_logits():
+    np.save("t.npy", ROW % 4)
+    np.save("p.npy", SCORES)
+    assert cells_of(fastf1.count("p.npy", truth="t.npy", scores=True)) == cells(ROW % 4, SCORES.argmax(1))
+    ranks = fastf1.count("p.npy", truth="t.npy", scores=True, top_k=2)
+    assert ranks.score("recall@2") == pytest.approx(fastf1.top_k_accuracy_score(ROW % 4, SCORES))
+
+
+def test_tags_as_sets_get_a_warning():
+    with pytest.warns(UserWarning, match="--spans"):
+        fastf1.count({"y_true": [["O", "B-PER"]], "y_pred": [["B-PER", "O"]]}, multilabel=True)
+
+
+def test_a_missing_column_names_the_options():
+    with pytest.raises(ValueError, match=r"no column 'y_true'.*--true-col.*--multilabel"):
+        fastf1.count(table := saved({"id": [1], "cat": [1]}, "rows.parquet"), truth=table, on="id")

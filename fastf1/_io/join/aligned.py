@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -44,32 +43,27 @@ def by_position(sides: Sequence[Side], shared: Sequence[str], advice: str) -> It
 
 def in_same_order(sides: Sequence[Side], n_ids: int) -> Iterator[Table]:
     """The join of sides that need no sorting, as most do. Raises OutOfOrder as soon as they turn out to."""
-    steps = _in_step(sides, count_rest=False)
-    try:
-        first = next(steps, None)
-        if first is None:
-            return
-        # Integers that rise cannot repeat. Other ids are set aside, and searched for repeats at the end.
-        rising, last = n_ids == 1 and _rises(first[0].column(0), None), None
-        with closing(Join(1, n_ids, Policy())) as seen:
-            for tables in chain([first], steps):
+    last: int | None = None  # the last id, so long as all are integers that rise, which cannot repeat
+    with closing(Join(1, n_ids, Policy())) as seen:
+        try:
+            for index, tables in enumerate(_in_step(sides, count_rest=False)):
                 ids = tables[0].select(range(n_ids))
                 for table in tables[1:]:
                     if any(_first_difference(*pair) is not None for pair in zip(ids, table, strict=False)):
                         raise OutOfOrder
-                if not rising:
-                    seen.add(0, [ids])
-                elif _rises(ids.column(0), last):
+                if n_ids == 1 and (index == 0 or last is not None) and _rises(ids.column(0), last):
                     last = ids.column(0)[-1].as_py()
+                elif last is None:
+                    seen.add(0, [ids])  # to be searched for repeats at the end
                 else:
                     raise OutOfOrder
                 yield side_by_side([table.select(table.column_names[n_ids:]) for table in tables])
-            for _ in seen.tables():
-                pass
-            if seen.findings[0].repeated.number:
-                raise OutOfOrder
-    except UnequalLengths:
-        raise OutOfOrder from None
+        except UnequalLengths:
+            raise OutOfOrder from None
+        for _ in seen.tables():
+            pass
+    if seen.findings[0].repeated.number:
+        raise OutOfOrder
 
 
 def _rises(ids: ArrowColumn, last: int | None) -> bool:

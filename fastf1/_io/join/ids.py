@@ -16,7 +16,7 @@ from ..._kernels.hashing import KeyTable
 from ..._kernels.partition import fold_integers, fold_texts
 from ..._kernels.text import Vocabulary
 from ..._types import Array
-from ..arrow import ArrowColumn, concatenate, decoded, from_numpy, is_text, to_numpy, whole
+from ..arrow import ArrowColumn, bytes_of, concatenate, decoded, from_numpy, to_numpy, whole
 from .audit import EXAMPLES, Ids
 
 INTEGERS, BYTES = pa.int64(), pa.large_binary()
@@ -35,7 +35,10 @@ def as_ids(column: ArrowColumn) -> ArrowColumn:
     if pa.types.is_timestamp(kind):  # which each unit writes with its own number of zeros
         text = ids.cast(pa.timestamp(kind.unit)).cast(pa.large_string())
         return pc.replace_substring_regex(text, r"(\.\d*[1-9])0*$|\.0*$", r"\1").cast(BYTES)
-    return pc.ascii_trim_whitespace(ids if is_text(kind) else ids.cast(pa.large_string())).cast(BYTES)
+    text = ids if kind in (pa.string(), pa.large_string()) else ids.cast(pa.large_string())
+    offsets, data = bytes_of(text)
+    has_spaces = data[offsets[0] : offsets[-1]].min(initial=255) <= ord(" ")  # most ids are spared a copy
+    return (pc.ascii_trim_whitespace(text) if has_spaces else text).cast(BYTES)
 
 
 def as_bytes(ids: ArrowColumn) -> ArrowColumn:
@@ -45,14 +48,6 @@ def as_bytes(ids: ArrowColumn) -> ArrowColumn:
     return pc.replace_substring_regex(ids, r"^(-?[0-9]+)\.0*$", r"\1")
 
 
-def _layout(ids: ArrowColumn) -> tuple[Array, Array]:
-    _, offsets, text = ids.buffers()
-    return (
-        np.frombuffer(offsets, np.int64, len(ids) + 1, 8 * ids.offset),
-        np.frombuffer(text or b"", np.uint8),
-    )
-
-
 def hashes_of(columns: Sequence[ArrowColumn]) -> Array:
     """Equal for rows whose ids match, whatever their types."""
     hashes = np.zeros(len(columns[0]), np.uint64)
@@ -60,7 +55,7 @@ def hashes_of(columns: Sequence[ArrowColumn]) -> Array:
         if ids.type == INTEGERS:
             fold_integers(hashes, to_numpy(ids))
         else:
-            fold_texts(hashes, *_layout(ids))
+            fold_texts(hashes, *bytes_of(ids))
     return hashes
 
 
@@ -69,7 +64,7 @@ def number(columns: Sequence[ArrowColumn]) -> tuple[Array, int]:
     if len(columns[0]) == 0:
         return np.empty(0, np.intp), 0
     keys = [
-        to_numpy(ids) if ids.type == INTEGERS else Vocabulary().encode_offsets(*_layout(ids))
+        to_numpy(ids) if ids.type == INTEGERS else Vocabulary().encode_offsets(*bytes_of(ids))
         for ids in map(whole, columns)
     ]
     if len(columns) == 1 and columns[0].type == BYTES:

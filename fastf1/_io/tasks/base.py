@@ -126,12 +126,16 @@ class Task(ABC):
     def column_of(self, source: AnySource, side: str) -> str:
         """The column of the side "true" or "pred". Without a header, it need not be named."""
         name: str = getattr(self.request, side)
-        is_unnamed = self.request.spans or not self.request.header
-        if not is_unnamed or name != getattr(Request, side) or source.has(name):
+        if isinstance(source, Frame) or source.has(name):
             return name
-        free = self.free_columns(source)
-        if not all(map(str.isdecimal, free)):
-            return name
+        free, may_be_unnamed = self.free_columns(source), self.request.spans or not self.request.header
+        if not (may_be_unnamed and name == getattr(Request, side) and all(map(str.isdecimal, free))):
+            raise ValueError(
+                f"{source.title} has no column {name!r}. Its columns are: "
+                f"{listing(source.names, 40) or 'none'}. Name the column with --{side}-col; pass "
+                "--multilabel if each label has a column, or --no-header if the first line is a row "
+                f"({side}=, multilabel=True or header=False in Python)."
+            )
         if self.request.apart and free:
             return free[-1]
         if len(free) == 2 or (self.request.spans and len(free) > 2):

@@ -20,8 +20,9 @@ class ListTask(UpdateTask):
     separator = "|"  # between the labels in a cell of text, unless the request names another
 
     def field(self, column: str, side: str) -> Field:
-        options = {"name": f"Column {column!r}", "separator": self.request.label_separator}
-        return Field([column], partial(as_lists, default=self.separator, **options), is_optional=True)
+        name, separator = f"Column {column!r}", self.request.label_separator
+        decode = partial(as_lists, name=name, separator=separator, default=self.separator)
+        return Field([column], decode, is_optional=True)
 
     def stand_in(self, column: ArrowColumn) -> ArrowColumn:
         given = self.request.missing_as
@@ -38,7 +39,7 @@ class ListTask(UpdateTask):
     def comparable(self, batch: Batch, role: str) -> tuple[ArrowColumn, ArrowColumn, bool]:
         """Both sides' lists, and whether their labels are text that has yet to get its type."""
         roles, sides = ("true", role), [whole(batch["true"]), whole(batch[role])]
-        if _are_scores(sides[1]) and not any(map(_FRACTION.fullmatch, first_labels(sides[0]))):
+        if are_scores(sides[1]) and not any(map(_FRACTION.fullmatch, first_labels(sides[0]))):
             raise ValueError(
                 f"{self.name(role)} holds fractions, unlike the true labels. If there is one score a class, "
                 "pass --scores too (scores=True in Python)."
@@ -67,9 +68,9 @@ class ListTask(UpdateTask):
 
 
 def first_labels(lists: ArrowColumn) -> list[str]:
-    return list(map(str, lists[:100].flatten()[:1000].to_pylist()))
+    return list(map(str, whole(lists[:100]).flatten()[:1000].to_pylist()))
 
 
-def _are_scores(lists: ArrowColumn) -> bool:
+def are_scores(lists: ArrowColumn) -> bool:
     """Codes such as 250.01 are labels, but those do not come as many to every row."""
     return (width_of(lists) or 0) > 1 and any(map(_FRACTION.fullmatch, first_labels(lists)))

@@ -1,11 +1,13 @@
 """Several labels a row: one column a label, lists of labels, or the rows of a matrix."""
 
+import re
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..._counts.multilabel import MultilabelCounts
+from ..._errors import listing, warn
 from ..._inputs.labels import NO_LABELS, unite
 from ..._types import Array
 from ..arrow import ArrowColumn, is_text
@@ -13,6 +15,7 @@ from ..inference import as_text, infer_labels, whole_numbers
 from ..merging import relabelled
 from .base import Batch, Total
 from .cells import as_indicators, as_matrix, has_rows_of_indicators, width_of
+from .lists import are_scores
 from .matrices import MatrixTask, decided_matrix, truth_of
 
 
@@ -23,10 +26,8 @@ class MultilabelTask(MatrixTask):
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
         request, true, pred = self.request, batch["true"], batch[role]
         true_is_named, pred_is_named = self.is_named[0], self.is_named[1 + self.preds.index(role)]
-        true_may_be, width = true_is_named or has_rows_of_indicators(true), width_of(true)
         has_scores = pred_is_named or request.scores or request.threshold is not None
-        pred_is_matrix = has_scores or (true_may_be and width_of(pred) == width) or _is_surely_matrix(pred)
-        true_is_matrix = true_is_named or _is_surely_matrix(true) or (true_may_be and width_of(pred) == width)
+        true_is_matrix, pred_is_matrix = _find_matrices(true, pred, true_is_named, has_scores)
         if not (true_is_matrix or pred_is_matrix):
             return self._count_sets(batch, role, place)
 
@@ -65,9 +66,16 @@ class MultilabelTask(MatrixTask):
         return self.update(count, [true, pred], batch, place, "lists", *["untyped"] * is_untyped)
 
     def typed(self, parts: list[Any], total: Total) -> list[Any]:
-        if "lists" not in total.forms or not (self.from_files or "untyped" in total.forms):
+        if "lists" not in total.forms:
             return parts
         labels = unite([NO_LABELS, *(part.labels for part in parts)])[0]
+        if len(labels) > 1 and all(re.match("[BIELSU]-|O$", str(label)) for label in labels):
+            warn(
+                f"The labels {listing(labels, 4)} look like tags, whose order in a row is lost in a set. To "
+                "score entities, pass --spans (spans=True in Python)."
+            )
+        if not (self.from_files or "untyped" in total.forms):
+            return parts
         numbers = whole_numbers(labels) if "untyped" in total.forms else None
         # Rows are already matched, so 1 and 1.0 cannot become one label. They get a warning.
         if numbers is not None and len(np.unique(numbers)) == len(labels):
@@ -75,6 +83,26 @@ class MultilabelTask(MatrixTask):
         self.check_separator(labels, total)
         infer_labels([labels], [False], multilabel=True)
         return parts
+
+
+def _find_matrices(
+    true: ArrowColumn, pred: ArrowColumn, is_named: bool, has_scores: bool
+) -> tuple[bool, bool]:
+    """Whether each side's lists are the rows of a matrix, and not sets of labels."""
+    true_may_be = is_named or has_rows_of_indicators(true)
+    if true_may_be and width_of(true) == width_of(pred):
+        if has_scores or are_scores(pred):
+            return True, True
+        if has_rows_of_indicators(pred) and (is_named or not _are_sets_of_two(true, pred)):
+            return True, True
+    return is_named or _is_surely_matrix(true), has_scores or _is_surely_matrix(pred)
+
+
+def _are_sets_of_two(*sides: ArrowColumn) -> bool:
+    """Whether every list is [0, 1], as the few rows of a small shard of sets can be."""
+    return not any(map(_is_surely_matrix, sides)) and all(
+        (as_matrix(own, "A list") == [0, 1]).all() for own in sides
+    )
 
 
 def _is_surely_matrix(lists: ArrowColumn) -> bool:

@@ -40,7 +40,11 @@ class ScoreTask(UpdateTask):
             self.decided.untyped |= set(self.preds)
 
     def field(self, column: str, side: str) -> Field:
-        return Field([column], partial(self._decode, name=column)) if side == "pred" else Field([column])
+        return (
+            Field([column], partial(self._decode, name=column))
+            if side == "pred"
+            else Field([column], partial(_one_label, name=column))
+        )
 
     def _decode(self, column: ArrowColumn, name: str) -> ArrowColumn:
         array = whole(decoded(column))
@@ -131,9 +135,8 @@ class ScoreTask(UpdateTask):
         def count(true: Array, scores: Array, rows: Array | None, weights: Array | None) -> ThresholdCounts:
             if places.min() < 0:
                 kept = true >= 0
-                true, scores, rows, weights = (
-                    None if own is None else own[kept] for own in (true, scores, rows, weights)
-                )
+                true, scores = true[kept], scores[kept]
+                rows, weights = (None if own is None else own[kept] for own in (rows, weights))
             return ThresholdCounts(positive, decimals)._add_totals(typed[true], scores, rows, weights)
 
         return self.update(count, [places[codes], scores, rows], batch, place)
@@ -175,3 +178,12 @@ class ScoreTask(UpdateTask):
             if self.classes is None and kind_of(strays) != "numbers":
                 raise LabelError(message)
             warn(f"{message} Until then, those rows count as misses.")
+
+
+def _one_label(column: ArrowColumn, name: str) -> ArrowColumn:
+    if is_list(column.type):
+        raise LabelError(
+            f"Column {name!r} holds lists. If a row can have several true labels, pass --multilabel too "
+            "(multilabel=True in Python). If the rows are one-hot, give the argmax of each instead."
+        )
+    return column

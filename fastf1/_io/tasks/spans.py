@@ -1,6 +1,7 @@
 """Sentences, each with a list of tags."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ from ..arrow import whole
 from ..readers.base import RowError
 from ..request import Request
 from .base import AnySource, Batch, Field, Total
+from .cells import is_untyped, width_of
 from .lists import ListTask
 
 
@@ -32,13 +34,14 @@ class SpanTask(ListTask):
 
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
         true, pred = whole(batch["true"]), whole(batch[role])
+        form = "tokens" if is_untyped(true) and width_of(true) == 1 else "sentences"
         if self.classes is not None:  # the tags are their numbers, which a text file has as text
             try:
                 true, pred = (lists.cast(pa.large_list(pa.int64())) for lists in (true, pred))
             except pa.ArrowInvalid as error:
                 raise ValueError(f"With --class or classes=, tags must be their numbers. {error}.") from error
         try:
-            return self.update(lambda *given: self.empty().update(*given), [true, pred], batch, place)
+            return self.update(lambda *given: self.empty().update(*given), [true, pred], batch, place, form)
         except SentenceError as error:
             if self.keys:  # its number is that within its group
                 self.without_keys_and_weights().count_model(batch, role, place)
@@ -47,3 +50,11 @@ class SpanTask(ListTask):
                     f"The sentence with the id {batch['name'][error.sentence]} {error.problem}"
                 ) from None
             raise RowError(error.sentence, error.problem) from None
+
+    def typed(self, parts: list[Any], total: Total) -> list[Any]:
+        if total.forms == {"tokens"}:
+            raise ValueError(
+                f"{self.name('true')} has one tag a row, but entities are found in whole sentences. Give "
+                "each sentence one row with a list of its tags, or write CoNLL."
+            )
+        return parts
