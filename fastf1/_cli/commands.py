@@ -14,7 +14,7 @@ from .._metrics.scoring import parse_metric
 from .._version import __version__
 from . import formats, options, text
 from .reporting import Reporter, add_saved, take_choices
-from .scoring import Levels
+from .scoring import Levels, warn_of_mistyped_ignore
 from .terminal import plain_warnings, print_result, tell, write_stderr
 
 
@@ -115,6 +115,7 @@ def score(files: Sequence[str], by: Sequence[str], cluster: str | None, **given:
         _check_threshold(
             counted, reporter, "The predictions hold several scores a row, and the greatest wins"
         )
+    warn_of_mistyped_ignore(counted.total, given["ignore"])
     return reporter.report(counted)
 
 
@@ -143,6 +144,7 @@ def merge(files: Sequence[str], **given: Any) -> int:
 @options.columns
 @options.pairing
 @options.tasks
+@options.flag("--scores", help="With --multilabel, each row's list holds one score a label.")
 @options.scoring
 @options.once("--metric", metavar="NAME", help="What to compare.  [default: f1_macro; f1_micro with --spans]")
 def compare(a: str, b: str, metric: str | None, output_format: str, **given: Any) -> int:

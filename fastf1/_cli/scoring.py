@@ -32,6 +32,7 @@ CONFIDENCE = 0.95
 CLASS_SCORES = ("precision", "recall", "f1")
 RATIOS = (*CLASS_SCORES, "jaccard")
 AVERAGES = ("macro", "weighted", "micro")
+MOST_LOOKED_OVER = 100_000
 USUAL_RANKS = (1, 3, 5, 10, 20, 50, 100)
 
 
@@ -94,6 +95,21 @@ class Levels:
         return {name: column for name, column in table.items() if name not in keys}
 
 
+def warn_of_mistyped_ignore(total: Any, texts: Sequence[str]) -> None:
+    """A label to ignore need not occur, but one that resembles a class that still counts is a slip."""
+    if not texts or not isinstance(total, ClasswiseCounts) or len(total.labels) > MOST_LOOKED_OVER:
+        return
+    meant = {part.strip().casefold() for text in texts for part in (text, *text.split(","))}
+    true = total.labels[total.support > 0].tolist()
+    if alike := [label for label in true if str(label).strip().casefold() in meant]:
+        advice = (
+            "It takes tags. To leave out a type of entity, pass --exclude-label."
+            if isinstance(total, SpanCounts)
+            else "Write each label as the file does, with an --ignore of its own."
+        )
+        warn(f"--ignore names {listing(texts)}, yet the true labels {listing(alike)} still count. {advice}")
+
+
 class Scorer:
     """Scores give two kinds of counts: those at each threshold, and those of labels at one."""
 
@@ -146,9 +162,13 @@ class Scorer:
                 f"{what} is for one of two labels a row. Name a metric such as {self.usual.intervals[0]}."
             )
         if not self.is_binary:
+            advice = (
+                "Name the positive one with --pos-label (by default 1), or use an average such as f1_macro."
+                if len(self.labels) <= 2
+                else "Use an average such as f1_macro, which --label narrows to the classes that it names."
+            )
             raise ValueError(
-                f"{what} needs two classes, with --pos-label as the positive one (by default 1). The "
-                f"classes are {listing(self.labels)}. Or use an average such as f1_macro."
+                f"{what} is for one of two classes, and there are {listing(self.labels)}. {advice}"
             )
 
     @cached_property
@@ -228,7 +248,8 @@ class Scorer:
             and isinstance(self.total, MultilabelCounts)
         ):
             raise ValueError(
-                f"{name} takes all the labels that were counted. Choose them with --label-column."
+                f"{name} takes all the labels that were counted, so it cannot go with --label or "
+                "--exclude-label. Where each label has a column, choose them with --label-column."
             )
         return self.decided
 

@@ -10,7 +10,7 @@ from .._engine.scored_rows import check_two_classes, classes_of, rows_of_class
 from .._engine.sweep import BinaryCounts, count_binary
 from .._errors import UndefinedMetricWarning, brief, listing, warn
 from .._inputs.containers import as_column, is_sparse
-from .._inputs.indicators import as_indicators, columns_of_ones
+from .._inputs.indicators import as_indicators, column_names, columns_of_ones, order_of_names
 from .._inputs.scores import as_finite_weights, as_scores
 from .._metrics import formulas
 from .._metrics.options import check_beta, positive_class
@@ -51,7 +51,7 @@ def best_threshold(
     y_true : array-like
         One of two labels a sample, or a 0/1 matrix of samples by labels.
     y_score : array-like of the same shape
-        Finite scores of the positive class.
+        Finite scores of the positive class. Frames with the same column names are matched by name.
     beta : float, default 1
         How many times more recall counts than precision.
     pos_label : label, default 1
@@ -84,9 +84,11 @@ def best_threshold(
     true = as_indicators(y_true, "y_true")
     scores, weights = as_scores(y_score, true.shape), as_finite_weights(sample_weight, true.shape[0])
     check_not_negative(weights)
+    order = order_of_names(column_names(y_score), column_names(y_true), ("y_score", "y_true"))
+    columns = scores.T if order is None else (scores[:, place] for place in order)
     each = [
         best_f_score(count_binary(positive, column, weights), beta)
-        for positive, column in zip(columns_of_ones(true, "y_true"), scores.T, strict=True)
+        for positive, column in zip(columns_of_ones(true, "y_true"), columns, strict=True)
     ]
     best = Threshold(*map(np.array, zip(*(vars(one).values() for one in each), strict=True)))
     if len(empty := np.flatnonzero(best.threshold == math.inf)):

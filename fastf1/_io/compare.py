@@ -37,8 +37,12 @@ def compare_tables(
     """The comparison, and the number of rows. `options` are those of `count`."""
     bootstrap, scoring = Bootstrap(0.95, n_resamples, 0), parse_metric(metric)
     request = Request(apart=True, **options)
-    if request.scores or (request.top_k and not request.multilabel):
-        raise ValueError("compare takes labels, sets of labels or tag sequences, not scores or rankings.")
+    if (request.scores or request.top_k) and not request.multilabel:
+        raise ValueError(
+            "compare takes labels, sets of labels or tag sequences. Turn scores into labels first. For a "
+            "metric such as roc_auc, run `score --scores` on A with --save, and on B with --baseline and "
+            "--interval."
+        )
     # Without clusters, only rows of one weight are interchangeable.
     by = cluster if request.has_lists else cluster or request.weight
     request = Request(apart=True, by=by, keep_samples=request.has_lists or None, **options)

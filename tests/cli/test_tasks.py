@@ -141,3 +141,35 @@ def test_a_shard_without_any_label_is_still_saved(fastf1_in, task, cell, empty):
         result = command(f"score {name}.csv {task} --by site --save {name}.counts --format json").json
         assert result["metrics"]["f1_micro"] == result["groups"][0]["metrics"]["f1_micro"] == f1
     assert command("merge a.counts b.counts --format json").json["n_samples"] == 2
+
+
+def test_a_mistyped_ignore_is_pointed_out(fastf1_in):
+    command = fastf1_in(
+        a_csv="y_true,y_pred\n255,1\n1,1\n0,0\n",
+        b_csv="y_true,y_pred\npad,a\na,a\n",
+        c_conll="Ada B-PER B-PER\n",
+    )
+    assert "the true labels 0, 255 still count" in command("score a.csv --ignore 255,0").err
+    assert "the true labels 'pad' still count" in command("score b.csv --ignore PAD").err
+    assert "--exclude-label" in command("score c.conll --spans --ignore PER").err
+    assert command("score a.csv --ignore 255 --ignore -100").err == ""
+    assert command("score b.csv --ignore pad --ignore PAD").err == ""
+
+
+def test_compare_says_what_it_can_do_with_scores(fastf1_in):
+    command = fastf1_in(
+        a_csv="y_true,y_pred\n1,0.9\n0,0.2\n",
+        b_jsonl='{"y_true": [1, 0], "y_pred": [0.9, 0.6]}\n{"y_true": [0, 1], "y_pred": [0.1, 0.7]}\n',
+        c_jsonl='{"y_pred": [0.9, 0.1]}\n{"y_pred": [0.1, 0.7]}\n',
+    )
+    command("compare a.csv a.csv --truth a.csv").assert_refused("--scores")
+    command("compare a.csv a.csv --truth a.csv --scores").assert_refused("--baseline")
+    words = "compare b.jsonl c.jsonl --truth b.jsonl --multilabel --scores --metric f1_micro --format json"
+    result = command(words).json
+    assert (result["a"], result["b"]) == (0.8, 1)
+
+
+def test_one_of_many_classes_is_scored_as_advised(fastf1_in):
+    command = fastf1_in(a_csv="y_true,y_pred\na,a\nb,a\nc,c\n")
+    command("score a.csv --pos-label a").assert_refused("--label narrows")
+    assert command("score a.csv --label a --format json").json["metrics"]["precision_macro"] == 0.5

@@ -4,6 +4,7 @@ import math
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 from plain import noisy_indicators
 from scipy import sparse
@@ -142,3 +143,9 @@ def test_labels_name_the_columns_in_any_order():
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_best_threshold_matches_frames_by_name():
+    true = pd.DataFrame({"cat": [1, 0, 0], "dog": [0, 1, 0], "hen": [0, 0, 1]})
+    best = fastf1.best_threshold(true, (true * [0.9, 0.8, 0.7])[["dog", "hen", "cat"]])
+    assert (best.threshold.tolist(), best.score.tolist()) == ([0.9, 0.8, 0.7], [1, 1, 1])
