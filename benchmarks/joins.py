@@ -64,7 +64,7 @@ def row_tm(workload):
                 f" / (sum(y_true_{i}) + count_if(y_pred_{i} >= 0.5))"
                 for i in range(50)
             ]
-            return np.mean(duckdb.sql(f"SELECT {', '.join(scores)} FROM '{path}'").fetchone())
+            return np.mean(duckdb.sql(f"SELECT {', '.join(scores)} FROM '{path}'").fetchall())
 
         yield Case(
             "50 columns of labels and 50 of scores",

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._errors import LabelError, require
+from .._errors import LabelError, require, warn
 from .._inputs.containers import is_instance
 from .._progress import Progress, progress
 from .._types import Data
@@ -55,7 +55,7 @@ def open_sources(tables: Sequence[Data], request: Request, work: Progress) -> li
     """`tables` is one table with both sides, or the truth and then each model."""
     if not request.apart:
         return [open_source(tables[0], request, [request.true, request.pred], "The table", work)]
-    truth, *models = tables
+    truth, *models = _with_indexes(tables, request)
     titles = ["The table"] if len(models) == 1 else [f"The table of model {name}" for name in "ab"]
     return [
         open_source(truth, request, [request.true], "The truth", work),
@@ -64,6 +64,24 @@ def open_sources(tables: Sequence[Data], request: Request, work: Progress) -> li
             for model, title in zip(models, titles, strict=True)
         ),
     ]
+
+
+def _with_indexes(tables: Sequence[Data], request: Request) -> list[Data]:
+    """pandas may keep the ids in an index, which `on` can name and which pairing by position would ignore."""
+    frames = {at: table for at, table in enumerate(tables) if is_instance(table, "pandas", "DataFrame")}
+    indexes = [frame.index for frame in frames.values()]
+    for index in () if request.ids else indexes[1:]:
+        if not index.equals(indexes[0]) and len(index) == len(indexes[0]) and index.isin(indexes[0]).all():
+            warn(
+                "The rows are paired by position, but the frames have the same index in different orders. To "
+                "pair them by it, give it a name and pass that as on=."
+            )
+    for at, frame in frames.items():
+        if levels := [
+            name for name in request.ids if name in frame.index.names and name not in frame.columns
+        ]:
+            frames[at] = frame.reset_index(levels)
+    return [frames.get(at, table) for at, table in enumerate(tables)]
 
 
 def open_source(table: Data, request: Request, labels: list[str], title: str, work: Progress) -> AnySource:

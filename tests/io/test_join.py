@@ -194,6 +194,14 @@ def test_missing_as_takes_the_type_of_stored_labels(tmp_path, label, expected):
     assert cells_of(counts) == expected
 
 
+def test_ids_in_a_pandas_index():
+    table, truth = (pd.DataFrame(own).set_index("id") for own in (GUESSES, TRUTH))
+    assert cells_of(fastf1.count(table, truth=truth, on="id")) == EXPECTED
+    assert cells_of(fastf1.count(table.sort_index(), truth=truth)) == EXPECTED
+    with pytest.warns(UserWarning, match="same index in different orders"):
+        fastf1.count(table, truth=truth)
+
+
 def test_position_warns_of_a_shared_column_that_differs():
     with pytest.warns(UserWarning, match="column 'id', which differs: row 1 has '1' and '3'.* --on"):
         assert fastf1.count(GUESSES, truth=TRUTH).score("accuracy") == 0
