@@ -1,5 +1,6 @@
 """Uses an installed fastf1 as one extra allows, or "alone". scripts/check-install runs it."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -70,6 +71,7 @@ def sklearn():
 def spark():
     from pyspark.sql import SparkSession
 
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     local = {
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
