@@ -77,10 +77,11 @@ def true_negatives(counts: Array, total: Any) -> Array:
 
 def mean(scores: Array, weights: Array | None = None, otherwise: Array | float = 1.0) -> Any:
     """The mean of the scores that are not NaN. Weights that add up to zero give way to `otherwise`."""
-    if weights is None and scores.ndim == 1 and len(scores):
-        total = np.add.reduce(scores)
-        if total == total:
-            return total / len(scores)
+    if scores.ndim == 1 and (weights is None or weights.ndim == 1):  # the usual case, in few calls
+        total = np.add.reduce(scores if weights is None else scores * weights)
+        size = len(scores) if weights is None else np.add.reduce(weights)
+        if total == total and size:
+            return total / size
     known = ~np.isnan(scores)
     shares = known * otherwise
     if weights is not None:
