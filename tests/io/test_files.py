@@ -122,6 +122,7 @@ def test_likely_slips_draw_a_warning(write, rows, message):
         (CLEAN + "\ufeff" + CLEAN, "Row 5 .* repeats the header"),
         (CLEAN + '5,cat,"hen\n6,cat,cat\n', "Row 5 .* quote"),
         (CLEAN + '5,"cat,hen\n6,"cat",cat\n', "Row 5 .* quote"),
+        ("cat\nhen\n", "--truth"),
         ("1\tcause\n2\tother\n", "--no-header"),
         (CLEAN + "5,cat,hen,owl\n", "Row 5 .* has 4 fields"),
         (CLEAN + '5,"cat,hen\n6,cat,cat\n', "quote"),

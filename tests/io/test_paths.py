@@ -50,7 +50,7 @@ def test_unfinished_files_that_a_shell_expanded(write):
     for name in ["out/a.csv", "runs/1/_eval/a.csv", *LEFT_BEHIND]:
         write(ROWS, name)
     with pytest.warns(UserWarning, match="not finished .*_temporary"):
-        assert found("out/a.csv", *LEFT_BEHIND[:3]) == ["out/a.csv"]
+        assert found("out/a.csv", "out/_temporary", *LEFT_BEHIND[:3]) == ["out/a.csv"]
     assert found(LEFT_BEHIND[0]) == LEFT_BEHIND[:1]
     assert found("runs/*/_eval/*.csv") == ["runs/1/_eval/a.csv"]
 
@@ -80,7 +80,8 @@ def test_tables_with_deleted_rows_are_refused(write, mark, kind):
     for patterns in (["table"], ["."], ["table/day=1"], ["table/*/*.csv"], parts):
         with pytest.raises(ValueError, match=f"{kind} table"):
             found(*patterns)
-    assert found(parts[0]) == parts[:1]
+    with pytest.warns(UserWarning, match=f"{kind} table"):
+        assert found(parts[0]) == parts[:1]
 
 
 def test_a_link_does_not_make_a_file_count_twice(write):

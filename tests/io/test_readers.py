@@ -278,7 +278,6 @@ def test_parquet_beside_text_is_text(write):
 @pytest.mark.parametrize("order", "CF")
 def test_arrays(tmp_path, monkeypatch, dtype, order):
     monkeypatch.setattr(npy, "BATCH_ROWS", 7)
-    monkeypatch.setattr(npy, "BATCH_VALUES", 7)
     array, path = np.arange(30).reshape(10, 3).astype(dtype, order), tmp_path / "a.npy"
     np.save(path, array)
     assert read(path, ["y"], bare="y") == [(value,) for value in array.ravel().tolist()]

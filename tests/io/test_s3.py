@@ -59,7 +59,7 @@ def serving(folder):
 
 def bucket_of(server, port):
     options = {"access_key": KEY, "secret_key": SECRET, "region": REGION, "allow_bucket_creation": True}
-    system = fs.S3FileSystem(endpoint_override=f"http://127.0.0.1:{port}", **options)
+    system = fs.S3FileSystem(endpoint_override=f"http://127.0.0.1:{port}", allow_delayed_open=True, **options)
 
     def put(name, data):
         with system.open_output_stream(f"bucket/{name}", compression=None) as stream:

@@ -19,11 +19,10 @@ from ..arrow import Table, bytes_of, table_of, whole
 from .base import Block, Bytes, Options, Reader, RowError, Wanted
 from .files import File
 from .header import NO_SEPARATOR, Layout, find_layout
-from .lines import MOST_RECORD_BYTES, Lines, open_lines, with_line_feeds
+from .lines import MOST_RECORD_BYTES, SAMPLE_BYTES, Lines, open_lines, with_line_feeds
 from .quoting import Quoting, as_standard, whole_rows
 from .values import SPACES, checked, repeated
 
-SAMPLE_BYTES = 1 << 14
 _TOTALS = re.compile(rb'(?i)"?((?:grand )?totals?|sum):?"?[,;|\t][-\d.,;|\t" ]*')
 _SPACE = b"|".join(space.encode() for space in SPACES if space not in "\r\n")
 _HEADER_WORDS = (

@@ -111,9 +111,11 @@ def _documents(file: File, lines: Lines) -> Iterator[list[Any]]:
             text = codecs.getincrementaldecoder("utf-8")().decode(lines.data)
         except UnicodeDecodeError:
             raise ValueError(f"{file} is not UTF-8 text. Save it in UTF-8.") from None
-        if found := list(_values(text)):
-            lines.data = lines.data[len(text[: found[-1][1]].encode()) :]
+        values, end = _values(text), 0
+        while found := list(islice(values, SAMPLE_ROWS)):  # as Python objects, a whole block is too large
+            end = found[-1][1]
             yield [record for record, _ in found]
+        del lines.data[: len(text[:end].encode())]
         if lines.is_done:
             break
         lines.read_more()

@@ -9,6 +9,8 @@ from .files import File
 
 BOM = b"\xef\xbb\xbf"
 MOST_RECORD_BYTES = 1 << 25
+MOST_LINES = 1 << 19  # in a block, roughly: a parsed row takes far more memory than "1,0"
+SAMPLE_BYTES = 1 << 14
 
 
 class Lines:
@@ -19,13 +21,14 @@ class Lines:
         self._counted = 0
         self.data, self.is_done = bytearray(), False
         self._read(min(HEAD_BYTES, file.size + 1) if file.size and stream is stored else HEAD_BYTES)
+        self._line_bytes = SAMPLE_BYTES // (self.data.count(b"\n", 0, SAMPLE_BYTES) + 1) + 1
         if self.data.startswith(BOM):
             del self.data[: len(BOM)]
 
     def read_more(self) -> None:
         if len(self.data) > MOST_RECORD_BYTES:
             raise ValueError(f"{self._file} has a row of more than {MOST_RECORD_BYTES >> 20} MB.")
-        self._read(max(BLOCK_BYTES, len(self.data)))
+        self._read(max(min(BLOCK_BYTES, MOST_LINES * self._line_bytes), len(self.data)))
 
     def _read(self, size: int) -> None:
         end = len(self.data)

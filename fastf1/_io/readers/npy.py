@@ -14,9 +14,11 @@ from ..._errors import warn
 from ..._inputs.column import flat_slice
 from ..._types import Array
 from ..arrow import Table, from_numpy, table_of, whole
-from .base import BATCH_ROWS, BATCH_VALUES, Block, Options, Reader, Wanted
+from .base import BATCH_ROWS, Block, Options, Reader, Wanted
 from .files import File
 from .values import checked
+
+BATCH_BYTES = 1 << 22
 
 
 class _Header(NamedTuple):
@@ -56,11 +58,7 @@ class FileReader(Reader):
         size, width = math.prod(shape), inner[0] if wanted.matrix and inner else 0
         if len(file.mapped()) < offset + size * dtype.itemsize:
             raise ValueError(f"{file} cannot be read: it is cut short.")
-        step = (
-            max(BATCH_VALUES // width, 1) * width
-            if width
-            else min(BATCH_ROWS, (1 << 25) // dtype.itemsize + 1)
-        )
+        step = max(min(BATCH_BYTES // dtype.itemsize, BATCH_ROWS) // (width or 1), 1) * (width or 1)
         is_indicators = not wanted.matrix and len(shape) == 2 and min(shape) > 1 and dtype.kind != "U"
         for start in range(0, size, step):
             array = np.ndarray(shape or (1,), dtype, file.mapped(), offset, order="F" if is_fortran else "C")

@@ -15,7 +15,7 @@ from ..._errors import listing, warn
 from .files import File, Pipe, reading
 
 WILDCARD = re.compile(r"[*?[]")
-_UNFINISHED = re.compile(r"(^|/)(_temporary|\.(spark|hive)-staging[^/]*)/|\._COPYING_$")
+_UNFINISHED = re.compile(r"(^|/)(_temporary|\.(spark|hive)-staging[^/]*)(/|$)|\._COPYING_$")
 _LEFTOVERS = ("._COPYING_", ".inprogress", ".tmp", ".crc", "_$folder$")
 
 
@@ -80,10 +80,16 @@ def find_files(patterns: Iterable[str | os.PathLike[str]]) -> list[File]:
         store, tables = stores[is_remote]
         with reading(repr(pattern)):
             named = Pipe("-") if pattern == "-" else store.file(pattern)
-            if named and (named.is_pipe or len(given) == 1):
+            if named and named.is_pipe:
                 files = [named]
-            elif named:  # perhaps one of the matches of a glob that the shell expanded
-                files = [named] if tables.is_committed(named) and not _UNFINISHED.search(pattern) else []
+            elif named and len(given) == 1:
+                files = [named]
+                tables.warn_of(named)
+            elif len(given) > 1 and _UNFINISHED.search(pattern):  # a match of a glob that the shell expanded
+                files = []
+                passed_over.append(pattern)
+            elif named:
+                files = [named] if tables.is_committed(named) else []
                 passed_over += [] if files else [pattern]
             else:
                 files = list(filter(tables.is_committed, _matches(store, pattern)))
@@ -164,6 +170,14 @@ class _Tables:
             return True
         root, listed = log
         return f"{folder}/{os.path.basename(file.name)}"[len(root) + 1 :] in listed
+
+    def warn_of(self, file: File) -> None:
+        """One file that is named alone is read, whatever the log says."""
+        try:
+            if not self.is_committed(file):
+                warn(f"{file} is not among the files that its Spark stream has committed.")
+        except ValueError as refusal:
+            warn(f"{file} counts as it is, but {refusal}")
 
     def _log_of(self, folder: str) -> tuple[str, set[str]] | None:
         """The root of the Spark stream that a folder is part of, and the files that it has committed."""
