@@ -17,10 +17,8 @@ def matching_columns(names: Sequence[Any], wanted: str) -> list[int]:
     return [index for index, name in enumerate(names) if plain_name(name) == plain]
 
 
-def find_columns(
-    names: Sequence[Any], wanted: Sequence[str], table: str = "The table", advice: str = ""
-) -> list[int]:
-    """The position of each wanted column. `advice` ends the message for one that is not there."""
+def find_columns(names: Sequence[Any], wanted: Sequence[str], table: str = "The table") -> list[int]:
+    """The position of each wanted column."""
     positions: dict[Any, list[int]] = {}
     for index, name in enumerate(names):
         positions.setdefault(name, []).append(index)
@@ -29,7 +27,7 @@ def find_columns(
         matches = positions.get(name) or matching_columns(names, name)
         if not matches:
             raise ValueError(
-                f"{table} has no column {name!r}. Its columns are: {listing(names, 40) or 'none'}.{advice}"
+                f"{table} has no column {name!r}. Its columns are: {listing(names, 40) or 'none'}."
             )
         if len(matches) > 1:
             raise ValueError(f"{table} has {len(matches)} columns named like {name!r}. Rename all but one.")

@@ -16,6 +16,7 @@ from .._inputs.labels import integers, kind_of, objects
 from .._types import Array
 
 _WHOLE = re.compile(r"\s*(-?(?:0|[1-9][0-9]{0,19}))(?:\.0+)?\s*")
+_AS_NUMPY_SAVES = re.compile(r"-?[0-9]\.[0-9]{18}e\+(?:0[0-9]|1[0-4])")  # np.savetxt's default
 _NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*")
 _TRUTH_VALUES = {"false": 0, "true": 1}
 # Slips are made by hand, in few labels. Searching millions for them would take longer than counting.
@@ -63,9 +64,12 @@ def whole_numbers(texts: Iterable[str]) -> Array | None:
     """The numbers, if every text is a plainly written whole one: 7 or 7.0, but not 007 or 7e0."""
     numbers = []
     for text in texts:
-        if not (match := _WHOLE.fullmatch(text)):
+        if match := _WHOLE.fullmatch(text):
+            numbers.append(int(match[1]))
+        elif _AS_NUMPY_SAVES.fullmatch(text) and float(text).is_integer():
+            numbers.append(int(float(text)))
+        else:
             return None
-        numbers.append(int(match[1]))
     array = integers(numbers)
     return None if array.dtype.kind == "O" else array
 
@@ -161,5 +165,6 @@ def _warn_of_lists(labels: Sequence[str]) -> None:
     if lists:
         warn(
             f"Some labels look like lists, yet each counts as one class: {listing(lists, 4)}. "
+            "If they are the tags of a sentence, pass --spans, and for scores --scores. "
             f"If a row can have several labels, pass --multilabel{option}."
         )

@@ -47,11 +47,11 @@ class Wanted(NamedTuple):
     spare: frozenset[str]
     matrix: bool
 
-    def positions(self, names: Sequence[str], file: File, advice: str = "") -> dict[str, int]:
+    def positions(self, names: Sequence[str], file: File) -> dict[str, int]:
         """Where the file stores each wanted column. Those that only its folders give are left out."""
         known = [*names, *(name for name in file.partitions if not matching_columns(names, name))]
         needed = [n for n in self.columns if n not in self.spare or len(matching_columns(names, n)) == 1]
-        found = zip(needed, find_columns(known, needed, str(file), advice), strict=True)
+        found = zip(needed, find_columns(known, needed, str(file)), strict=True)
         positions = {name: index for name, index in found if index < len(names)}
         if not positions:
             raise ValueError(

@@ -56,7 +56,7 @@ class FileReader(Reader):
             if (layout := self._layout(file, lines)) is None:
                 return
             del lines.data[: len(layout.top)]
-            parser = _Parser(layout, wanted.positions(layout.names, file, layout.advice), wanted, "none")
+            parser = _Parser(layout, wanted.positions(layout.names, file), wanted, "none")
             blocks = _blocks(file, lines, parser)
             if not layout.has_header:
                 self._headless.add(file)

@@ -22,7 +22,6 @@ class Layout(NamedTuple):
     top: bytes  # the header and all above it
     names: list[str]
     separator: str
-    advice: str = ""  # for when a column is not among the names
 
     @property
     def has_header(self) -> bool:
@@ -61,13 +60,7 @@ def find_layout(file: File, head: Bytes, options: Options) -> Layout | None:
             )
         if options.bare:
             return Layout(b"", [options.bare], separator)
-        advice = " If it has one label a line, name the file of true labels with --truth (truth= in Python)."
-        return Layout(bytes(head[: ends[filled[0] + length]]), names, separator, advice)
-    advice = (
-        " Name the labels' columns with --true-col and --pred-col, or pass --no-header if the first line is "
-        "a row (true=, pred= and header=False in Python)."
-    )
-    return Layout(bytes(head[: ends[filled[0] + length]]), names, separator, advice)
+    return Layout(bytes(head[: ends[filled[0] + length]]), names, separator)
 
 
 def _candidates(

@@ -130,11 +130,14 @@ class Task(ABC):
             return name
         free, may_be_unnamed = self.free_columns(source), self.request.spans or not self.request.header
         if not (may_be_unnamed and name == getattr(Request, side) and all(map(str.isdecimal, free))):
+            is_list = len(source.names) == 1 and not self.request.apart
             raise ValueError(
                 f"{source.title} has no column {name!r}. Its columns are: "
                 f"{listing(source.names, 40) or 'none'}. Name the column with --{side}-col; pass "
                 "--multilabel if each label has a column, or --no-header if the first line is a row "
                 f"({side}=, multilabel=True or header=False in Python)."
+                + " For files of one label a line, name the true one with --truth (truth=)."
+                * is_list
             )
         if self.request.apart and free:
             return free[-1]
