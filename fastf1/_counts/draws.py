@@ -44,7 +44,8 @@ class Scores:
 
         def evaluate(sums: Array) -> Array:
             planes = sums.reshape(len(sums), n_planes, n_classes).swapaxes(0, 1)
-            return scoring.evaluate(planes[:3], (planes != 0).any(axis=0) | kept)[0]
+            values: Array = scoring.evaluate(planes[:3], (planes != 0).any(axis=0) | kept)[0]
+            return values.T  # with a score for each class, the resamples must still be the last axis
 
         return cls(evaluate, n_planes * n_classes, slots, units, amounts)
 

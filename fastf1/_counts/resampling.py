@@ -148,8 +148,9 @@ class Bootstrap:
         return self._in_batches(work, self.n_resamples, step - step % WINDOW or step)
 
     def limits(self, estimate: Any, values: Array, bounds: tuple[float, float]) -> Array:
-        """Percentile limits, corrected for bias, from resamples along the last axis."""
-        values = unbiased(estimate, values)
+        """Percentile limits, corrected for bias, from resamples along the last axis. NaN has none."""
+        undefined = np.isnan(estimate)
+        values = unbiased(estimate, np.where(undefined[..., np.newaxis], 0, values))  # NumPy warns of all NaN
         tail = (1 - self.confidence) / 2
         quantile = np.nanquantile if np.isnan(values).any() else np.quantile
         low, high = quantile(values, [tail, 1 - tail], axis=-1)
@@ -167,13 +168,13 @@ class Bootstrap:
             np.where(low > estimate, estimate - margin, low),
             np.where(high < estimate, estimate + margin, high),
         )
-        limits: Array = np.clip([low, high], *bounds)
-        return limits
+        return np.where(undefined, np.nan, np.clip([low, high], *bounds))
 
     def interval(self, estimate: Any, values: Array, scoring: Scoring) -> Interval:
-        self.check_resamples(values, scoring)
-        low, high = self.limits(estimate, values, scoring.metric.range).tolist()
-        return self.marked(Interval(estimate, low, high))
+        if not scoring.is_per_class:
+            self.check_resamples(values, scoring)
+        limits = self.limits(estimate, values, scoring.metric.range)
+        return self.marked(Interval(estimate, *(limits if scoring.is_per_class else limits.tolist())))
 
     def interval_by_class(self, scoring: Scoring, counts: Array, n_samples: int) -> Interval:
         """A class's own score needs only its own four counts, so classes are drawn a few at a time."""
@@ -189,7 +190,6 @@ class Bootstrap:
             size = (batch.stop - batch.start, self.n_resamples)
             drawn = generator.multinomial(n_samples, shares[batch, np.newaxis], size)
             values = plain.evaluate(np.moveaxis(drawn, -1, 0)[:3])[0]
-            values[np.isnan(estimate[batch])] = 0  # their limits stay NaN, without NumPy's warning
             return self.limits(estimate[batch], values, scoring.metric.range)
 
         limits = self._in_batches(work, len(shares), BATCH_VALUES // (4 * self.n_resamples))

@@ -218,6 +218,16 @@ def test_an_interval_resamples_sentences(metric):
         SpanCounts(tags=TAGS, keep_samples=False).update(true, pred).interval(metric)
 
 
+def test_each_type_has_the_interval_that_it_has_alone():
+    counts = SpanCounts(tags=TAGS).update(*tagged(200))
+    each = counts.interval("f1", average=None)
+    for label, *found in zip(counts.labels, each.estimate, each.low, each.high, strict=True):
+        alone = counts.interval("f1", pos_label=label)
+        assert found == pytest.approx([alone.estimate, alone.low, alone.high])
+    named = counts.interval("f1", average=None, labels=["LOC", "PER"], zero_division=np.nan)
+    np.testing.assert_allclose([named.low, named.high], [[np.nan, each.low[0]], [np.nan, each.high[0]]])
+
+
 @pytest.mark.parametrize(
     ("team", "scheme", "micro", "macro"),
     [

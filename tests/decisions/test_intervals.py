@@ -195,3 +195,9 @@ def test_compare_over_some_labels():
     true, a, b = [0, 1, 2] * 100, [0, 1, 1] * 100, [0, 0, 2] * 100
     result = fastf1.compare(true, a, b, labels=[1, 2], n_resamples=100)
     assert (result.a, result.b) == pytest.approx((1 / 3, 1 / 2))
+
+
+def test_a_class_without_a_score_has_no_limits():
+    counts = fastf1.Counts.from_pairs([0, 1, 1], [0, 0, 1], [100, 50, 50], labels=[0, 5, 1])
+    each = counts.interval("f1", n_resamples=200, average=None, zero_division=np.nan)
+    assert np.isnan([each.estimate, each.low, each.high]).tolist() == [[False, True, False]] * 3
