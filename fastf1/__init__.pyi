@@ -12,7 +12,6 @@ from ._decisions.comparison import Comparison as Comparison
 from ._decisions.comparison import compare as compare
 from ._decisions.offsets import Offsets as Offsets
 from ._decisions.offsets import tune_offsets as tune_offsets
-from ._decisions.thresholds import Threshold as Threshold
 from ._decisions.thresholds import best_threshold as best_threshold
 from ._engine.threads import get_num_threads as get_num_threads
 from ._engine.threads import set_num_threads as set_num_threads
@@ -26,6 +25,7 @@ from ._integrations.plots import plot_confusion_matrix as plot_confusion_matrix
 from ._integrations.plots import plot_f1_by_class as plot_f1_by_class
 from ._integrations.scorers import get_scorer as get_scorer
 from ._io.count import count as count
+from ._metrics.tuning import Threshold as Threshold
 from ._sklearn.areas import auc as auc
 from ._sklearn.areas import average_precision_score as average_precision_score
 from ._sklearn.areas import roc_auc_score as roc_auc_score

@@ -15,7 +15,7 @@ from .._metrics.scoring import Scoring
 from .._metrics.table import Needs
 from .._types import Array, Data
 from .base import BaseCounts
-from .draws import Scores
+from .draws import Statistic
 from .multilabel import MultilabelCounts
 from .resampling import LEAST_CLUSTERS, Bootstrap, Interval
 
@@ -53,14 +53,14 @@ def _entries(columns: Array, n_columns: int, planes: Sequence[Array]) -> tuple[A
     return plane * n_columns + columns[item], clusters[item], amounts[plane, item]
 
 
-def _of_classes(labels: Array, records: Sequence[Any], scoring: Scoring) -> Scores:
+def _of_classes(labels: Array, records: Sequence[Any], scoring: Scoring) -> Statistic:
     classes = np.concatenate(unite([labels, *(record.labels for record in records)])[1][1:])
     # The last plane shows that a cluster has the class, even with no weight.
     planes = [np.vstack([record.counts, np.ones(len(record.labels))]) for record in records]
-    return Scores.of_classes(scoring, len(labels), *_entries(classes, len(labels), planes))
+    return Statistic.of_classes(scoring, len(labels), *_entries(classes, len(labels), planes))
 
 
-def _of_outcomes(total: MultilabelCounts, records: Sequence[Any], scoring: Scoring) -> Scores:
+def _of_outcomes(total: MultilabelCounts, records: Sequence[Any], scoring: Scoring) -> Statistic:
     whole: Any = total._record()
     tables = [whole.table, *(record.table for record in records)]
     # Only a table of samples with unknown cells has a column for their number.
@@ -69,14 +69,14 @@ def _of_outcomes(total: MultilabelCounts, records: Sequence[Any], scoring: Scori
     ]
     size = whole.table.size
     columns = np.unique(np.concatenate(outcomes, axis=1), axis=1, return_inverse=True)[1].ravel()[size:]
-    return Scores(
+    return Statistic(
         lambda sums: total._evaluate_outcomes(scoring, whole, *np.hsplit(sums, 2))[0],
         2 * size,
         *_entries(columns, size, [np.stack([own.amounts, own.rows]) for own in tables[1:]]),
     )
 
 
-def _of_ranks(whole: Any, records: Sequence[Any], scoring: Scoring) -> Scores:
+def _of_ranks(whole: Any, records: Sequence[Any], scoring: Scoring) -> Statistic:
     assert scoring.k
     columns = whole.n_true.searchsorted(np.concatenate([record.n_true for record in records]))
     planes = [np.vstack([record.amounts, record.hits[:, : scoring.k].T]) for record in records]
@@ -85,12 +85,12 @@ def _of_ranks(whole: Any, records: Sequence[Any], scoring: Scoring) -> Scores:
         sums = sums.reshape(len(sums), -1, whole.size)
         return scoring.apply(sums[:, 1:].swapaxes(1, 2), sums[:, 0], whole.n_true, scoring.fill)[0]
 
-    return Scores(evaluate, (scoring.k + 1) * whole.size, *_entries(columns, whole.size, planes))
+    return Statistic(evaluate, (scoring.k + 1) * whole.size, *_entries(columns, whole.size, planes))
 
 
 def _of_thresholds(
     total: Any, records: Sequence[Any], scoring: Scoring, estimate: float, bootstrap: Bootstrap
-) -> Scores:
+) -> Statistic:
     """Neighbouring scores share a bin. Bins keep the metric's spread, and its level is put back."""
     scores, *sides = total._binary(total._record())
     marks = [
@@ -105,7 +105,7 @@ def _of_thresholds(
     if fewest < LEAST_CLUSTERS <= len(records):
         bootstrap.doubt(f"One class is in only {fewest} clusters, too few for this interval to be trusted.")
     bins = (-scores[starts]).searchsorted(-np.concatenate([part.scores for part in parts]), "right") - 1
-    return Scores(
+    return Statistic(
         lambda sums: scoring.apply(*np.hsplit(sums, 2))[0] + shift,
         2 * len(starts),
         *_entries(bins, len(starts), planes),

@@ -31,8 +31,9 @@ from .._metrics.scoring import Scoring, check_single_label
 from .._types import Array, Data, Label
 from .classwise import ClasswiseCounts, distinct_labels
 from .confusion import cells_among, dense_matrix
+from .draws import Statistic
 from .fileformat import Fields, ensure, labels_field, numbers_field
-from .resampling import Bootstrap, Interval, Scores
+from .resampling import Bootstrap, Interval
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array  # type: ignore[import-untyped, unused-ignore]
@@ -371,8 +372,8 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
         else:
             cells = record.table or self._cells(record, f"An interval of {scoring.name}")
             (true, pred), rows = cells.codes, cells.amounts
-        scores = Scores.of_pairs(scoring, n_classes, np.arange(len(rows)), true, pred, np.ones_like(rows))
-        return bootstrap.interval(estimate, bootstrap.resample(rows, scores, scores.cost), scoring)
+        scores = Statistic.of_pairs(scoring, n_classes, np.arange(len(rows)), true, pred, np.ones_like(rows))
+        return bootstrap.interval(estimate, bootstrap.resample(rows, scores), scoring)
 
     def _fields(self) -> Fields:
         with self._lock:

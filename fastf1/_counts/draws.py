@@ -14,7 +14,7 @@ from .._types import Array
 POOL_DRAWS = 1 << 12
 
 
-class Scores:
+class Statistic:
     """Scores resamples. Each drawn unit adds amounts to slots, and `evaluate` scores the slots' sums."""
 
     def __init__(
@@ -35,7 +35,7 @@ class Scores:
         units: Array,
         amounts: Array,
         kept: Array | bool = False,
-    ) -> Scores:
+    ) -> Statistic:
         """The slots are each class's tp, then fp, then fn, and then any rows that show a class to be there.
 
         A class that a resample loses is left out of its average, unless it is among those `kept`.
@@ -52,7 +52,7 @@ class Scores:
     @classmethod
     def of_pairs(
         cls, scoring: Scoring, n_classes: int, units: Array, true: Array, pred: Array, amounts: Array
-    ) -> Scores:
+    ) -> Statistic:
         missed = true != pred
         entries = [
             (true + 2 * n_classes * missed, units, amounts),
@@ -63,10 +63,10 @@ class Scores:
         slots, units, amounts = map(np.concatenate, zip(*entries, strict=True))
         return cls.of_classes(scoring, n_classes, slots, units, amounts)
 
-    def minus(self, other: Scores) -> Scores:
+    def minus(self, other: Statistic) -> Statistic:
         """The difference between two scores of the same resamples."""
         cut = self.n_slots
-        return Scores(
+        return Statistic(
             lambda sums: self.evaluate(sums[:, :cut]) - other.evaluate(sums[:, cut:]),
             cut + other.n_slots,
             np.append(self.slots, other.slots + cut),

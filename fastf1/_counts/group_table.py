@@ -15,7 +15,7 @@ from .._inputs.labels import check_same_kind, kind_of
 from .._metrics.scoring import Scoring, check_single_label
 from .._types import Array
 from .counts import Counts
-from .draws import Scores
+from .draws import Statistic
 from .fileformat import Fields, ensure, labels_field, numbers_field
 from .group_list import KEY_KINDS, ClassChoice, GroupList
 from .group_scores import GroupScorer, entries_of
@@ -138,7 +138,7 @@ class GroupTable:
         scoring, (classes, (true, pred)) = total._bind(scoring, record, labels), self._classes
         bootstrap.check_clusters(len(self))
         bootstrap.check_classes(scoring, classes, margins(true, pred, self.table.rows, len(classes)))
-        scores = Scores.of_pairs(
+        scores = Statistic.of_pairs(
             scoring, len(classes), self._group_of_cells(0, len(self)), true, pred, self.table.amounts
         )
         values = bootstrap.resample(np.ones(len(self), np.int64), scores)

@@ -18,7 +18,6 @@ from .base import BaseCounts
 from .counts import Counts
 from .fileformat import Fields, ensure, value_field
 from .group_list import ClassChoice, GroupList, runs_of_keys
-from .group_list import split_rows as split_rows
 from .group_table import GroupTable
 from .resampling import LEAST_CLASS_ROWS, Bootstrap, Interval
 from .saving import Saveable

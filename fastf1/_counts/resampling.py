@@ -22,8 +22,7 @@ from .._metrics.scoring import Scoring
 from .._pickling import PickledByName
 from .._progress import progress
 from .._types import Array
-from .draws import PoissonDraws
-from .draws import Scores as Scores
+from .draws import PoissonDraws, Statistic
 
 BATCH_VALUES = 1 << 19  # a batch of resamples holds about this many numbers in each array
 # Past this many units, drawing each one for each resample would take longer than scoring does.
@@ -120,7 +119,7 @@ class Bootstrap:
     def resample(self, rows: Array, statistic: Callable[[Array], Array], cost: int = 0) -> Array:
         """The statistic of each resample. `rows` is how many rows each unit has; so is what it receives."""
         total, units = int(rows.sum()), len(rows)
-        if isinstance(statistic, Scores):
+        if isinstance(statistic, Statistic):
             if np.count_nonzero(rows) > MOST_MULTINOMIAL_UNITS:
                 return self._resample_many(rows, statistic)
             cost = statistic.cost
@@ -137,7 +136,7 @@ class Bootstrap:
 
         return self._in_batches(work, self.n_resamples, BATCH_VALUES // max(cost, units))
 
-    def _resample_many(self, rows: Array, scores: Scores) -> Array:
+    def _resample_many(self, rows: Array, scores: Statistic) -> Array:
         poisson = PoissonDraws(rows)
 
         def work(generator: np.random.Generator, batch: slice) -> Array:

@@ -12,7 +12,7 @@ from .._metrics.options import check_flag
 from .._metrics.scoring import Scoring
 from .._types import Array, Data
 from .classwise import ClasswiseCounts
-from .draws import Scores
+from .draws import Statistic
 from .fileformat import Fields, ensure, numbers_field, value_field
 from .resampling import Bootstrap, Interval
 
@@ -45,7 +45,9 @@ class SamplewiseCounts(ClasswiseCounts):
     def _n_labels(self, record: ClassCounts) -> int:
         return len(record.labels if self._chosen is None else self._chosen)
 
-    def _sample_scores(self, scoring: Scoring, record: ClassCounts, units: Array, weights: Array) -> Scores:
+    def _sample_scores(
+        self, scoring: Scoring, record: ClassCounts, units: Array, weights: Array
+    ) -> Statistic:
         """Scores resamples of units. `units` and `weights` have one value for each sample."""
         if not record.by_sample:
             raise ValueError(
@@ -58,7 +60,7 @@ class SamplewiseCounts(ClasswiseCounts):
             # A matrix's column without any 1 is in every average, as it is in the estimate.
             unused = np.asarray(~record.counts.any(axis=0))
             entries = planes * n_classes + classes, units[samples], rows * weights[samples]
-            return Scores.of_classes(scoring, n_classes, *entries, unused)
+            return Statistic.of_classes(scoring, n_classes, *entries, unused)
         each = sum_by(planes * record.n_samples + samples, rows, 3 * record.n_samples).reshape(3, -1)
         outcomes, slots = np.unique(each, axis=1, return_inverse=True)
         n_labels = self._n_labels(record)
@@ -66,7 +68,7 @@ class SamplewiseCounts(ClasswiseCounts):
         def evaluate(amounts: Array) -> Array:
             return scoring.evaluate_samples(outcomes, amounts, amounts, n_labels)[0]
 
-        return Scores(evaluate, outcomes.shape[1], slots.reshape(-1), units, weights)
+        return Statistic(evaluate, outcomes.shape[1], slots.reshape(-1), units, weights)
 
     def _interval_by_sample(
         self, scoring: Scoring, record: ClassCounts, estimate: Any, bootstrap: Bootstrap

@@ -13,7 +13,7 @@ from .resampling import LEAST_OUTCOMES, Bootstrap, Interval
 # Each class is cut into so many even steps, and as many that grow from either end.
 STEPS = 32
 # With fewer in a class, simulated intervals of a good model cover the truth under nine times in ten.
-LEAST_CLASS_ROWS = 50
+LEAST_ROWS_FOR_AREAS = 50
 
 
 def binned(counts: BinaryCounts) -> Array:
@@ -77,7 +77,7 @@ def _bca_levels(confidence: float, below: float, acceleration: float) -> list[fl
 
 def _doubt(positives: Array, negatives: Array) -> str | None:
     fewest = min(positives.sum(), negatives.sum())
-    if fewest < LEAST_CLASS_ROWS:
+    if fewest < LEAST_ROWS_FOR_AREAS:
         return f"{fewest} {'positive' if fewest == positives.sum() else 'negative'} samples are too few"
     overlap = slice(np.flatnonzero(negatives)[0], np.flatnonzero(positives)[-1] + 1)
     if min(positives[overlap].sum(), negatives[overlap].sum()) < LEAST_OUTCOMES:

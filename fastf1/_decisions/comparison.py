@@ -7,7 +7,7 @@ import numpy as np
 
 from .._counts.classwise import distinct_labels
 from .._counts.counts import Counts
-from .._counts.draws import Scores
+from .._counts.draws import Statistic
 from .._counts.multilabel import MultilabelCounts
 from .._counts.resampling import LEAST_OUTCOMES, Bootstrap, Resampled, unbiased
 from .._counts.samplewise import SamplewiseCounts
@@ -191,7 +191,7 @@ def compare_tuples(
         units, amounts, sizes = np.arange(tuples.size), tuples.amounts / tuples.rows, tuples.rows
     # Hits and misses may be rare for either model alone: what must not be rare is their disagreement.
     bootstrap.check_classes(scoring, classes, rows, outcomes=False)
-    first, second = (Scores.of_pairs(scoring, len(classes), units, true, pred, amounts) for pred in (a, b))
+    first, second = (Statistic.of_pairs(scoring, len(classes), units, true, pred, amounts) for pred in (a, b))
     return _compare(first, second, sizes, units[a != b], clustered, scoring, bootstrap)
 
 
@@ -248,8 +248,8 @@ def _differing_samples(records: tuple[ClassCounts, ClassCounts]) -> Array:
 
 
 def _compare(
-    a: Scores,
-    b: Scores,
+    a: Statistic,
+    b: Statistic,
     sizes: Array,
     differing: Array,
     clustered: bool,

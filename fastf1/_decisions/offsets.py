@@ -10,6 +10,7 @@ import numpy as np
 from .._counts.classwise import distinct_labels
 from .._engine.encoding import encode
 from .._engine.records import margins
+from .._engine.scored_rows import check_not_negative
 from .._errors import listing
 from .._inputs.containers import as_column, check_same_shape
 from .._inputs.scores import as_finite_weights, as_probabilities
@@ -19,7 +20,6 @@ from .._pickling import PickledByName
 from .._progress import progress
 from .._types import Array, Data, Label
 from .ascent import MOST_ROUNDS, Ascent, score_of
-from .thresholds import check_not_negative
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from .._counts.thresholds import warn_of_no_positives
-from .._engine.scored_rows import check_not_negative as check_not_negative
-from .._engine.scored_rows import check_two_classes, classes_of, rows_of_class
+from .._engine.scored_rows import check_not_negative, check_two_classes, classes_of, rows_of_class
 from .._engine.sweep import BinaryCounts, count_binary
 from .._errors import UndefinedMetricWarning, brief, listing, warn
 from .._inputs.containers import as_column, is_sparse
@@ -15,8 +14,7 @@ from .._inputs.scores import as_finite_weights, as_scores
 from .._metrics import formulas
 from .._metrics.options import check_beta, positive_class
 from .._metrics.scoring import ratio_scoring
-from .._metrics.tuning import Threshold as Threshold
-from .._metrics.tuning import find_best
+from .._metrics.tuning import Threshold, find_best
 from .._types import Data, Label
 
 

@@ -14,7 +14,7 @@ from .._errors import invalid_parameter
 from .._metrics import curves, formulas
 from .._metrics.options import check_beta
 from .._types import Array, Data, Label
-from .plots import _axes
+from .plots import axes_or_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,7 +78,7 @@ def plot_roc_curve(counts: ThresholdCounts, *, label: str | None = None, ax: Axe
     binary = _binary(counts)
     _check_has(binary.positives, "positive")
     _check_has(binary.negatives, "negative")
-    ax = _axes(ax, 5.5, 5.5)
+    ax = axes_or_new(ax, 5.5, 5.5)
     ax.plot([0, 1], [0, 1], color="grey", linestyle="--", linewidth=1)
     ax.plot(*_thinned(*curves.roc_curve(binary, drop_intermediate=False)[:2]))
     summary = f"AUC {curves.roc_auc(*binary[1:]):.3f}"
@@ -107,7 +107,7 @@ def plot_precision_recall_curve(
     binary = _binary(counts)
     _check_has(binary.positives, "positive")
     precision, recall, _ = curves.precision_recall_curve(binary, drop_intermediate=False)
-    ax = _axes(ax, 5.5, 5.5)
+    ax = axes_or_new(ax, 5.5, 5.5)
     ax.axhline(precision[0], color="grey", linestyle="--", linewidth=1)
     ax.step(*_thinned(recall, precision), where="post")  # the steps whose area is average precision
     summary = f"average precision {curves.average_precision(*binary[1:]):.3f}"
@@ -155,7 +155,7 @@ def plot_thresholds(
         points = np.unique(rising.searchsorted(even))
     swept = curves.sweep(binary)[:, ::-1][:, points]
 
-    ax = _axes(ax, 7, 4.5)
+    ax = axes_or_new(ax, 7, 4.5)
     ratios = {"precision": formulas.PRECISION, "recall": formulas.RECALL, f"F{beta:g}": formulas.f_beta(beta)}
     for name, ratio in ratios.items():
         ax.step(rising[points], formulas.class_scores(ratio, swept, 0)[0], where="pre", label=name)

@@ -32,7 +32,7 @@ class _Row(NamedTuple):
     supports: list[str]  # one for each model
 
 
-def _axes(ax: Axes | None, width: float, height: float) -> Axes:
+def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
     if ax is not None:
         return ax
     return require("matplotlib.pyplot", "plot").subplots(figsize=(width, height), layout="constrained")[1]
@@ -96,7 +96,7 @@ def plot_confusion_matrix(counts: Counts, *, top: int = 20, ax: Axes | None = No
     shares = matrix / np.where(support == 0, 1, support)[:, np.newaxis]
 
     side = min(3.5 + 0.3 * size, 12)
-    ax = _axes(ax, side + 1.2, side)
+    ax = axes_or_new(ax, side + 1.2, side)
     image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="share of the true class")
     columns = names if is_whole else [*names, "(all others)"]
@@ -172,7 +172,7 @@ def plot_f1_by_class(
     if confidence is not None:
         interval = counts.interval("f1", confidence, average=None, labels=labels, zero_division=0)
 
-    ax = _axes(ax, 7, 1.6 + 0.25 * len(shown))
+    ax = axes_or_new(ax, 7, 1.6 + 0.25 * len(shown))
     places = []
     for key, label, support in zip(labels.tolist(), labels, counts.support[shown], strict=True):
         row = rows.setdefault(key, _Row(len(rows), label, []))

@@ -21,7 +21,7 @@ class Ratio(NamedTuple):
     fn_cost: float
 
     @property
-    def needs(self) -> str:
+    def undefined_without(self) -> str:
         """The kind of sample without which the score is undefined."""
         return (
             "true or predicted" if self.fp_cost and self.fn_cost else "predicted" if self.fp_cost else "true"

@@ -49,7 +49,7 @@ def undefined_message(ratio: Ratio, size: int, by_sample: bool = False) -> str:
     thing, lacking = ("sample", "labels") if by_sample else ("label", "samples")
     where = "as there are" if size == 1 else f"for each {thing} that has"
     return (
-        f"{ratio.title} is ill-defined {where} no {ratio.needs} {lacking}, and counts as 0.0. "
+        f"{ratio.title} is ill-defined {where} no {ratio.undefined_without} {lacking}, and counts as 0.0. "
         "Pass zero_division to choose the value and silence this warning."
     )
 

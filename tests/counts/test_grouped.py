@@ -10,7 +10,7 @@ from plain import noisy_indicators, noisy_labels
 from sklearn import metrics
 
 import fastf1
-from fastf1._counts.grouped import split_rows
+from fastf1._counts.group_list import split_rows
 from fastf1._counts.resampling import Bootstrap
 from fastf1._inputs.containers import as_keys
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._counts.grouped import GroupedCounts, split_rows
+from ..._counts.group_list import split_rows
+from ..._counts.grouped import GroupedCounts
 from ..._inputs.labels import NO_LABELS
 from ..._types import Array, Data
 from ..arrow import from_numpy
