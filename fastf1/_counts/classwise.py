@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import numpy as np
 
 from .._engine.records import ClassCounts
-from .._errors import listing
 from .._inputs.containers import as_labels
-from .._inputs.labels import check_same_kind, is_among, unite
+from .._inputs.labels import check_distinct, check_same_kind, is_among
 from .._metrics import formulas
 from .._metrics.formulas import Ratio
 from .._metrics.options import check_beta, check_choice, check_count, check_flag, find_classes, take_classes
-from .._metrics.scoring import Average, OneAverage, Scoring, ratio_scoring
+from .._metrics.scoring import Average, OneAverage, Scoring, check_takes_labels, ratio_scoring
 from .._types import Array, Data, Label, ScoreOptions, ZeroDivision
 from .base import BaseCounts
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
@@ -26,12 +25,21 @@ if TYPE_CHECKING:
 
 def distinct_labels(labels: Data, name: str) -> Array:
     array = as_labels(labels, name)
-    distinct, (places,) = unite([array])
     if len(array) == 0:
         raise ValueError(f"{name} is empty. Name at least one label, or pass None.")
-    if len(distinct) < len(array):
-        raise ValueError(f"{name} names {listing(distinct[np.bincount(places) > 1])} more than once.")
+    check_distinct(array, name)
     return array
+
+
+def ignored_labels(ignore: Data) -> Array | None:
+    """The `ignore` option, which is one label or several."""
+    if np.isscalar(ignore):
+        ignore = [ignore]
+    elif isinstance(ignore, set | frozenset):
+        ignore = list(ignore)
+    elif getattr(ignore, "ndim", None) == 0:
+        ignore = ignore.reshape(1)
+    return None if ignore is None or len(ignore) == 0 else distinct_labels(ignore, "ignore")
 
 
 def _read_only(array: Array) -> Array:
@@ -134,10 +142,9 @@ class ClasswiseCounts(BaseCounts[ClassCounts]):
         return among[occurs]
 
     def _bind(self, scoring: Scoring, record: ClassCounts, labels: Data) -> Scoring:
+        check_takes_labels(scoring, labels)
         if scoring.takes_labels:
             return scoring.over(record.labels, self._choose(record, labels), self._ignore)
-        if labels is not None:
-            raise ValueError(f"labels has no meaning for {scoring.name} with average={scoring.average!r}.")
         return scoring.over(record.labels)
 
     def _ratio(

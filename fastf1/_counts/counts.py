@@ -29,7 +29,7 @@ from .._metrics import formulas
 from .._metrics.options import check_count, check_flag
 from .._metrics.scoring import Scoring, check_single_label
 from .._types import Array, Data, Label
-from .classwise import ClasswiseCounts, distinct_labels
+from .classwise import ClasswiseCounts, ignored_labels
 from .confusion import cells_among, dense_matrix
 from .draws import Statistic
 from .fileformat import Fields, ensure, labels_field, numbers_field
@@ -72,7 +72,7 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
         super().__init__(labels)
         check_flag("pairs", pairs)
         self._pairs = bool(pairs)
-        self._ignore = _ignored_labels(ignore)
+        self._ignore = ignored_labels(ignore)
 
     def update(self, y_true: Data, y_pred: Data, sample_weight: Data = None) -> Counts:
         """Count more labels, from arrays of any one shape.
@@ -400,16 +400,6 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
         total = formulas.support(counts).sum(dtype=np.float64)
         ensure(weighted or abs(int(total) - n_samples) <= n_samples >> 40, "n_samples is off")
         self._add(ClassCounts(labels, counts, cells, n_samples, weighted))
-
-
-def _ignored_labels(ignore: Data) -> Array | None:
-    if np.isscalar(ignore):
-        ignore = [ignore]
-    elif isinstance(ignore, set | frozenset):
-        ignore = list(ignore)
-    elif getattr(ignore, "ndim", None) == 0:
-        ignore = ignore.reshape(1)
-    return None if ignore is None or len(ignore) == 0 else distinct_labels(ignore, "ignore")
 
 
 def _numbers_of_rows(n: Data) -> Array:

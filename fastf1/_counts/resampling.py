@@ -212,10 +212,7 @@ class Bootstrap:
         counted = counted[(counted >= 0) & (True if scoring.averaged is None else scoring.averaged)]
         rare: Sequence[int] | Array = counted[support[counted] < LEAST_CLASS_ROWS]
         # Small classes weigh little in these, unless hardly any rows lie outside the largest.
-        by_size = scoring.average in ("weighted", "micro") or scoring.name in (
-            "matthews_corrcoef",
-            "cohen_kappa",
-        )
+        by_size = scoring.average in ("weighted", "micro") or scoring.metric.by_size
         if scoring.is_pooled or (by_size and support[rare].sum() < 0.1 * (support.sum() - support.max())):
             rare = []
         scored = take_classes(rows, scoring.columns)

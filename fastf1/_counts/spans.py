@@ -15,7 +15,7 @@ from .._inputs.labels import kind_of
 from .._inputs.sentences import Sentences, as_sentences, sentences_of_scores
 from .._inputs.tags import SCHEMES, TagCodes, scheme_name
 from .._metrics.options import check_choice
-from .._metrics.scoring import Scoring
+from .._metrics.scoring import Scoring, check_takes_labels
 from .._types import Array, Data
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
 from .resampling import Bootstrap, Interval
@@ -201,8 +201,7 @@ class SpanCounts(SamplewiseCounts, saved_as="spans"):
                 "use a micro average such as f1_micro."
             )
         if scoring.average == "binary":  # of one type, however many there are
-            if labels is not None:
-                raise ValueError(f"labels has no meaning for {scoring.name} with average='binary'.")
+            check_takes_labels(scoring, labels)
             if scoring.pos_label not in record.labels.tolist():
                 raise ValueError(f"pos_label={brief(scoring.pos_label)} is not a type of these entities.")
             return scoring._replace(columns=np.flatnonzero(record.labels == scoring.pos_label))

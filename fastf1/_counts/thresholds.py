@@ -30,7 +30,8 @@ from .._metrics.table import Needs
 from .._metrics.tuning import Threshold, find_best
 from .._types import Array, Data, Label
 from .base import BaseCounts
-from .counts import Counts, _ignored_labels
+from .classwise import ignored_labels
+from .counts import Counts
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
 from .resampling import Bootstrap, Interval
 from .score_resampling import interval_of_scores
@@ -73,7 +74,7 @@ class ThresholdCounts(BaseCounts[Any], saved_as="thresholds"):
             raise invalid_parameter("decimals", decimals, f"a whole number up to {MOST_DECIMALS}, or None")
         self._positive = as_labels([pos_label], "pos_label")
         self._decimals = None if decimals is None else int(decimals)
-        self._ignore = _ignored_labels(ignore)
+        self._ignore = ignored_labels(ignore)
 
     def update(self, y_true: Data, y_score: Data, sample_weight: Data = None) -> ThresholdCounts:
         """Count more samples. A call that fails changes nothing, and threads may share one object.

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._counts.classwise import distinct_labels
-from .._counts.counts import Counts
+from .._counts.classwise import distinct_labels, ignored_labels
 from .._counts.draws import Statistic
 from .._counts.multilabel import MultilabelCounts
 from .._counts.resampling import LEAST_OUTCOMES, Bootstrap, Resampled, unbiased
@@ -21,7 +20,14 @@ from .._inputs.labels import check_same_kind, is_among
 from .._inputs.scores import as_finite_weights
 from .._metrics.formulas import support
 from .._metrics.options import check_choice, check_flag
-from .._metrics.scoring import Average, Scoring, check_one_number, parse_metric, single_score
+from .._metrics.scoring import (
+    Average,
+    Scoring,
+    check_one_number,
+    check_takes_labels,
+    parse_metric,
+    single_score,
+)
 from .._types import Array, Data, Label
 
 
@@ -173,7 +179,7 @@ def compare_tuples(
     ignore: Data = None,
 ) -> Comparison:
     """The tuples end in (true, a, b). They start with the cluster, or else with any weight."""
-    ignored = Counts(ignore=ignore)._ignore
+    ignored = ignored_labels(ignore)
     if ignored is not None:
         check_same_kind(ignored, tuples.labels[-3], ("ignore", "the data"))
         tuples = tuples.keeping(~is_among(tuples.labels[-3], ignored)[tuples.codes[-3]])
@@ -198,8 +204,7 @@ def compare_tuples(
 def _chosen(scoring: Scoring, labels: Data, true_classes: Array) -> Array | None:
     if labels is None:
         return None
-    if not scoring.takes_labels:
-        raise ValueError(f"labels has no meaning for {scoring.name} with average={scoring.average!r}.")
+    check_takes_labels(scoring, labels)
     if not isinstance(labels, str):
         return distinct_labels(labels, "labels")
     check_choice("labels", labels, ["true"])  # each model predicts classes of its own

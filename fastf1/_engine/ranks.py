@@ -66,9 +66,13 @@ class RankHits(NamedTuple):
         return (hits @ whole_gains(k) ** 2 + 2 * gain_above @ whole_gains(k)) * GAIN_UNIT**2
 
 
+def discounts(k: int) -> Array:
+    return 1 / np.log2(np.arange(2, k + 2))
+
+
 @lru_cache
 def whole_gains(k: int) -> Array:
-    return np.rint(1 / np.log2(np.arange(2, k + 2)) / GAIN_UNIT).astype(np.int64)
+    return np.rint(discounts(k) / GAIN_UNIT).astype(np.int64)
 
 
 def merge_hits(parts: Sequence[RankHits], k: int) -> RankHits:

@@ -6,6 +6,7 @@ from typing import NoReturn
 
 import numpy as np
 
+from .._inputs.containers import check_finite
 from .._inputs.scores import Scores, to_numbers
 from .._kernels.decide import among_top
 from .._types import Array
@@ -38,12 +39,7 @@ def count_top_k(columns: Array, scores: Scores, k: int, weights: Array | None) -
 
 def _explain(scores: Scores, most: int) -> NoReturn:
     for row, block in scores.blocks(most=most):
-        if not (finite := np.isfinite(numbers := to_numbers(block))).all():
-            inside, column = np.argwhere(~finite)[0].tolist()
-            raise ValueError(
-                f"{scores.name} holds {numbers[inside, column]} at position {row + inside, column}. "
-                "Every value must be a finite number: mend or drop that row."
-            )
+        check_finite(to_numbers(block), scores.name, row)
     raise ValueError(
         "y_true or y_score changed while it was being counted. Pass copies that nothing writes to."
     )

@@ -156,7 +156,8 @@ def check_finite(numbers: Array, name: str, first_row: int = 0) -> None:
     finite = np.isfinite(numbers)
     if not finite.all():
         place = tuple(np.argwhere(~finite)[0].tolist())
-        position = first_row + place[0] if len(place) == 1 else place
+        in_whole = tuple(index + first_row * (axis == 0) for axis, index in enumerate(place))
+        position = in_whole[0] if len(place) == 1 else in_whole
         raise ValueError(
             f"{name} holds {brief(numbers[place])} at position {position}. "
             "Every value must be a finite number: mend or drop that row."

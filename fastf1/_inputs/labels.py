@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import LabelError, brief
+from .._errors import LabelError, brief, listing
 from .._types import Array
 
 NO_LABELS: Array = np.empty(0, np.int64)
@@ -74,6 +74,12 @@ def unite(arrays: Sequence[Array]) -> tuple[Array, list[Array]]:
         labels, places = np.unique(merged, return_inverse=True)
     ends = np.cumsum([len(array) for array in arrays]).tolist()
     return labels, [places[start:stop] for start, stop in zip(chain([0], ends), ends, strict=False)]
+
+
+def check_distinct(labels: Array, name: str) -> None:
+    distinct, (places,) = unite([labels])
+    if len(distinct) < len(labels):
+        raise ValueError(f"{name} names {listing(distinct[np.bincount(places) > 1])} more than once.")
 
 
 def locate(labels: Array, wanted: Array) -> Array:

@@ -19,7 +19,7 @@ from .column import Column, explain_unreadable, flat_slice
 from .containers import as_column, as_labels, as_weights, check_same_shape, flatten
 from .encoders import BOOLEANS, INTEGERS, Chunk, Dictionary
 from .indicators import column_names, order_of_names
-from .labels import check_same_kind, is_among, kind_of, unite
+from .labels import check_distinct, check_same_kind, is_among, kind_of
 from .scores import CONVERTED_SCORES, Scores, is_readable, read_scores, readable
 
 # A slice's decisions stay in the cache until they are counted, and its scores take a few milliseconds.
@@ -99,9 +99,7 @@ def _read_classes(classes: Data, n_classes: int, name: str) -> Array:
             f"classes has {len(labels):,} labels, but {name} stands for {n_classes:,}. Name the class of "
             "each column in order, or with a threshold the negative class and then the positive one."
         )
-    distinct, (places,) = unite([labels])
-    if len(distinct) < len(labels):
-        raise ValueError(f"classes names {listing(distinct[np.bincount(places) > 1])} more than once.")
+    check_distinct(labels, "classes")
     return labels
 
 

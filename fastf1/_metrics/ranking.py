@@ -5,11 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._engine.ranks import discounts
 from .._types import Array
-
-
-def discounts(k: int) -> Array:
-    return 1 / np.log2(np.arange(2, k + 2))
 
 
 class RankScore(NamedTuple):

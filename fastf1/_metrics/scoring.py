@@ -201,6 +201,11 @@ def check_single_label(scoring: Scoring) -> None:
         raise ValueError("The samples average is for several labels a sample. Use micro, macro or weighted.")
 
 
+def check_takes_labels(scoring: Scoring, labels: Any) -> None:
+    if labels is not None and not scoring.takes_labels:
+        raise ValueError(f"labels has no meaning for {scoring.name} with average={scoring.average!r}.")
+
+
 def check_one_number(scoring: Scoring) -> None:
     if scoring.is_per_class:
         raise ValueError("This needs one score, not one for each class. For one class, weigh the others 0.")

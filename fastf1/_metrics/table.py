@@ -12,7 +12,8 @@ class Needs(Enum):
 
     # The formula is a formulas.Ratio, which scores one class and can be averaged in any way.
     RATIO = "labels: use Counts, MultilabelCounts or SpanCounts, or ThresholdCounts.at"
-    # formula(counts), with rows of tp, fp and fn, and one column a class.
+    # formula(counts), with rows of tp, fp and fn, and one column a class. A column of zeros must change
+    # nothing: groups are padded with them, and a resample leaves one for each class that it loses.
     CLASSES = "one label a sample: use Counts, or ThresholdCounts.at"
     # The same, with the negative class and then the positive one.
     TWO_CLASSES = "one of two labels a sample: use Counts, or ThresholdCounts.at"
@@ -32,6 +33,7 @@ class Metric(NamedTuple):
     needs: Needs
     range: tuple[float, float] = (0.0, 1.0)
     greater_is_better: bool = True
+    by_size: bool = False  # classes count by their size, so a few rare ones do not put an interval in doubt
 
 
 METRICS = {
@@ -45,8 +47,8 @@ METRICS = {
         Metric("zero_one_loss", formulas.zero_one_loss, Needs.OUTCOMES, greater_is_better=False),
         Metric("hamming_loss", formulas.hamming_loss, Needs.OUTCOMES, greater_is_better=False),
         Metric("balanced_accuracy", formulas.balanced_accuracy, Needs.CLASSES),
-        Metric("matthews_corrcoef", formulas.matthews_corrcoef, Needs.CLASSES, (-1.0, 1.0)),
-        Metric("cohen_kappa", formulas.cohen_kappa, Needs.CLASSES, (-1.0, 1.0)),
+        Metric("matthews_corrcoef", formulas.matthews_corrcoef, Needs.CLASSES, (-1.0, 1.0), by_size=True),
+        Metric("cohen_kappa", formulas.cohen_kappa, Needs.CLASSES, (-1.0, 1.0), by_size=True),
         Metric(
             "positive_likelihood_ratio",
             lambda counts: formulas.likelihood_ratios(counts)[0],
