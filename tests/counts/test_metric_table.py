@@ -42,6 +42,14 @@ def test_groups():
     assert groups.scores(NAME)[NAME].tolist() == [3, 1]
 
 
+@pytest.mark.parametrize("name", [name for name, own in METRICS.items() if own.needs is Needs.CLASSES])
+def test_a_formula_of_classes_carries_middle_axes_and_overlooks_empty_classes(name):
+    formula, models = METRICS[name].formula, [fastf1.Counts().update(TRUE, pred) for pred in (PRED, BETTER)]
+    each = [np.stack([own.tp, own.fp, own.fn]) for own in models]
+    padded = np.pad(np.stack(each, axis=1), [(0, 0), (0, 0), (1, 2)])
+    assert formula(padded).tolist() == pytest.approx([formula(counts) for counts in each])
+
+
 def test_compare():
     result = fastf1.compare(TRUE, PRED, BETTER, NAME, n_resamples=500)
     assert -2.5 < result.low < result.difference == -2 < result.high < -1.5
