@@ -63,6 +63,11 @@ def invalid_parameter(name: str, value: object, expected: str) -> InvalidParamet
     return catchable(InvalidParameterError)(f"{name}={brief(value)} is not valid. Pass {expected}.")
 
 
+def changed_input(name: str) -> str:
+    """For a fault that a kernel met and that is gone when it is looked for."""
+    return f"{name} changed while it was being counted. Pass a copy that nothing writes to."
+
+
 def brief(value: Any) -> str:
     """A value as a message shows it: a plain Python literal, cut short if it is long."""
     is_number_or_text = getattr(value, "shape", None) == () and getattr(value.dtype, "kind", "O") in "biufUS"

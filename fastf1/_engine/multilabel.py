@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from .._errors import changed_input
 from .._inputs.cells import UNKNOWN, Binary, Cells
 from .._inputs.containers import check_finite
 from .._inputs.indicators import Indicators, Sets, sets_of_dense
@@ -100,7 +101,7 @@ class _SparseAccumulator:
         if samples is None:
             self.true.check("y_true")
             self.pred.check("y_pred")
-            raise ValueError("y_true or y_pred changed while it was being counted.")
+            raise ValueError(changed_input("y_true or y_pred"))
         return list(samples), weight
 
     def absorb(self, other: _SparseAccumulator) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from .._errors import LabelError, brief
+from .._errors import LabelError, brief, changed_input
 from .._inputs.containers import check_finite
 from .._inputs.indicators import Indicators, Sets, SparseScores, sets_of_dense
 from .._inputs.label_lists import LabelLists
@@ -156,4 +156,4 @@ def _explain_repeat(ranked: Sets, row: int, first_row: int, labels: Array | None
             f"The ranking at position {first_row + row} of y_pred names {label} more than once. Rank each "
             f"label once, or pass padding={label} if it only fills short rows."
         )
-    raise ValueError("y_pred changed while it was being counted. Pass a copy that nothing writes to.")
+    raise ValueError(changed_input("y_pred"))

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from .._errors import changed_input
 from .._kernels.sweep import areas, count_around, count_runs, histogram, scatter, sort_buckets
 from .._types import Array
 from .threads import in_threads, usable_threads
@@ -137,7 +138,7 @@ def _part(weights: Array | None, rows: slice) -> Array | None:
 
 def _check_ends(cursors: Array, ends: Array) -> None:
     if cursors.tolist() != ends.tolist():
-        raise ValueError("y_score changed while it was being counted. Pass a copy that nothing writes to.")
+        raise ValueError(changed_input("y_score"))
 
 
 def _by_sign(

@@ -6,6 +6,7 @@ from typing import NoReturn
 
 import numpy as np
 
+from .._errors import changed_input
 from .._inputs.containers import check_finite
 from .._inputs.scores import Scores, to_numbers
 from .._kernels.decide import among_top
@@ -40,6 +41,4 @@ def count_top_k(columns: Array, scores: Scores, k: int, weights: Array | None) -
 def _explain(scores: Scores, most: int) -> NoReturn:
     for row, block in scores.blocks(most=most):
         check_finite(to_numbers(block), scores.name, row)
-    raise ValueError(
-        "y_true or y_score changed while it was being counted. Pass copies that nothing writes to."
-    )
+    raise ValueError(changed_input("y_true or y_score"))

@@ -9,7 +9,7 @@ from typing import Any, Literal, NoReturn
 
 import numpy as np
 
-from .._errors import LabelError
+from .._errors import LabelError, changed_input
 from .._kernels.blocks import UnreadableLabel
 from .._types import Array
 from .encoders import INTEGERS, ArrowText, Chunk, Encoder, Text, is_packed
@@ -115,4 +115,4 @@ def explain_unreadable(columns: Sequence[Column]) -> NoReturn:
     for column in columns:
         column.check()
     names = " or ".join(column.name for column in columns)
-    raise LabelError(f"{names} changed while it was being counted. Pass a copy that nothing writes to.")
+    raise LabelError(changed_input(names))

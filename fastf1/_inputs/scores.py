@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .._errors import LabelError
+from .._errors import LabelError, changed_input
 from .._kernels.floats import BFLOAT16, widen
 from .._types import Array, Data
 from .arrow import ArrowSlices, is_list, numbers_of_arrow, slices_of
@@ -87,9 +87,7 @@ class Scores:
                     place = np.unravel_index(first + start + int(found.argmax()), self.shape)
                     raise nan_score(self.name, tuple(map(int, place)))
             first += chunk.size
-        raise ValueError(
-            f"{self.name} changed while it was being counted. Pass a copy that nothing writes to."
-        )
+        raise ValueError(changed_input(self.name))
 
 
 def nan_score(name: str, place: tuple[int, ...]) -> ValueError:
