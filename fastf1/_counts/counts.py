@@ -42,6 +42,18 @@ if TYPE_CHECKING:
 PADDING = -100
 
 
+def warn_of_padding(labels: Array, counts: Array, chosen: Array | None) -> None:
+    if labels.dtype.kind == "i" and labels[0] <= PADDING <= labels[-1]:
+        at = labels.searchsorted(PADDING)
+        tp, fp, fn = counts[:, at]
+        if labels[at] == PADDING and fn and not (tp or fp or (chosen is not None and PADDING in chosen)):
+            warn(
+                f"The true label {PADDING} is never predicted, and counts as a miss each time. If it marks "
+                f"padding, count with ignore={PADDING} (--ignore {PADDING}). If it is a class, list it in "
+                "labels."
+            )
+
+
 class Counts(ClasswiseCounts, saved_as="single-label"):
     """Counts of true against predicted labels, which add up and give every score.
 
@@ -248,16 +260,7 @@ class Counts(ClasswiseCounts, saved_as="single-label"):
 
     def _scorable(self) -> ClassCounts:
         record = super()._scorable()
-        labels, (tp, fp, fn) = record.labels, record.counts
-        if labels.dtype.kind == "i" and labels[0] <= PADDING <= labels[-1]:
-            at = labels.searchsorted(PADDING)
-            is_named = self._chosen is not None and PADDING in self._chosen
-            if labels[at] == PADDING and fn[at] and not (tp[at] or fp[at] or is_named):
-                warn(
-                    f"The true label {PADDING} is never predicted, and counts as a miss each time. If it "
-                    f"marks padding, count with ignore={PADDING} (--ignore {PADDING}). If it is a class, "
-                    "list it in labels."
-                )
+        warn_of_padding(record.labels, record.counts, self._chosen)
         return record
 
     def _summaries(self, covers_all: bool) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._counts.classwise import distinct_labels, ignored_labels
+from .._counts.counts import warn_of_padding
 from .._counts.draws import Statistic
 from .._counts.multilabel import MultilabelCounts
 from .._counts.resampling import LEAST_OUTCOMES, Bootstrap, Resampled, unbiased
@@ -187,9 +188,9 @@ def compare_tuples(
         raise ValueError("There are no rows to compare, or their weights add up to zero.")
     classes, (true, a, b) = tuples.classes(["y_true", "pred_a", "pred_b"])
     rows = margins(true, a, tuples.rows, len(classes))
-    scoring = single_score(scoring).over(
-        classes, _chosen(scoring, labels, classes[support(rows) > 0]), ignored
-    )
+    chosen = _chosen(scoring, labels, classes[support(rows) > 0])
+    warn_of_padding(classes, rows, chosen)
+    scoring = single_score(scoring).over(classes, chosen, ignored)
     if clustered:
         units, amounts = group_of_tuples(tuples.codes[:1]), tuples.amounts
         sizes = np.ones(units[-1] + 1, np.int64)

@@ -60,3 +60,10 @@ def test_pickles_name_no_file_that_may_move():
         assert b"_counts" not in pickle.dumps(thing).replace(b"cell_counts", b"")
         assert repr(pickle.loads(pickle.dumps(thing))) == repr(thing)
     assert type(pickle.loads(pickle.dumps(Mine()))) is Mine
+
+
+def test_compare_warns_of_padding_as_counts_do():
+    true, pred = [-100, 0, 1] * 100, [0, 0, 1] * 100
+    with pytest.warns(UserWarning, match="ignore=-100"):
+        assert fastf1.compare(true, pred, pred, "accuracy", n_resamples=100).a == pytest.approx(2 / 3)
+    assert fastf1.compare(true, pred, pred, "accuracy", n_resamples=100, ignore=-100).a == 1
