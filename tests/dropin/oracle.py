@@ -7,7 +7,6 @@ import warnings
 import numpy as np
 import sklearn
 from sklearn import metrics
-from sklearn.utils.multiclass import type_of_target
 
 import fastf1
 
@@ -63,14 +62,8 @@ def reference(name):
         is_sum = options.get("sample_weight") is not None and not options.get("normalize", True)
         return (np.float64 if is_sum else float)(function(*args, **options))
 
-    def with_a_numpy_mean_of_pairs(y_true, y_score, **options):
-        score = with_float64_counts(y_true, y_score, **options)
-        is_by_pairs = options.get("multi_class") == "ovo" and type_of_target(y_true) != "multilabel-indicator"
-        return np.float64(score) if is_by_pairs and np.shape(y_score)[1:] > (1,) else score
-
     as_before = dict.fromkeys(FROM_CURVES, with_float64_counts) | {
         "precision_recall_fscore_support": functools.partial(function, average=None),
-        "roc_auc_score": with_a_numpy_mean_of_pairs,
         "zero_one_loss": with_a_numpy_sum,
     }
     return as_before.get(name, function) if IS_1_10 else function
@@ -86,6 +79,8 @@ def assert_same(name, *args, **options):
             return False
         if isinstance(ours, Exception):
             raise ours
+        if IS_1_10 and name == "roc_auc_score" and type(theirs) is float:
+            ours = float(ours)  # 1.9 lets a NumPy number or the integer 0 through
         assert_equal(ours, theirs)
         assert len(our_warnings) == len(their_warnings)
         assert all(map(issubclass, our_warnings, their_warnings))
