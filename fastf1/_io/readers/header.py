@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from ..._errors import warn
 from ..columns import plain_name
 from .base import Bytes, Options
 from .files import File
@@ -59,6 +60,11 @@ def find_layout(file: File, head: Bytes, options: Options) -> Layout | None:
                 "bars. Look for another separator, or an unclosed quote."
             )
         if options.bare:
+            if names == ["0"] and filled[1:] and not any(lines[i].strip().isdecimal() for i in filled[1:]):
+                warn(
+                    f"{file} starts with a 0 above other labels, which counts as a label too. If it is the "
+                    "header that pandas writes, remove it, or write the file with header=False."
+                )
             return Layout(b"", [options.bare], separator)
     return Layout(bytes(head[: ends[filled[0] + length]]), names, separator)
 
