@@ -135,7 +135,7 @@ def test_illegal_transitions_are_shown(fastf1_in):
 @pytest.mark.parametrize(("task", "cell", "empty"), [("--spans", "O O", 0), ("--multilabel", "", None)])
 def test_a_shard_without_any_label_is_still_saved(fastf1_in, task, cell, empty):
     command = fastf1_in(
-        a_csv=f"y_true,y_pred,site\n{cell},{cell},n\n", b_csv="y_true,y_pred,site\nB-X,B-X,n\n"
+        a_csv=f"y_true,y_pred,site\n{cell},{cell},n\n", b_csv="y_true,y_pred,site\nB-X O,B-X O,n\n"
     )
     for name, f1 in {"a": empty, "b": 1}.items():
         result = command(f"score {name}.csv {task} --by site --save {name}.counts --format json").json

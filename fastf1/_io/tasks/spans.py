@@ -55,6 +55,7 @@ class SpanTask(ListTask):
         if total.forms == {"tokens"}:
             raise ValueError(
                 f"{self.name('true')} has one tag a row, but entities are found in whole sentences. Give "
-                "each sentence one row with a list of its tags, or write CoNLL."
+                "each sentence one row with a list of its tags, or write CoNLL. If every sentence is one "
+                "word, write CoNLL with an empty line after each."
             )
         return parts
