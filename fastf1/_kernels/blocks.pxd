@@ -3,7 +3,7 @@
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint16_t, uint32_t, uintptr_t
 
-from .compiler cimport prefetch
+from .compiler cimport prefetch, prefetch_l2
 from .simd cimport Kind
 
 
@@ -44,6 +44,11 @@ cdef inline void prefetch_rows(const Rows* rows, Py_ssize_t row) noexcept nogil:
     prefetch(<uintptr_t>rows.pred.data + row * rows.pred.width)
 
 
+cdef inline void prefetch_rows_l2(const Rows* rows, Py_ssize_t row) noexcept nogil:
+    prefetch_l2(<uintptr_t>rows.true.data + row * rows.true.width)
+    prefetch_l2(<uintptr_t>rows.pred.data + row * rows.pred.width)
+
+
 # Each increment of a counter waits for the last one to be stored, so a class that repeats would
 # stall the loop. Neighbouring rows therefore go to four copies of the counters, `lane` apart.
 # The loop also fetches the rows from `ahead` on, or memory would sit idle while it runs.
@@ -56,7 +61,7 @@ cdef inline void add_ones(uint32_t* counters, Py_ssize_t lane, const slot_t* slo
         lanes[j] = counters + j * lane
     while i + 8 <= n:
         if rows != NULL:
-            prefetch_rows(rows, ahead + i)
+            prefetch_rows_l2(rows, ahead + i)
         for j in range(8):
             lanes[j & 3][slots[i + j]] += 1
         i += 8
@@ -73,8 +78,8 @@ cdef inline void add_weights(double* counters, Py_ssize_t lane, const uint32_t* 
         lanes[j] = counters + j * lane
     while i + 8 <= n:
         if rows != NULL:
-            prefetch_rows(rows, ahead + i)
-            prefetch(<uintptr_t>rows.weight + (ahead + i) * sizeof(double))
+            prefetch_rows_l2(rows, ahead + i)
+            prefetch_l2(<uintptr_t>rows.weight + (ahead + i) * sizeof(double))
         for j in range(8):
             lanes[j & 3][slots[i + j]] += weight[i + j] + 0.0
         i += 8

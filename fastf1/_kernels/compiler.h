@@ -6,11 +6,20 @@
 #include <stdint.h>
 #include <string.h>
 
-/* The address is an integer because it may lie past the end of an array: a prefetch never faults. */
+#if defined(__GNUC__)
+#define INLINED __attribute__((always_inline)) static inline
+#else
+#define INLINED static inline
+#endif
+
+/* The address is an integer because it may lie past the end of an array: a prefetch never faults.
+   prefetch_l2 stops at the second-level cache, for loops whose own data needs the first. */
 #if defined(__GNUC__)
 #define prefetch(address) __builtin_prefetch((const void *)(uintptr_t)(address))
+#define prefetch_l2(address) __builtin_prefetch((const void *)(uintptr_t)(address), 0, 1)
 #else
 #define prefetch(address) ((void)(address))
+#define prefetch_l2(address) ((void)(address))
 #endif
 
 /* Each level includes those before it. A function marked with a TARGET may run only from that level up. */

@@ -16,8 +16,9 @@ typedef struct {
     ScoreKind kind;
 } Block;
 
-/* The portable loops take this many scores at a time. */
-enum { PART = 256 };
+/* The portable loops take PART scores of a long row at a time, or TOGETHER classes of every row: memory
+   serves several streams faster than one. */
+enum { PART = 256, TOGETHER = 4 };
 
 static inline ptrdiff_t part_of(ptrdiff_t n) { return n < PART ? n : PART; }
 

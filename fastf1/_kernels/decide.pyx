@@ -10,7 +10,7 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t, uintptr
 
 from . cimport simd
 from .blocks cimport Labels, read_keys, view_labels
-from .compiler cimport prefetch, read_index
+from .compiler cimport prefetch_l2, read_index
 from .floats cimport ScoreKind, kind_of_scores, score_at
 
 cnp.import_array()
@@ -153,7 +153,7 @@ def among_top(cnp.ndarray scores, cnp.ndarray classes, Py_ssize_t k):
             block = block_at(&runs, row, min(labels.size, row + most))
             rows = block.rows
             for i in range(0, rows * labels.width, 64):
-                prefetch(<uintptr_t>labels.data + (row + DECIDED_ROWS) * labels.width + i)
+                prefetch_l2(<uintptr_t>labels.data + (row + DECIDED_ROWS) * labels.width + i)
             keys = read_keys(&labels, row, rows, buffer)
             if keys == NULL or not read_own(block, keys, own, own_score):
                 break

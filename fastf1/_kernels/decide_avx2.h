@@ -38,8 +38,8 @@ PART_AVX2 __m256 four_of_two_rows(const char *low, const char *high, ScoreKind k
 PART_AVX2 void transpose(const char *first, ptrdiff_t stride, ptrdiff_t j, ScoreKind kind, __m256 *classes) {
     const char *at = first + j * width_of(kind);
     uintptr_t coming = (uintptr_t)first + 8 * stride + FETCH_AHEAD + 8 * j * width_of(kind);
-    prefetch(coming);
-    if (kind == SCORE_FLOAT32) prefetch(coming + 64);
+    prefetch_l2(coming);
+    if (kind == SCORE_FLOAT32) prefetch_l2(coming + 64);
     __m256 rows[4];
     for (int i = 0; i < 4; i++) rows[i] = four_of_two_rows(at + i * stride, at + (i + 4) * stride, kind);
     __m256 low[] = {_mm256_unpacklo_ps(rows[0], rows[1]), _mm256_unpacklo_ps(rows[2], rows[3])};

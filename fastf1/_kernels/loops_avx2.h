@@ -54,14 +54,14 @@ TARGET_AVX2 INLINED Lanes read_lanes(Keys side, ptrdiff_t row, int64_t low, __m2
         __m256i a = _mm256_sub_epi64(_mm256_loadu_si256(keys), _mm256_set1_epi64x(low));
         __m256i b = _mm256_sub_epi64(_mm256_loadu_si256(keys + 1), _mm256_set1_epi64x(low));
         __asm__("" : "+x"(a), "+x"(b));
-        prefetch((uintptr_t)keys + 8 * AHEAD);
+        prefetch_l2((uintptr_t)keys + 8 * AHEAD);
         *wide |= a | b;
         return (Lanes)_mm256_permute4x64_epi64((__m256i)_mm256_shuffle_ps((__m256)a, (__m256)b, 0x88), 0xd8);
     }
     Lanes lanes;
     if (side.kind == KIND_INT32) {
         lanes = load_lanes((const uint32_t *)side.data + row);
-        prefetch((uintptr_t)side.data + 4 * (row + AHEAD));
+        prefetch_l2((uintptr_t)side.data + 4 * (row + AHEAD));
     } else {
         __m128i bytes = _mm_loadl_epi64((const __m128i *)((const uint8_t *)side.data + row));
         lanes = (Lanes)_mm256_cvtepu8_epi32(bytes);
@@ -138,7 +138,7 @@ TARGET_AVX2 static ptrdiff_t class_slots_avx2(const uint32_t *t, const uint32_t 
 /* Reading a block and then adding it leaves memory idle half the time. Here each step reads rows of one
    block and adds rows of the block before, which has passed its check by then. */
 TARGET_AVX2 INLINED ptrdiff_t stream(Keys t, Keys p, ptrdiff_t n, Layout at, int by_class, Missed *missed) {
-    enum { STEP = 256 };
+    enum { STEP = 128 };
     uint32_t slots[STEP], unkept[STEP];
     uint32_t *lanes[4] = {at.counters, at.counters + at.lane, at.counters + 2 * at.lane,
                           at.counters + 3 * at.lane};

@@ -2,12 +2,6 @@
    C, and in loops_avx2.h. */
 #include "loops.h"
 
-#if defined(__GNUC__)
-#define INLINED __attribute__((always_inline)) static inline
-#else
-#define INLINED static inline
-#endif
-
 /* A whole number under 2^51 as an integer; anything else gives a value that no window holds.
    Adding 1.5 * 2^52 leaves the integer in the low bits, without a conversion that NaN makes undefined. */
 static inline uint64_t small_whole_number(double label) {

@@ -13,7 +13,7 @@ from libc.stdint cimport UINT32_MAX, UINT64_MAX, int32_t, int64_t, uint32_t, uin
 
 from . cimport simd
 from .blocks cimport BLOCK, Labels, read_keys, read_offsets, view_labels
-from .compiler cimport prefetch
+from .compiler cimport prefetch_l2
 
 from .blocks import UnreadableLabel
 
@@ -177,8 +177,8 @@ cdef class Matcher:
                 self.sentence += 1
             stop, first = max(self.bounds[self.sentence + 1] - first_row, start + 1), count
             while marked[0] < min(stop, n):
-                prefetch(true_ahead + 64 * count)
-                prefetch(pred_ahead + 64 * count)
+                prefetch_l2(true_ahead + 64 * count)
+                prefetch_l2(pred_ahead + 64 * count)
                 true_code, pred_code = true_codes[t.places[marked[0]]], pred_codes[p.places[marked[0]]]
                 if true_code | pred_code < 0:
                     return -1 - (2 * <Py_ssize_t>marked[0] + (true_code >= 0))
