@@ -111,19 +111,20 @@ cdef inline uint64_t tail_of(const char* data, Py_ssize_t length) noexcept nogil
 
 cdef inline bint equals(const char* known, const char* data, Py_ssize_t length, uint64_t tail) noexcept nogil:
     """memcmp would load a whole vector, and wait for a cache line that the word does not reach."""
+    cdef uint64_t differing = tail_of(known, length) ^ tail
     cdef Py_ssize_t i
     for i in range(0, length - 8, 8):
-        if load64(known + i) != load64(data + i):
-            return False
-    return tail_of(known, length) == tail
+        differing |= load64(known + i) ^ load64(data + i)
+    return differing == 0
 
 
 cdef inline uint64_t hash_of(const char* data, Py_ssize_t length, uint64_t tail) noexcept nogil:
-    cdef uint64_t state = mix(hashing.seed + length, tail)
+    """Two states take turns, so that each multiplication need not wait for the last."""
+    cdef uint64_t state = hashing.seed, other = mix(hashing.seed + length, tail)
     cdef Py_ssize_t i
     for i in range(0, length - 8, 8):
-        state = mix(state, load64(data + i))
-    return mix(state, 0)
+        state, other = other, mix(state, load64(data + i))
+    return mix(mix(state, 0), other)
 
 
 cdef int32_t look_up(Words* words, const char* data, Py_ssize_t length, uint64_t tail) noexcept nogil:
@@ -257,10 +258,13 @@ cdef class Vocabulary:
     def encode_fixed(self, cnp.ndarray array not None):
         """NumPy's U and S arrays, padding and all: a constant length keeps the branches predictable."""
         cdef Codes codes = Codes(len_1d(array))
-        cdef Py_ssize_t i = 0, width = cnp.PyArray_ITEMSIZE(array)
+        cdef Py_ssize_t i = 0, width = cnp.PyArray_ITEMSIZE(array), stride = cnp.PyArray_STRIDE(array, 0)
+        cdef const char* data
         with nogil:
             for i in range(codes.size):
-                codes.data[i] = find_code(&self.words, <const char*>cnp.PyArray_GETPTR1(array, i), width)
+                data = <const char*>cnp.PyArray_GETPTR1(array, i)
+                prefetch(<uintptr_t>data + 32 * stride)
+                codes.data[i] = find_code(&self.words, data, width)
                 if codes.data[i] < 0:
                     break
         return codes.finish(i)
