@@ -5,14 +5,14 @@ from __future__ import annotations
 import threading
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Generic, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, overload
 
 import numpy as np
 
 from .._engine.records import add_part
 from .._errors import UndefinedMetricWarning, brief, listing, warn
 from .._metrics.options import undefined_message
-from .._metrics.scoring import Average, OneAverage, Scoring, parse_metric
+from .._metrics.scoring import DEFAULT_POS_LABEL, Average, OneAverage, Scoring, parse_metric
 from .._types import Array, Data, Label, ZeroDivision
 from .resampling import Bootstrap, Interval
 from .saving import Saveable
@@ -33,7 +33,7 @@ class Record(Protocol):
 
 
 _Record = TypeVar("_Record", bound=Record)
-_Self = TypeVar("_Self", bound="BaseCounts[Any]")
+_Self = TypeVar("_Self", bound="AbstractCounts[Any]")
 
 
 def check_same_setting(name: str, first: Any, second: Any) -> None:
@@ -46,7 +46,7 @@ def check_same_setting(name: str, first: Any, second: Any) -> None:
         raise ValueError(f"Counts with {name}={shown[0]} and with {name}={shown[1]} do not belong together.")
 
 
-class BaseCounts(Saveable, Generic[_Record]):
+class AbstractCounts(Saveable, Generic[_Record]):
     """The state is a list of records. It is replaced in one assignment, under a lock.
 
     A count type gives `update`, which hands `_add` a record; the abstract methods here; and `_fields`
@@ -120,7 +120,7 @@ class BaseCounts(Saveable, Generic[_Record]):
         return self.__copy__() if type(other) is int and other == 0 else NotImplemented  # for sum()
 
     def __iadd__(self: _Self, other: _Self) -> _Self:  # type: ignore[misc]
-        if not isinstance(other, BaseCounts) or other._saved_as != self._saved_as:
+        if not isinstance(other, AbstractCounts) or other._saved_as != self._saved_as:
             return NotImplemented
         theirs = other._settings()
         for name, setting in self._settings().items():
@@ -198,7 +198,7 @@ class BaseCounts(Saveable, Generic[_Record]):
         *,
         average: Average = "binary",
         labels: Data = None,
-        pos_label: Label = 1,
+        pos_label: Label = DEFAULT_POS_LABEL,
         zero_division: ZeroDivision = "warn",
     ) -> float | Array:
         """A metric by its scorer name.
@@ -236,7 +236,7 @@ class BaseCounts(Saveable, Generic[_Record]):
         metrics: str | Sequence[str],
         *,
         labels: Data = None,
-        pos_label: Label = 1,
+        pos_label: Label = DEFAULT_POS_LABEL,
         zero_division: ZeroDivision = "warn",
     ) -> dict[str, float]:
         """Several metrics of the same counts, even while another thread updates them.
@@ -273,7 +273,7 @@ class BaseCounts(Saveable, Generic[_Record]):
         *,
         average: Average = "binary",
         labels: Data = None,
-        pos_label: Label = 1,
+        pos_label: Label = DEFAULT_POS_LABEL,
         zero_division: ZeroDivision = "warn",
     ) -> Interval:
         """A bootstrap confidence interval.
@@ -314,3 +314,14 @@ class BaseCounts(Saveable, Generic[_Record]):
                 "numbers of rows, count them with Counts.from_pairs."
             )
         return self._interval(scoring, record, self._value(scoring, record, zero_division), bootstrap)
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> type:
+        """Version 1.0 pickled methods such as `Counts.f1` as those of a class BaseCounts in this file."""
+        if name != "BaseCounts":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from .classwise import ClasswiseCounts
+
+        return ClasswiseCounts

@@ -15,7 +15,7 @@ from .._metrics.formulas import Ratio
 from .._metrics.options import check_beta, check_choice, check_count, check_flag, find_classes, take_classes
 from .._metrics.scoring import Average, OneAverage, Scoring, check_takes_labels, ratio_scoring
 from .._types import Array, Data, Label, ScoreOptions, ZeroDivision
-from .base import BaseCounts
+from .base import AbstractCounts
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
 from .report import Report, ReportText, make_report, names_of_classes, printable
 
@@ -48,7 +48,7 @@ def _read_only(array: Array) -> Array:
     return view
 
 
-class ClasswiseCounts(BaseCounts[ClassCounts]):
+class ClasswiseCounts(AbstractCounts[ClassCounts]):
     _ignore: Array | None = None  # the classes that no average takes
 
     def __init__(self, labels: Data) -> None:

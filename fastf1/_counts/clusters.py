@@ -14,7 +14,7 @@ from .._inputs.labels import unite
 from .._metrics.scoring import Scoring
 from .._metrics.table import Needs
 from .._types import Array, Data
-from .base import BaseCounts
+from .base import AbstractCounts
 from .draws import Statistic
 from .multilabel import MultilabelCounts
 from .resampling import LEAST_CLUSTERS, Bootstrap, Interval
@@ -23,7 +23,7 @@ SCORE_BINS = 512  # for each of the two classes
 
 
 def interval_of_clusters(
-    total: BaseCounts[Any], records: Sequence[Any], scoring: Scoring, labels: Data, bootstrap: Bootstrap
+    total: AbstractCounts[Any], records: Sequence[Any], scoring: Scoring, labels: Data, bootstrap: Bootstrap
 ) -> Interval:
     whole = total._scorable()
     scoring = total._bind(scoring, whole, labels)

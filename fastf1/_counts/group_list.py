@@ -19,7 +19,7 @@ from .._metrics.options import check_choice
 from .._metrics.scoring import Scoring
 from .._progress import progress
 from .._types import Array, Data
-from .base import BaseCounts
+from .base import AbstractCounts
 from .classwise import ClasswiseCounts, distinct_labels
 from .clusters import interval_of_clusters
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
@@ -102,11 +102,15 @@ def runs_of_keys(keys: Sequence[Array]) -> tuple[list[Array], Array, Array]:
 class GroupList:
     """The keys are distinct and in order. No part is empty, and none is changed after it is handed over."""
 
-    def __init__(self, keys: list[Array], parts: Sequence[BaseCounts[Any]], empty: BaseCounts[Any]) -> None:
+    def __init__(
+        self, keys: list[Array], parts: Sequence[AbstractCounts[Any]], empty: AbstractCounts[Any]
+    ) -> None:
         self.keys, self.parts, self.empty = keys, parts, empty
 
     @classmethod
-    def of(cls, keys: Sequence[Array], parts: Sequence[BaseCounts[Any]], empty: BaseCounts[Any]) -> GroupList:
+    def of(
+        cls, keys: Sequence[Array], parts: Sequence[AbstractCounts[Any]], empty: AbstractCounts[Any]
+    ) -> GroupList:
         """Takes keys in any order, maybe repeated."""
         filled = np.flatnonzero([part.n_samples for part in parts])
         distinct, order, bounds = runs_of_keys([column[filled] for column in keys])
@@ -122,17 +126,17 @@ class GroupList:
     def __len__(self) -> int:
         return len(self.parts)
 
-    def __getitem__(self, group: int) -> BaseCounts[Any]:
+    def __getitem__(self, group: int) -> AbstractCounts[Any]:
         return self.parts[group].__copy__()
 
     def between(self, start: int, stop: int) -> GroupList:
         return GroupList([column[start:stop] for column in self.keys], self.parts[start:stop], self.empty)
 
     @cached_property
-    def _total(self) -> BaseCounts[Any]:
+    def _total(self) -> AbstractCounts[Any]:
         return sum(self.parts, self.empty)
 
-    def total(self) -> BaseCounts[Any]:
+    def total(self) -> AbstractCounts[Any]:
         return self._total.__copy__()
 
     def regrouped(self, columns: Sequence[int]) -> GroupList:
@@ -196,7 +200,7 @@ class GroupList:
             Saveable._types.get(value_field(fields, "of", str)),
             value_field(fields, "groups", int),
         )
-        ensure(kind and issubclass(kind, BaseCounts), "its groups hold an unknown type of counts")
+        ensure(kind and issubclass(kind, AbstractCounts), "its groups hold an unknown type of counts")
         keys = []
         for i in range(n_keys):
             labels = labels_field(fields, f"labels_{i}", kinds=KEY_KINDS)

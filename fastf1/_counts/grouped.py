@@ -11,10 +11,10 @@ import numpy as np
 from .._engine.records import ContingencyTable
 from .._engine.threads import in_threads
 from .._errors import UndefinedMetricWarning, invalid_parameter, listing, warn
-from .._metrics.scoring import OneAverage, Scoring, check_one_number, parse_metric
+from .._metrics.scoring import DEFAULT_POS_LABEL, OneAverage, Scoring, check_one_number, parse_metric
 from .._progress import progress
 from .._types import Array, Data, Label, ZeroDivision
-from .base import BaseCounts
+from .base import AbstractCounts
 from .counts import Counts
 from .fileformat import Fields, ensure, value_field
 from .group_list import ClassChoice, GroupList, runs_of_keys
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
     from .thresholds import ThresholdCounts
 
-    _Counts = typing_extensions.TypeVar("_Counts", bound=BaseCounts[Any], default=Counts)
+    _Counts = typing_extensions.TypeVar("_Counts", bound=AbstractCounts[Any], default=Counts)
 else:
     _Counts = TypeVar("_Counts")
 
@@ -165,7 +165,7 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
     def total(self, by: None = None) -> _Counts: ...
     @overload
     def total(self, by: str | Sequence[str]) -> GroupedCounts[_Counts]: ...
-    def total(self, by: str | Sequence[str] | None = None) -> BaseCounts[Any] | GroupedCounts[_Counts]:
+    def total(self, by: str | Sequence[str] | None = None) -> AbstractCounts[Any] | GroupedCounts[_Counts]:
         """The counts of all the groups together, or of coarser groups.
 
         Parameters
@@ -218,7 +218,7 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
         self,
         metrics: str | Sequence[str] = ("f1_macro",),
         *,
-        pos_label: Label = 1,
+        pos_label: Label = DEFAULT_POS_LABEL,
         zero_division: ZeroDivision = "warn",
         labels: Data = None,
         exclude_labels: Data = None,
@@ -304,7 +304,7 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
         seed: int | None = 0,
         *,
         average: OneAverage = "binary",
-        pos_label: Label = 1,
+        pos_label: Label = DEFAULT_POS_LABEL,
         zero_division: ZeroDivision = "warn",
         labels: Data = None,
     ) -> Interval:

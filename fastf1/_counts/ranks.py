@@ -18,7 +18,7 @@ from .._inputs.label_lists import as_label_lists, as_padding, warn_of_other_layo
 from .._metrics.scoring import Average, Scoring
 from .._metrics.table import Needs
 from .._types import Array, Data, Label, ZeroDivision
-from .base import BaseCounts
+from .base import AbstractCounts
 from .classwise import distinct_labels
 from .fileformat import Fields, ensure, numbers_field, value_field
 from .resampling import Bootstrap, Interval
@@ -26,7 +26,7 @@ from .resampling import Bootstrap, Interval
 MOST_RANKS = 10_000
 
 
-class RankCounts(BaseCounts[RankHits], saved_as="ranks"):
+class RankCounts(AbstractCounts[RankHits], saved_as="ranks"):
     """Counts of ranked lists, which give "precision@k", "recall@k" and "ndcg@k" for every k up to theirs.
 
     Each is a mean over the samples. Precision divides a sample's hits by k, even where fewer labels were

@@ -25,11 +25,11 @@ from .._inputs.labels import NO_LABELS, check_same_kind, is_among, kind_of, loca
 from .._inputs.scores import Scores, read_scores
 from .._metrics import curves
 from .._metrics.options import check_flag, positive_class
-from .._metrics.scoring import Scoring, check_needs, check_single_label, parse_metric
+from .._metrics.scoring import DEFAULT_POS_LABEL, Scoring, check_needs, check_single_label, parse_metric
 from .._metrics.table import Needs
 from .._metrics.tuning import Threshold, find_best
 from .._types import Array, Data, Label
-from .base import BaseCounts
+from .base import AbstractCounts
 from .classwise import ignored_labels
 from .counts import Counts
 from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
@@ -41,7 +41,7 @@ MOST_DECIMALS = 15
 SMALL_BATCH, MOST_WAITING = 1 << 12, 64
 
 
-class ThresholdCounts(BaseCounts[Any], saved_as="thresholds"):
+class ThresholdCounts(AbstractCounts[Any], saved_as="thresholds"):
     """The positives and the negatives at each distinct score of a binary classifier.
 
     They add up over batches and shards, and give ROC AUC, average precision, the curves and the best
@@ -219,7 +219,8 @@ class ThresholdCounts(BaseCounts[Any], saved_as="thresholds"):
 
     def _bind(self, scoring: Scoring, record: ScoreCounts, labels: Data) -> Scoring:
         check_needs(scoring, Needs.THRESHOLDS)
-        if labels is not None or scoring.pos_label not in (1, self.pos_label):
+        is_own = scoring.pos_label is DEFAULT_POS_LABEL or scoring.pos_label == self.pos_label
+        if labels is not None or not is_own:
             raise ValueError(
                 f"These scores are of the class {brief(self.pos_label)}, so {scoring.name} takes neither "
                 "labels nor another pos_label. Give pos_label to ThresholdCounts."

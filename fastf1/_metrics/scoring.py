@@ -55,6 +55,14 @@ def averaged_by_sample(
     return formulas.mean(scores, amounts, rows), undefined is not None
 
 
+class _Default(int):
+    pass
+
+
+# Counts that have a positive class of their own must tell this 1 from a 1 that the caller asked for.
+DEFAULT_POS_LABEL = _Default(1)
+
+
 class Scoring(NamedTuple):
     """A metric and its options. The last three fields are set by `over`, for one set of classes."""
 
@@ -165,7 +173,7 @@ def _find_metric(name: str) -> Metric | None:
 
 
 def parse_metric(
-    name: Any, average: Average = "binary", pos_label: Any = 1, zero_division: Any = 0
+    name: Any, average: Average = "binary", pos_label: Any = DEFAULT_POS_LABEL, zero_division: Any = 0
 ) -> Scoring:
     """A metric named as scikit-learn names its scorers. `average` serves a name that does not give one."""
     pattern = r"([^@]+?)(?:_(micro|macro|weighted|samples)|@([1-9][0-9]{0,8}))?"
@@ -178,6 +186,7 @@ def parse_metric(
         raise ValueError(f"{name} takes no average. To give one, name a bare score such as 'f1'.")
     if metric.needs is not Needs.RATIO:
         return Scoring(name, metric, None, pos_label, fill_value(zero_division), int(k) if k else None)
+    pos_label = 1 if pos_label is DEFAULT_POS_LABEL else pos_label
     scoring = ratio_scoring(metric.formula, named_average or average, pos_label, zero_division)
     return scoring._replace(name=name, metric=metric)
 

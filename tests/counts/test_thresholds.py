@@ -312,3 +312,14 @@ def test_a_refusal_changes_nothing(call, message):
     with pytest.raises(ValueError, match=message):
         call(counts)
     assert held(counts) == held(ThresholdCounts().update([0, 1], [0.1, 0.7]))
+
+
+def test_a_pos_label_of_1_is_not_taken_for_the_default():
+    table = {"y_true": [0, 1, 1], "y_pred": [0.9, 0.2, 0.4], "site": ["a"] * 3}
+    groups = fastf1.count(table, scores=True, pos_label=0, by="site")
+    counts = groups["a"]
+    assert counts.score("roc_auc") == counts.score("roc_auc", pos_label=0) == 1
+    assert groups.scores("roc_auc")["roc_auc"][0] == counts.scores("roc_auc")["roc_auc"] == 1
+    for score in (counts.score, counts.scores, groups.scores):
+        with pytest.raises(ValueError, match="Give pos_label to ThresholdCounts"):
+            score("roc_auc", pos_label=1)

@@ -81,3 +81,9 @@ def test_every_flag_is_still_accepted():
 def test_jobs_keep_their_exit_status_and_json(job, tmp_path):
     pin.write_files(tmp_path)
     assert_kept(pin.run_job(job, tmp_path), JOBS[job])
+
+
+@pytest.mark.parametrize("name", ["f1", "fbeta", "jaccard", "precision", "recall", "report", "score"])
+def test_a_method_that_was_pickled_without_its_counts(name):
+    reference = f"cfastf1._counts.base\nBaseCounts.{name}\n.".encode()
+    assert pickle.loads(pickle.PROTO + b"\x04" + reference) is getattr(fastf1.Counts, name)
