@@ -25,9 +25,8 @@ sys.exit(status)
 
 
 def import_time():
-    code = (
-        "import numpy, time; start = time.perf_counter(); import fastf1; print(time.perf_counter() - start)"
-    )
+    """Of every public name, as `import fastf1` alone loads nothing."""
+    code = "import numpy, time; t = time.perf_counter(); from fastf1 import *; print(time.perf_counter() - t)"
     command = [
         sys.executable,
         "-X",
