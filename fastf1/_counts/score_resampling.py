@@ -1,6 +1,5 @@
 """Intervals of the metrics over all thresholds, at a cost that does not follow the distinct scores."""
 
-from statistics import NormalDist
 
 import numpy as np
 
@@ -70,6 +69,8 @@ def _bca_levels(confidence: float, below: float, acceleration: float) -> list[fl
 
     An area near 1 is so skewed that plain percentiles cover it up to four points less often.
     """
+    from statistics import NormalDist  # slow to import
+
     normal = NormalDist()
     bias, tail = normal.inv_cdf(below), normal.inv_cdf((1 - confidence) / 2)
     return [normal.cdf(bias + z / max(1 - acceleration * z, 1e-9)) for z in (bias + tail, bias - tail)]

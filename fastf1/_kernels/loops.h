@@ -29,7 +29,7 @@ typedef struct {
 
 /* Four copies of the counters, `lane` apart, of the keys from low to low + 2^bits. */
 typedef struct {
-    uint32_t *counters;
+    void *counters; /* uint32_t, or double where rows have weights */
     ptrdiff_t lane;
     int64_t low;
     int bits;
@@ -60,8 +60,8 @@ typedef struct {
     ptrdiff_t (*class_slots)(const uint32_t *t, const uint32_t *p, ptrdiff_t n, int bits, uint32_t *slots,
                              uint32_t *missed_true, uint32_t *missed_pred);
     /* Count whole blocks of rows into a matrix, or into the three planes, for as long as they fit.
-       They return how many rows they counted, which may be none. `missed` may be NULL. */
-    ptrdiff_t (*stream_cells)(Keys t, Keys p, ptrdiff_t n, Layout at);
+       They return how many rows they counted, which may be none. `weight` and `missed` may be NULL. */
+    ptrdiff_t (*stream_cells)(Keys t, Keys p, const double *weight, ptrdiff_t n, Layout at);
     ptrdiff_t (*stream_classes)(Keys t, Keys p, ptrdiff_t n, Layout at, Missed *missed);
     /* The places of the flags that are not 0, or of the keys that differ. Return how many. out holds n. */
     ptrdiff_t (*where)(const uint32_t *flags, ptrdiff_t n, uint32_t *out);

@@ -2,7 +2,8 @@
    reading with counting. */
 #include <immintrin.h>
 
-enum { WIDTH = 8 };
+/* The rows in a vector and in a block, and how many rows ahead memory is fetched. */
+enum { WIDTH = 8, STEP = 128, AHEAD = 512 };
 
 typedef uint32_t Lanes __attribute__((vector_size(4 * WIDTH)));
 
@@ -48,7 +49,6 @@ TARGET_AVX2 static inline uint32_t unequal_keys(const int64_t *a, const int64_t 
 /* key - low for WIDTH rows, and the OR of all such differences so far: of 64-bit ones, or of narrower ones.
    The empty asm keeps the compiler from reading the keys again, so what is checked is what is used. */
 TARGET_AVX2 INLINED Lanes read_lanes(Keys side, ptrdiff_t row, int64_t low, __m256i *wide, Lanes *narrow) {
-    enum { AHEAD = 512 };
     if (side.kind == KIND_INT64) {
         const __m256i *keys = (const __m256i *)((const int64_t *)side.data + row);
         __m256i a = _mm256_sub_epi64(_mm256_loadu_si256(keys), _mm256_set1_epi64x(low));
@@ -135,13 +135,25 @@ TARGET_AVX2 static ptrdiff_t class_slots_avx2(const uint32_t *t, const uint32_t 
     return finish_class_slots(t, p, i, n, bits, slots, missed_true, missed_pred, end);
 }
 
+/* Adds WIDTH rows from `row` on, as add_ones and add_weights of blocks.pxd do: sums have the same bits. */
+TARGET_AVX2 INLINED void add_rows(void **lanes, const uint32_t *slots, const double *weight, ptrdiff_t row) {
+    if (weight) prefetch_l2((uintptr_t)weight + 8 * (row + STEP + AHEAD));
+    for (int j = 0; j < WIDTH; j++) {
+        if (weight) ((double *)lanes[j & 3])[slots[j]] += weight[row + j] + 0.0;
+        else ((uint32_t *)lanes[j & 3])[slots[j]]++;
+    }
+}
+
 /* Reading a block and then adding it leaves memory idle half the time. Here each step reads rows of one
    block and adds rows of the block before, which has passed its check by then. */
-TARGET_AVX2 INLINED ptrdiff_t stream(Keys t, Keys p, ptrdiff_t n, Layout at, int by_class, Missed *missed) {
-    enum { STEP = 128 };
-    uint32_t slots[STEP], unkept[STEP];
-    uint32_t *lanes[4] = {at.counters, at.counters + at.lane, at.counters + 2 * at.lane,
-                          at.counters + 3 * at.lane};
+TARGET_AVX2 INLINED ptrdiff_t stream(Keys t, Keys p, const double *weight, ptrdiff_t n, Layout at,
+                                     int by_class, Missed *missed) {
+    _Alignas(64) uint32_t slots[STEP], unkept[STEP]; /* a store across two cache lines is slow */
+    void *lanes[4];
+    for (int j = 0; j < 4; j++) {
+        lanes[j] = (char *)at.counters + j * at.lane * (weight ? sizeof(double) : sizeof(uint32_t));
+        __asm__("" : "+r"(lanes[j])); /* or the compiler adds the lane to each slot instead */
+    }
     ptrdiff_t row = 0;
     for (; row + STEP <= n; row += STEP) {
         uint32_t *missed_true = missed ? missed->of_true + missed->size : NULL;
@@ -152,8 +164,7 @@ TARGET_AVX2 INLINED ptrdiff_t stream(Keys t, Keys p, ptrdiff_t n, Layout at, int
         for (ptrdiff_t i = 0; i < STEP; i += WIDTH) {
             Lanes a = read_lanes(t, row + i, at.low, &wide, &narrow);
             Lanes b = read_lanes(p, row + i, at.low, &wide, &narrow);
-            if (row)
-                for (int j = 0; j < WIDTH; j++) lanes[j & 3][slots[i + j]]++;
+            if (row) add_rows(lanes, slots + i, weight, row - STEP + i);
             if (by_class)
                 misses += split(a, b, at.bits, slots + i, missed ? missed_true + misses : NULL,
                                 missed_pred + misses);
@@ -162,12 +173,12 @@ TARGET_AVX2 INLINED ptrdiff_t stream(Keys t, Keys p, ptrdiff_t n, Layout at, int
         }
         __m256i outside = _mm256_srli_epi64(wide, at.bits) | (__m256i)(narrow >> at.bits);
         if (!_mm256_testz_si256(outside, outside)) return row;
-        uint32_t *fp = at.counters + ((ptrdiff_t)1 << at.bits), *more_fp = fp + at.lane;
+        uint32_t *fp = (uint32_t *)at.counters + ((ptrdiff_t)1 << at.bits), *more_fp = fp + at.lane;
         for (ptrdiff_t i = 1; i < misses; i += 2) fp[missed_pred[i - 1]]++, more_fp[missed_pred[i]]++;
         if (misses) fp[missed_pred[misses - 1]] += misses & 1;
         if (missed) missed->size += misses;
     }
-    for (ptrdiff_t i = 0; row && i < STEP; i++) lanes[i & 3][slots[i]]++;
+    for (ptrdiff_t i = 0; row && i < STEP; i += WIDTH) add_rows(lanes, slots + i, weight, row - STEP + i);
     return row;
 }
 
@@ -177,17 +188,19 @@ static inline int can_stream(Keys side, int64_t low) {
 }
 
 /* The commonest kinds get a copy of the loop that does not ask for the kind. */
-TARGET_AVX2 INLINED ptrdiff_t stream_kinds(Keys t, Keys p, ptrdiff_t n, Layout at, int by_class,
-                                           Missed *missed) {
+TARGET_AVX2 INLINED ptrdiff_t stream_kinds(Keys t, Keys p, const double *weight, ptrdiff_t n, Layout at,
+                                           int by_class, Missed *missed) {
     if (t.kind == KIND_INT64 && p.kind == KIND_INT64)
-        return stream((Keys){t.data, KIND_INT64}, (Keys){p.data, KIND_INT64}, n, at, by_class, missed);
-    return can_stream(t, at.low) && can_stream(p, at.low) ? stream(t, p, n, at, by_class, missed) : 0;
+        return stream((Keys){t.data, KIND_INT64}, (Keys){p.data, KIND_INT64}, weight, n, at, by_class,
+                      missed);
+    if (!can_stream(t, at.low) || !can_stream(p, at.low)) return 0;
+    return stream(t, p, weight, n, at, by_class, missed);
 }
 
-TARGET_AVX2 static ptrdiff_t stream_cells_avx2(Keys t, Keys p, ptrdiff_t n, Layout at) {
-    return stream_kinds(t, p, n, at, 0, NULL);
+TARGET_AVX2 static ptrdiff_t stream_cells_avx2(Keys t, Keys p, const double *weight, ptrdiff_t n, Layout at) {
+    return weight ? stream_kinds(t, p, weight, n, at, 0, NULL) : stream_kinds(t, p, NULL, n, at, 0, NULL);
 }
 
 TARGET_AVX2 static ptrdiff_t stream_classes_avx2(Keys t, Keys p, ptrdiff_t n, Layout at, Missed *missed) {
-    return missed ? stream_kinds(t, p, n, at, 1, missed) : stream_kinds(t, p, n, at, 1, NULL);
+    return missed ? stream_kinds(t, p, NULL, n, at, 1, missed) : stream_kinds(t, p, NULL, n, at, 1, NULL);
 }

@@ -77,7 +77,9 @@ static ptrdiff_t class_slots_baseline(const uint32_t *t, const uint32_t *p, ptrd
 }
 
 /* Without vector code, the callers' own loops over blocks count every row. */
-static ptrdiff_t stream_cells_baseline(Keys t, Keys p, ptrdiff_t n, Layout at) { return 0; }
+static ptrdiff_t stream_cells_baseline(Keys t, Keys p, const double *weight, ptrdiff_t n, Layout at) {
+    return 0;
+}
 
 static ptrdiff_t stream_classes_baseline(Keys t, Keys p, ptrdiff_t n, Layout at, Missed *missed) {
     return 0;

@@ -19,7 +19,7 @@ cdef extern from "loops.h" nogil:
         Kind kind
 
     ctypedef struct Layout:
-        uint32_t* counters
+        void* counters
         Py_ssize_t lane
         int64_t low
         int bits
@@ -41,7 +41,7 @@ cdef extern from "loops.h" nogil:
                                  Py_ssize_t) noexcept nogil
         Py_ssize_t (*class_slots)(const uint32_t*, const uint32_t*, Py_ssize_t, int, uint32_t*, uint32_t*,
                                   uint32_t*) noexcept nogil
-        Py_ssize_t (*stream_cells)(Keys, Keys, Py_ssize_t, Layout) noexcept nogil
+        Py_ssize_t (*stream_cells)(Keys, Keys, const double*, Py_ssize_t, Layout) noexcept nogil
         Py_ssize_t (*stream_classes)(Keys, Keys, Py_ssize_t, Layout, Missed*) noexcept nogil
         Py_ssize_t (*where)(const uint32_t*, Py_ssize_t, uint32_t*) noexcept nogil
         Py_ssize_t (*differing)(const int64_t*, const int64_t*, Py_ssize_t, uint32_t*) noexcept nogil

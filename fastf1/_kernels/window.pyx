@@ -63,7 +63,7 @@ cdef class Window:
 
     cdef inline simd.Layout layout(self) noexcept nogil:
         cdef simd.Layout at
-        at.counters, at.lane = <uint32_t*>self.counters.data, self.counters.lane
+        at.counters, at.lane = self.counters.data, self.counters.lane
         at.low, at.bits = self.low, self.bits
         return at
 
@@ -92,8 +92,9 @@ cdef class Matrix(Window):
         with nogil:
             if rows.true.width == rows.pred.width == 1 and rows.weight == NULL and self.low == 0:
                 row = self.count_bytes(&rows, self.count_binary(&rows, row))
-            elif rows.weight == NULL:
+            else:
                 row += simd.loops.stream_cells(keys_from(&rows.true, row), keys_from(&rows.pred, row),
+                                               rows.weight + row if rows.weight else NULL,
                                                rows.true.size - row, self.layout())
             while row < rows.true.size:
                 n = min(<Py_ssize_t>BLOCK, rows.true.size - row)

@@ -10,6 +10,7 @@ import fastf1
 from fastf1._engine import scan
 from fastf1._engine.accumulators import ClassAccumulator
 from fastf1._engine.pairs import count_directly
+from fastf1._kernels import simd
 
 pytestmark = pytest.mark.usefixtures("each_instruction_set")
 threads = pytest.mark.usefixtures("each_thread_count")
@@ -210,3 +211,13 @@ def test_a_large_matrix_is_read_late(weights):
     expected = np.bincount(300 * true + pred, weights).reshape(300, 300)
     expected[7] = 0
     assert np.array_equal(matrix, expected)
+
+
+@pytest.mark.parametrize(("dtype", "k"), [("i8", 2), ("i8", 10), ("i4", 10), ("u1", 10)])
+def test_weights_add_up_to_the_bits_of_the_portable_loops(dtype, k):
+    true, pred = (side.astype(dtype) for side in noisy_labels(100_003, k))
+    true[70_001] = 3 * k  # which stops a kernel halfway
+    weights = np.random.default_rng(0).random(len(true))
+    matrix = fastf1.confusion_matrix(true, pred, sample_weight=weights)
+    simd.select("baseline")
+    assert matrix.tobytes() == fastf1.confusion_matrix(true, pred, sample_weight=weights).tobytes()
