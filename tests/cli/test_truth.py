@@ -177,3 +177,10 @@ def test_sentences_of_tags(fastf1_in, published):
     command("score --truth", *files).assert_refused("--spans")
     scores = command("score --spans --format json --truth", *files).json["metrics"]
     assert (scores["f1_micro"], scores["f1_macro"]) == pytest.approx((0.4186320755, 0.3157588402))
+
+
+def test_ids_that_are_written_in_two_ways_are_suspected(fastf1_in):
+    command = fastf1_in(a_csv="id,y_pred\n1,a\n2,b\n", b_csv="id,y_true\n1.0,a\n2.0,b\n")
+    result = command("score a.csv --truth b.csv --on id")
+    assert result.status == 2
+    assert "the same ids written in two ways" in result.err

@@ -79,6 +79,8 @@ def _audit_matches(title: str, missing: Ids, extra: Ids, policy: Policy) -> None
         )
     if extra.number and policy.extra == "stop":
         stops.append(f"{adds} Pass --extra drop to leave them out (extra= in Python).")
+    if stops and missing.number and extra.number:
+        stops.append("If these are the same ids written in two ways, such as 7 and 7.0, mend that instead.")
     if stops:
         raise ValueError(" ".join(stops))
     if missing.number and policy.missing_as is None:
