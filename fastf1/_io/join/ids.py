@@ -88,7 +88,8 @@ def describe(columns: Sequence[ArrowColumn], rows: Array) -> Ids:
         return Ids()
     names = [str(index) for index in range(len(columns))]
     table = pa.Table.from_arrays(list(columns), names).take(from_numpy(rows))
-    least = table.take(pc.bottom_k_unstable(table, EXAMPLES, names))
+    # Not bottom_k_unstable, which raises a TypeError in PyArrow 25.
+    least = table.take(pc.select_k_unstable(table, EXAMPLES, [(name, "ascending") for name in names]))
     return Ids(len(rows), [tuple(map(readable, row.values())) for row in least.to_pylist()])
 
 
