@@ -12,7 +12,9 @@ EVERY_VALUE = np.arange(1 << 16, dtype=np.uint16)
 @pytest.mark.parametrize("part", [slice(None), slice(3, None), slice(None, None, -3), slice(0)])
 def test_widening(part):
     bits = EVERY_VALUE[part]
-    np.testing.assert_array_equal(widen(bits.view(np.float16)), bits.view(np.float16).astype(np.float32))
+    with np.errstate(invalid="ignore"):  # on Arm, NumPy's cast warns of a signalling NaN
+        expected = bits.view(np.float16).astype(np.float32)
+    np.testing.assert_array_equal(widen(bits.view(np.float16)), expected)
     np.testing.assert_array_equal(widen(bits.view(BFLOAT16)), (bits.astype(np.uint32) << 16).view(np.float32))
 
 
