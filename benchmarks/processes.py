@@ -1,10 +1,11 @@
-"""What only a fresh process shows: the time to import, and the command's memory on long files (Linux)."""
+"""What only a fresh process shows: the time to start, and the command's memory on long files (Linux)."""
 
 import json
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -22,22 +23,23 @@ status = run(sys.argv[1:])
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], file=sys.stderr)
 sys.exit(status)
 """
+# -E, so that no setting keeps Python from caching its bytecode.
+PYTHON = [sys.executable, "-E", "-X", f"pycache_prefix={tempfile.gettempdir()}/fastf1-pycache"]
 
 
-def import_time():
-    """Of every public name, as `import fastf1` alone loads nothing."""
-    code = "import numpy, time; t = time.perf_counter(); from fastf1 import *; print(time.perf_counter() - t)"
-    command = [
-        sys.executable,
-        "-X",
-        f"pycache_prefix={tempfile.gettempdir()}/fastf1-pycache",
-        "-E",
-        "-c",
-        code,
-    ]
-    best = min(float(subprocess.check_output(command)) for _ in range(15))
-    print(f"import: {1e3 * best:.1f} ms over NumPy (target 30)")
+def import_time(statement):
+    code = f"import numpy, time; start = time.perf_counter(); {statement}; print(time.perf_counter() - start)"
+    best = min(float(subprocess.check_output([*PYTHON, "-c", code])) for _ in range(15))
+    print(f"{statement}: {1e3 * best:.1f} ms over NumPy (target 30)")
     return best <= 0.03
+
+
+def start_time(folder):
+    (path := folder / "two.csv").write_text("y_true,y_pred\ncat,cat\nhen,hen\n")
+    command = [*PYTHON, "-m", "fastf1", "score", path, "--require", "accuracy>=1"]
+    best = min(timeit.repeat(lambda: subprocess.check_output(command), number=1, repeat=15))
+    print(f"the command on two rows: {1e3 * best:.0f} ms (target 300)")
+    return best <= 0.3
 
 
 def score(title, expected, *arguments):
@@ -78,5 +80,6 @@ def long_files(folder):
 
 
 if __name__ == "__main__":
+    imports = ["import fastf1", "from fastf1 import f1_score", "from fastf1 import *"]
     with tempfile.TemporaryDirectory() as name:
-        sys.exit(not all([import_time(), *long_files(Path(name))]))
+        sys.exit(not all([*map(import_time, imports), start_time(Path(name)), *long_files(Path(name))]))
