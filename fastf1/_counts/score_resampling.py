@@ -1,6 +1,5 @@
 """Intervals of the metrics over all thresholds, at a cost that does not follow the distinct scores."""
 
-
 import numpy as np
 
 from .._engine.sweep import BinaryCounts
