@@ -5,7 +5,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import timeit
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ import pyarrow.parquet as pq
 
 from . import peers
 from .data import M, Workload, class_names
+from .harness import timed
 from .tables import frame_of
 
 # The child reports its own peak, as what the parent is told includes the parent's at the fork.
@@ -37,7 +37,7 @@ def import_time(statement):
 def start_time(folder):
     (path := folder / "two.csv").write_text("y_true,y_pred\ncat,cat\nhen,hen\n")
     command = [*PYTHON, "-m", "fastf1", "score", path, "--require", "accuracy>=1"]
-    best = min(timeit.repeat(lambda: subprocess.check_output(command), number=1, repeat=15))
+    best = min(timed(lambda: subprocess.check_output(command))[0] for _ in range(15))
     print(f"the command on two rows: {1e3 * best:.0f} ms (target 300)")
     return best <= 0.3
 

@@ -181,6 +181,4 @@ def test_sentences_of_tags(fastf1_in, published):
 
 def test_ids_that_are_written_in_two_ways_are_suspected(fastf1_in):
     command = fastf1_in(a_csv="id,y_pred\n1,a\n2,b\n", b_csv="id,y_true\n1.0,a\n2.0,b\n")
-    result = command("score a.csv --truth b.csv --on id")
-    assert result.status == 2
-    assert "the same ids written in two ways" in result.err
+    command("score a.csv --truth b.csv --on id").assert_refused("the same ids written in two ways")

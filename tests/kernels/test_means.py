@@ -6,6 +6,8 @@ import pytest
 from fastf1._kernels.means import mean_ratio
 from fastf1._metrics import formulas
 
+SUMS_IN_PIECES = np.lib.NumpyVersion(np.__version__) < "2.3.0"  # of 8,192 values
+
 
 @pytest.mark.parametrize("ratio", [formulas.F1, formulas.PRECISION, formulas.JACCARD, formulas.f_beta(0.3)])
 def test_it_gives_the_same_bits(ratio):
@@ -14,7 +16,7 @@ def test_it_gives_the_same_bits(ratio):
         counts = rng.integers(1, 10 ** rng.integers(1, 18), (3, n))
         for view in (counts, np.asfortranarray(counts)[:, ::-1]):
             expected = formulas.mean(formulas.class_scores(ratio, view, 0)[0])
-            slack = 1e-15 if n > 8192 else 0  # NumPy 2.0 sums a longer array in pieces
+            slack = 1e-15 if SUMS_IN_PIECES and n > 8192 else 0
             assert abs(mean_ratio(view, *ratio[1:]) - expected) <= slack
 
 
