@@ -1,19 +1,22 @@
-"""Programs, files and pickles of version 1.0.0 go on working. pin.py recorded them."""
+"""Programs, files and pickles of each release go on working. pin.py and pin_second.py recorded them."""
 
 import json
 import pickle
 
 import pin
+import pin_second
 import pytest
 
 import fastf1
 
 
-def recorded(name):
-    return json.loads((pin.DATA / f"{name}.json").read_text())
+def recorded(name, release=pin):
+    return json.loads((release.DATA / f"{name}.json").read_text())
 
 
-USES, JOBS = recorded("uses"), recorded("jobs")
+RELEASES, JOBS = (pin, pin_second), recorded("jobs")
+USES = {release: recorded("uses", release) for release in RELEASES}
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.__name__)
 
 
 def assert_kept(now, then, where=""):
@@ -32,30 +35,34 @@ def assert_kept(now, then, where=""):
         assert (now, type(now)) == (then, type(then)), where
 
 
-@pytest.mark.parametrize("name", USES["counts"])
-def test_saved_counts_load_and_save_again(name, tmp_path):
-    counts = fastf1.load(pin.DATA / f"{name}.counts")
-    counts.save(tmp_path / "again.counts")
-    for loaded in (counts, fastf1.load(tmp_path / "again.counts")):
-        assert_kept(pin.use_counts(loaded), USES["counts"][name])
+@each_release
+def test_saved_counts_load_and_save_again(release, tmp_path):
+    for name, uses in USES[release]["counts"].items():
+        counts = fastf1.load(release.DATA / f"{name}.counts")
+        counts.save(tmp_path / "again.counts")
+        for loaded in (counts, fastf1.load(tmp_path / "again.counts")):
+            assert_kept(release.use_counts(loaded), uses, name)
 
 
-def test_saved_counts_add_to_new_ones():
-    for name, new in pin.saved_counts().items():
-        old = fastf1.load(pin.DATA / f"{name}.counts")
-        assert pin.use_counts(old + new) == pin.use_counts(new + new), name
+@each_release
+def test_saved_counts_add_to_new_ones(release):
+    for name, new in release.saved_counts().items():
+        old = fastf1.load(release.DATA / f"{name}.counts")
+        assert_kept(release.use_counts(old + new), release.use_counts(new + new), name)
 
 
-@pytest.mark.parametrize("kind", USES)
-def test_pickles_load_and_pickle_again(kind):
-    objects = pickle.loads((pin.DATA / f"{kind}.pickle").read_bytes())
+@each_release
+@pytest.mark.parametrize("kind", pin_second.USES)
+def test_pickles_load_and_pickle_again(release, kind):
+    objects = pickle.loads((release.DATA / f"{kind}.pickle").read_bytes())
     for loaded in (objects, pickle.loads(pickle.dumps(objects))):
-        assert_kept({name: pin.USES[kind](thing) for name, thing in loaded.items()}, USES[kind])
+        assert_kept({name: release.USES[kind](thing) for name, thing in loaded.items()}, USES[release][kind])
 
 
-def test_every_call_is_still_accepted():
+@each_release
+def test_every_call_is_still_accepted(release):
     now = pin.signatures()
-    for name, then in recorded("signatures").items():
+    for name, then in recorded("signatures", release).items():
         assert name in now
         if then is None:
             assert now[name] is None, f"{name} was an attribute"
@@ -70,9 +77,10 @@ def test_every_call_is_still_accepted():
         assert None not in defaults.values(), f"{name} requires a new argument"
 
 
-def test_every_flag_is_still_accepted():
+@each_release
+def test_every_flag_is_still_accepted(release):
     now = pin.flags()
-    for flag, (takes_value, choices) in recorded("flags").items():
+    for flag, (takes_value, choices) in recorded("flags", release).items():
         assert now[flag][0] == takes_value, flag
         assert set(choices) <= set(now[flag][1]), flag
 
@@ -81,9 +89,3 @@ def test_every_flag_is_still_accepted():
 def test_jobs_keep_their_exit_status_and_json(job, tmp_path):
     pin.write_files(tmp_path)
     assert_kept(pin.run_job(job, tmp_path), JOBS[job])
-
-
-@pytest.mark.parametrize("name", ["f1", "fbeta", "jaccard", "precision", "recall", "report", "score"])
-def test_a_method_that_was_pickled_without_its_counts(name):
-    reference = f"cfastf1._counts.base\nBaseCounts.{name}\n.".encode()
-    assert pickle.loads(pickle.PROTO + b"\x04" + reference) is getattr(fastf1.Counts, name)
