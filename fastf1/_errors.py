@@ -33,6 +33,17 @@ class LabelError(ValueError, TypeError):
     culprit: tuple[str, Any, Any] | None = None  # the argument, the position and the value
 
 
+class RowError(ValueError):
+    """A fault in a row of a batch. `problem` goes on from "Row 5 of 'a.csv'"."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(row, problem)
+        self.row, self.problem = row, problem
+
+    def __str__(self) -> str:
+        return f"Row {self.row + 1} {self.problem}"
+
+
 class TooLargeError(MemoryError, ValueError):
     """The result would pass a stated limit on size."""
 

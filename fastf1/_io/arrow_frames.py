@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._errors import LabelError
+from .._errors import LabelError, RowError
 from .._inputs.containers import as_array, check_same_shape, is_arrow_column, is_sparse, pandas_values
 from .._inputs.labels import bad_label
 from .._types import Data
@@ -16,7 +16,6 @@ from . import frames
 from .arrow import ArrowColumn, Table, decoded, from_matrix, table_of, to_numpy, whole
 from .columns import own_names
 from .frames import Frame
-from .readers.base import RowError
 
 BATCH_BYTES = 32 << 20
 

@@ -15,9 +15,9 @@ from .._progress import progress
 from .._types import Array, Data, Label
 from .inference import label_like
 from .request import Request
-from .rows import open_sources, over_rows
+from .rows import AnySource, open_sources, over_rows
 from .tasks import task_for
-from .tasks.base import AnySource, Batch, Total
+from .tasks.base import Batch, Total
 from .tasks.labels import LabelTask
 
 

@@ -23,6 +23,7 @@ BATCH_ROWS = 1 << 20
 class Frame:
     """Columns are counted where they lie, without PyArrow. `place` follows their names in messages."""
 
+    is_files = False
     shape = None
     with_gaps: Sequence[Any] = ()
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._engine.threads import in_threads
+from .._errors import RowError
 from .._inputs.labels import rows_from
 from .arrow import ArrowColumn, Table, filled, is_list, is_text, strings, table_of, value_type
 from .columns import plain_name
@@ -17,9 +18,8 @@ from .frames import Frame
 from .join.aligned import OutOfOrder, UnequalLengths, by_position, in_same_order
 from .join.hashed import Side, on_ids
 from .join.ids import as_ids
-from .readers.base import RowError
-from .rows import read
-from .tasks.base import AnySource, Batch, Field, Task
+from .rows import AnySource, read
+from .tasks.base import Batch, Field, Task
 
 _Result = TypeVar("_Result")
 

@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 import numbers
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._errors import invalid_parameter
 from .._kernels.hashing import MAX_COLUMNS
 from .._metrics.options import check_choice, check_count, check_flag
 from .._types import Data, Label
 from .columns import plain_name
-from .join.audit import Policy
 
 _FLAGS = {"label_columns": "--label-column", "classes": "--class"}
 
@@ -26,6 +25,15 @@ def _names(option: str, given: Any, most: int | None = None) -> list[str]:
     if given is not None and not 0 < len(set(names)) == len(names) <= (most or len(names)):
         raise invalid_parameter(option, given, f"1 {f'to {most}' if most else 'or more'} different columns")
     return names
+
+
+class Policy(NamedTuple):
+    """What to do about ids that do not pair one to one."""
+
+    missing: str = "stop"
+    missing_as: Any = None
+    extra: str = "stop"
+    repeated: str = "stop"
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,8 +16,12 @@ from .._types import Data
 from .frames import Frame
 from .request import Request
 from .tasks import task_for
-from .tasks.base import AnySource, Batch, Field, Task, Total
+from .tasks.base import Batch, Field, Task, Total
 
+if TYPE_CHECKING:
+    from .source import Source
+
+AnySource: TypeAlias = "Frame | Source"
 _Result = TypeVar("_Result")
 
 

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple, TypeVar
 import pyarrow as pa
 
 from .._engine.threads import in_threads, usable_threads
-from .._errors import LabelError
+from .._errors import LabelError, RowError
 from .._inputs.labels import bad_label
 from .._progress import Progress
 from .arrow import Table, as_text, table_of
 from .columns import matching_columns
 from .readers import open_reader
-from .readers.base import HEAD_BYTES, Block, Options, Reader, RowError, Wanted
+from .readers.base import HEAD_BYTES, Block, Options, Reader, Wanted
 from .readers.files import File, reading
 from .readers.paths import find_files
 from .readers.values import with_constants
@@ -35,6 +35,8 @@ class Source:
     a .npy file or of one label a line. `reread` keeps a copy of a pipe, so that it can be read twice.
     With `conll`, text files other than CSV and JSON are read as CoNLL.
     """
+
+    is_files = True
 
     def __init__(
         self,

@@ -16,8 +16,8 @@ from .._inputs.containers import as_column, as_keys
 from .._types import Data
 from .columns import own_names
 from .frames import Frame
-from .join.audit import EXAMPLES, Findings, Ids, Policy, audit
-from .request import Request
+from .join.audit import EXAMPLES, Findings, Ids, audit
+from .request import Policy, Request
 from .tasks import task_for
 from .tasks.base import Task, Total
 

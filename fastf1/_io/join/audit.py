@@ -6,17 +6,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..._errors import listing, warn
+from ..request import Policy
 
 EXAMPLES = 5
-
-
-class Policy(NamedTuple):
-    """What to do about ids that do not pair one to one."""
-
-    missing: str = "stop"
-    missing_as: Any = None
-    extra: str = "stop"
-    repeated: str = "stop"
 
 
 class Ids(NamedTuple):

@@ -17,7 +17,8 @@ import pyarrow as pa
 from ..._engine.threads import in_threads
 from ..._types import Array
 from ..arrow import Table, concatenate, empty_table, from_numpy, whole
-from .audit import Findings, Policy, audit
+from ..request import Policy
+from .audit import Findings, audit
 from .ids import describe, number, stack
 from .partitions import PARTITIONS, Partitions, Run, in_runs, split
 

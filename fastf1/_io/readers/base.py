@@ -18,17 +18,6 @@ HEAD_BYTES, BLOCK_BYTES = 1 << 21, 1 << 23  # of text: the first block of a file
 BATCH_ROWS, BATCH_VALUES = 1 << 20, 1 << 22  # of typed data
 
 
-class RowError(ValueError):
-    """A fault in a row of a batch. `problem` goes on from "Row 5 of 'a.csv'"."""
-
-    def __init__(self, row: int, problem: str) -> None:
-        super().__init__(row, problem)
-        self.row, self.problem = row, problem
-
-    def __str__(self) -> str:
-        return f"Row {self.row + 1} {self.problem}"
-
-
 class Options(NamedTuple):
     """Those of a Source. Readers add to `with_gaps`."""
 

@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from ..._errors import brief, warn
+from ..._errors import RowError, brief, warn
 from ..._kernels.lines import line_offsets
 from ..._kernels.text import Vocabulary
 from ..arrow import Table, bytes_of, table_of, whole
-from .base import Block, Bytes, Options, Reader, RowError, Wanted
+from .base import Block, Bytes, Options, Reader, Wanted
 from .files import File
 from .header import NO_SEPARATOR, Layout, find_layout
 from .lines import MOST_RECORD_BYTES, SAMPLE_BYTES, Lines, open_lines, with_line_feeds

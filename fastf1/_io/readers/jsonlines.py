@@ -20,9 +20,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from ..._errors import brief
+from ..._errors import RowError, brief
 from ..arrow import Table, table_of, to_numpy, whole
-from .base import Block, Bytes, Reader, RowError, Wanted
+from .base import Block, Bytes, Reader, Wanted
 from .files import File
 from .lines import Lines, open_lines
 from .values import checked, numbers_of_text

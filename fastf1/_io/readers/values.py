@@ -4,24 +4,18 @@ A clean column of labels is checked through its buffers, as importing pyarrow.co
 small job.
 """
 
-import math
-import re
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..._errors import brief
+from ..._errors import RowError, brief
 from ..._inputs.labels import bad_label
 from ..._types import Array
 from ..arrow import Table, bytes_of, from_numpy, side_by_side, strings, table_of, to_numpy, whole
-from .base import RowError, Wanted
-
-SPACES = " \t\r\n\u00a0\u3000"
-_GROUPS_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
-_TRUTH_VALUES = {"true": 1.0, "t": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "f": 0.0, "no": 0.0, "n": 0.0}
+from ..numbers import SPACES, numbers_of_text
+from .base import Wanted
 
 
 def repeated(values: Any, indices: Array) -> Any:
@@ -91,24 +85,6 @@ def _numbers(column: Any, name: str, is_text: bool) -> Any:
             row, f"has {brief(shown[row].as_py())} in column {name!r}. Write a number such as 1500.25."
         )
     return column
-
-
-def numbers_of_text(text: Any) -> Array:
-    """Strings as float64, with NaN for what is no number. True and false are 1 and 0."""
-    with suppress(pa.ArrowInvalid):
-        return to_numpy(text.cast(pa.float64()))
-    encoded = text.dictionary_encode(null_encoding="encode")
-    numbers = np.array([_number(value or "") for value in encoded.dictionary.to_pylist()])
-    return numbers[to_numpy(encoded.indices)]
-
-
-def _number(text: str) -> float:
-    """A decimal comma is read as such unless it could group thousands."""
-    text = text.strip(SPACES)
-    try:
-        return math.nan if _GROUPS_THOUSANDS.fullmatch(text) else float(text.replace(",", "."))
-    except ValueError:
-        return _TRUTH_VALUES.get(text.lower(), math.nan)
 
 
 def with_constants(batch: Table, values: Mapping[str, str], wanted: Wanted) -> Table:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from ..._errors import require
 from ..request import Request
-from .base import AnySource, Task
+from .base import Schema, Task
 
 
-def task_for(request: Request, sources: Sequence[AnySource]) -> Task:
+def task_for(request: Request, sources: Sequence[Schema]) -> Task:
     """`sources` is one table with both sides, or the truth and then each model."""
     # Each is imported when used: plain labels in memory need no PyArrow, and in files little of it.
     if not (request.has_lists or request.scores):

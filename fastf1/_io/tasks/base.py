@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from ..._counts.classwise import distinct_labels
 from ..._counts.counts import Counts
@@ -15,17 +15,27 @@ from ..._inputs.containers import as_keys, as_labels, as_numbers
 from ..._inputs.labels import kind_of
 from ..._types import Array, Data
 from ..columns import matching_columns
-from ..frames import Frame
 from ..inference import infer_keys, label_like
 from ..request import Request
 from .words import Coded
 
-if TYPE_CHECKING:
-    from ..source import Source
-
-AnySource: TypeAlias = "Frame | Source"
 # Columns by their roles: "true", "pred0" and so on for each model, "key0" and so on, and "weight".
 Batch: TypeAlias = Any
+
+
+class Schema(Protocol):
+    """What a task may ask of a table before its rows are read."""
+
+    title: str
+    is_files: bool
+
+    @property
+    def names(self) -> Sequence[Any]: ...
+
+    def has(self, name: str) -> bool: ...
+
+    def is_text(self, name: str) -> bool:
+        """Whether a column comes as text that has yet to get its type."""
 
 
 def _as_it_is(column: Data) -> Data:
@@ -73,14 +83,14 @@ class Total(NamedTuple):
 class Task(ABC):
     """It holds no source, so that it can travel to Dask's workers."""
 
-    def __init__(self, request: Request, sources: Sequence[AnySource]) -> None:
+    def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
         self.request = request
         self.ignore = Counts(ignore=request.ignore)._ignore
         self.labels, self.classes = (
             None if given is None else distinct_labels(given, name)
             for name, given in (("labels", request.labels), ("classes", request.classes))
         )
-        self.from_files = not all(isinstance(source, Frame) for source in sources)
+        self.from_files = any(source.is_files for source in sources)
         self.preds = [f"pred{index}" for index in range(max(len(sources) - 1, 1))]
         self.keys = [f"key{index}" for index in range(len(request.keys))]
         self.fields: list[dict[str, Field]] = [{} for _ in sources]
@@ -100,7 +110,7 @@ class Task(ABC):
                 if source.has(columns[0]) and source.is_text(columns[0]) and columns[0] != request.weight:
                     self.untyped.add(role)
 
-    def _holder(self, sources: Sequence[AnySource], name: str) -> int:
+    def _holder(self, sources: Sequence[Schema], name: str) -> int:
         """Keys and weights come from the truth if it has them, and otherwise from the first model."""
         if len(sources) == 1 or sources[0].has(name):
             return 0
@@ -108,7 +118,7 @@ class Task(ABC):
             raise ValueError(f"With --missing-as, the column {name!r} must be in {sources[0].title}.")
         return 1
 
-    def label_fields(self, truth: AnySource, models: Sequence[AnySource]) -> list[Field]:
+    def label_fields(self, truth: Schema, models: Sequence[Schema]) -> list[Field]:
         """Those of the truth and of each model."""
         sides = [(truth, "true"), *((model, "pred") for model in models)]
         return [self.field(self.column_of(source, side), side) for source, side in sides]
@@ -116,17 +126,17 @@ class Task(ABC):
     def field(self, column: str, side: str) -> Field:
         return Field([column])
 
-    def free_columns(self, source: AnySource) -> list[str]:
+    def free_columns(self, source: Schema) -> list[str]:
         """Those that no option gives another role."""
         names, request = [str(name) for name in source.names], self.request
         taken = [*request.ids, *request.keys, *([] if request.weight is None else [request.weight])]
         used = {index for name in taken for index in matching_columns(names, name)}
         return [name for index, name in enumerate(names) if index not in used and name.strip()]
 
-    def column_of(self, source: AnySource, side: str) -> str:
+    def column_of(self, source: Schema, side: str) -> str:
         """The column of the side "true" or "pred". Without a header, it need not be named."""
         name: str = getattr(self.request, side)
-        if isinstance(source, Frame) or source.has(name):
+        if not source.is_files or source.has(name):
             return name
         free, may_be_unnamed = self.free_columns(source), self.request.spans or not self.request.header
         if not (may_be_unnamed and name == getattr(Request, side) and all(map(str.isdecimal, free))):

@@ -12,17 +12,16 @@ from ..._errors import LabelError
 from ..._inputs.containers import as_column, check_same_shape, flatten
 from ..._inputs.labels import is_among, kind_of
 from ..._types import Data
-from ..frames import Frame
 from ..inference import as_text, infer_labels
 from ..request import Request
-from .base import AnySource, Batch, Field, Task, Total
+from .base import Batch, Field, Schema, Task, Total
 from .words import Coded, KeyWords, Words
 
 
 class LabelTask(Task):
-    def __init__(self, request: Request, sources: Sequence[AnySource]) -> None:
+    def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
         super().__init__(request, sources)
-        has_frames = any(isinstance(source, Frame) for source in sources)
+        has_frames = not all(source.is_files for source in sources)
         is_plain = not (has_frames or self.keys or request.weight or request.scores or self.preds[1:])
         self._words = Words() if is_plain else None
         self._key_words = {} if has_frames else {role: KeyWords(self.name(role)) for role in self.keys}

@@ -6,21 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ..._errors import brief, listing
+from ..._errors import RowError, brief, listing
 from ..._types import Array
 from ..arrow import ArrowColumn, from_matrix, to_numpy
 from ..columns import matching_columns, plain_name
-from ..frames import Frame
 from ..inference import as_text, label_like
-from ..readers.base import RowError
-from .base import AnySource, Field
+from .base import Field, Schema
 from .lists import ListTask
 
 
 class MatrixTask(ListTask):
     names: list[str] | None = None  # the labels, where columns are named after them
 
-    def label_fields(self, truth: AnySource, models: Sequence[AnySource]) -> list[Field]:
+    def label_fields(self, truth: Schema, models: Sequence[Schema]) -> list[Field]:
         sides = [(truth, "true"), *((model, "pred") for model in models)]
         found = [self._label_columns(*side) for side in sides]
         self.is_named = [columns is not None for columns in found]
@@ -39,7 +37,7 @@ class MatrixTask(ListTask):
             for columns, (source, side) in zip(found, sides, strict=True):
                 if (
                     columns
-                    and not isinstance(source, Frame)
+                    and source.is_files
                     and not (self.request.label_columns or self.labels is not None)
                 ):
                     self._check_later_files(source, side, columns)
@@ -50,7 +48,7 @@ class MatrixTask(ListTask):
             for columns, (source, side) in zip(found, sides, strict=True)
         ]
 
-    def _label_columns(self, source: AnySource, side: str) -> dict[str, str] | None:
+    def _label_columns(self, source: Schema, side: str) -> dict[str, str] | None:
         """Each label and its column, or None if one column holds all the labels."""
         request, free = self.request, self.free_columns(source)
         prefix = plain_name(getattr(request, side)) + "_"

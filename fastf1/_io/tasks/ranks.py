@@ -4,9 +4,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._counts.ranks import RankCounts
-from ..._errors import LabelError, brief
+from ..._errors import LabelError, RowError, brief
 from ..arrow import ArrowColumn, from_numpy, whole
-from ..readers.base import RowError
 from .base import Batch, Total
 from .cells import as_matrix, as_positions, bounds_of, has_rows_of_indicators, is_untyped, width_of
 from .lists import first_labels

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ..._counts.thresholds import ThresholdCounts
 from ..._engine.encoding import encode
 from ..._engine.records import merge_tables
-from ..._errors import LabelError, brief, listing, warn
+from ..._errors import LabelError, RowError, brief, listing, warn
 from ..._inputs.containers import as_column
 from ..._inputs.labels import check_same_kind, is_among, kind_of
 from ..._inputs.predictions import as_predictions
@@ -18,10 +18,9 @@ from ..._inputs.scores import read_scores
 from ..._types import Array
 from ..arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
 from ..inference import as_text, infer_labels, label_like, whole_numbers
-from ..readers.base import RowError
-from ..readers.values import numbers_of_text
+from ..numbers import numbers_of_text
 from ..request import Request
-from .base import AnySource, Batch, Field, Total
+from .base import Batch, Field, Schema, Total
 from .cells import as_lists, as_matrix
 from .labels import LabelTask
 from .updates import UpdateTask
@@ -32,7 +31,7 @@ _NUMBERS = np.zeros(1, np.int64)
 class ScoreTask(UpdateTask):
     """A row of scores becomes its greatest one's class as it is read. A lone score stays a float."""
 
-    def __init__(self, request: Request, sources: Sequence[AnySource]) -> None:
+    def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
         super().__init__(request, sources)
         self.widths: set[int] = set()  # of the rows of scores that were read
         self.decided = LabelTask(request, sources)

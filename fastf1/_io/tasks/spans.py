@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from ..._counts.spans import SpanCounts
+from ..._errors import RowError
 from ..._inputs.sentences import SentenceError
 from ..arrow import whole
-from ..readers.base import RowError
 from ..request import Request
-from .base import AnySource, Batch, Field, Total
+from .base import Batch, Field, Schema, Total
 from .cells import is_untyped, width_of
 from .lists import ListTask
 
@@ -19,7 +19,7 @@ from .lists import ListTask
 class SpanTask(ListTask):
     separator = " "
 
-    def __init__(self, request: Request, sources: Sequence[AnySource]) -> None:
+    def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
         super().__init__(request, sources)
         if request.ids:  # a join loses the numbers of the sentences
             self.fields[0]["name"] = Field(request.ids[:1])
