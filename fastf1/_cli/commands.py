@@ -8,13 +8,14 @@ from typing import Any
 
 import click
 
-from .._counts.thresholds import ThresholdCounts
+from .._counts.thresholds.counts import ThresholdCounts
 from .._io.count import count
 from .._metrics.scoring import parse_metric
+from .._report import formats, text
+from .._report.scoring import Levels, warn_of_mistyped_ignore
 from .._version import __version__
-from . import formats, options, text
+from . import options
 from .reporting import Reporter, add_saved, take_choices
-from .scoring import Levels, warn_of_mistyped_ignore
 from .terminal import plain_warnings, print_result, tell, write_stderr
 
 

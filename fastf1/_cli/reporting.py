@@ -13,20 +13,20 @@ from typing import Any
 
 import click
 
-from .._counts.counts import Counts
 from .._counts.fileformat import atomic_writer
+from .._counts.merging import with_one_label_type
 from .._counts.saving import read_counts
+from .._counts.single_label.counts import Counts
 from .._errors import require
 from .._integrations.curve_plots import plot_precision_recall_curve, plot_roc_curve
 from .._integrations.plots import plot_confusion_matrix, plot_f1_by_class
-from .._io.merging import with_one_label_type
 from .._io.readers.paths import find_files
 from .._metrics.scoring import parse_metric
 from .._progress import progress
-from . import formats, text
-from .requirements import parse_requirement
-from .scoring import CONFIDENCE, Choices, Levels, Scorer
-from .summary import Wanted, about_baseline, summarise
+from .._report import formats, text
+from .._report.requirements import parse_requirement
+from .._report.scoring import CONFIDENCE, Choices, Levels, Scorer
+from .._report.summary import Wanted, about_baseline, summarise
 from .terminal import print_result, tell, unwinding_on_sigterm
 
 _FORMATS = {"text": text.summary_as_text, "json": formats.summary_as_json, "csv": formats.summary_as_csv}

@@ -16,7 +16,7 @@ from .._metrics.table import Needs
 from .._types import Array, Data
 from .base import AbstractCounts
 from .draws import Statistic
-from .multilabel import MultilabelCounts
+from .multilabel.counts import MultilabelCounts
 from .resampling import LEAST_CLUSTERS, Bootstrap, Interval
 
 SCORE_BINS = 512  # for each of the two classes

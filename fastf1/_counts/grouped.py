@@ -15,17 +15,17 @@ from .._metrics.scoring import DEFAULT_POS_LABEL, OneAverage, Scoring, check_one
 from .._progress import progress
 from .._types import Array, Data, Label, ZeroDivision
 from .base import AbstractCounts
-from .counts import Counts
 from .fileformat import Fields, ensure, value_field
 from .group_list import ClassChoice, GroupList, runs_of_keys
-from .group_table import GroupTable
 from .resampling import LEAST_CLASS_ROWS, Bootstrap, Interval
 from .saving import Saveable
+from .single_label.counts import Counts
+from .single_label.groups import GroupTable
 
 if TYPE_CHECKING:
     import typing_extensions
 
-    from .thresholds import ThresholdCounts
+    from .thresholds.counts import ThresholdCounts
 
     _Counts = typing_extensions.TypeVar("_Counts", bound=AbstractCounts[Any], default=Counts)
 else:

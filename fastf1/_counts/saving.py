@@ -12,12 +12,12 @@ from . import fileformat
 from .fileformat import DamagedError, Fields, Path
 
 if TYPE_CHECKING:
-    from .counts import Counts
     from .grouped import GroupedCounts
-    from .multilabel import MultilabelCounts
-    from .ranks import RankCounts
-    from .spans import SpanCounts
-    from .thresholds import ThresholdCounts
+    from .multilabel.counts import MultilabelCounts
+    from .ranks.counts import RankCounts
+    from .single_label.counts import Counts
+    from .spans.counts import SpanCounts
+    from .thresholds.counts import ThresholdCounts
 
     AnyCounts: TypeAlias = (
         Counts | MultilabelCounts | ThresholdCounts | RankCounts | SpanCounts | GroupedCounts
@@ -64,7 +64,12 @@ class Saveable(PickledByName, ABC):
 
 def _decode(file: IO[bytes], name: str) -> Fields:
     # The fields may name any type, and a type is known once it is imported.
-    from . import counts, grouped, multilabel, ranks, spans, thresholds  # noqa: F401
+    from . import grouped  # noqa: F401
+    from .multilabel import counts as multilabel  # noqa: F401
+    from .ranks import counts as ranks  # noqa: F401
+    from .single_label import counts  # noqa: F401
+    from .spans import counts as spans  # noqa: F401
+    from .thresholds import counts as thresholds  # noqa: F401
 
     return fileformat.decode(file, name)
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from .._counts.classwise import distinct_labels, ignored_labels
-from .._counts.counts import warn_of_padding
 from .._counts.draws import Statistic
-from .._counts.multilabel import MultilabelCounts
+from .._counts.multilabel.counts import MultilabelCounts
 from .._counts.resampling import LEAST_OUTCOMES, Bootstrap, Resampled, unbiased
 from .._counts.samplewise import SamplewiseCounts
-from .._counts.spans import SpanCounts
+from .._counts.single_label.counts import warn_of_padding
+from .._counts.spans.counts import SpanCounts
 from .._engine.encoding import encode
 from .._engine.records import ClassCounts, ContingencyTable, margins, merge_tables
 from .._engine.tuples import count_tuples, group_of_tuples

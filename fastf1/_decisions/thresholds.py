@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._counts.thresholds import warn_of_no_positives
+from .._counts.thresholds.counts import warn_of_no_positives
 from .._engine.scored_rows import check_not_negative, check_two_classes, classes_of, rows_of_class
 from .._engine.sweep import BinaryCounts, count_binary
 from .._errors import UndefinedMetricWarning, brief, listing, warn

@@ -9,8 +9,8 @@ from typing import Protocol, overload
 
 import numpy as np
 
-from .._counts.counts import Counts
-from .._counts.multilabel import MultilabelCounts
+from .._counts.multilabel.counts import MultilabelCounts
+from .._counts.single_label.counts import Counts
 from .._errors import invalid_parameter
 from .._inputs.containers import as_array, as_numbers, check_finite
 from .._metrics.scoring import OneAverage, check_needs, check_one_number, parse_metric, single_score

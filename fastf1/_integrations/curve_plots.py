@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._counts.thresholds import ThresholdCounts
+from .._counts.thresholds.counts import ThresholdCounts
 from .._decisions.thresholds import best_f_score, count_two_classes
 from .._engine.sweep import BinaryCounts
 from .._errors import invalid_parameter

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .._counts.classwise import ClasswiseCounts
-from .._counts.confusion import cells_among, dense_matrix
-from .._counts.counts import Counts
 from .._counts.report import printable
+from .._counts.single_label.confusion import cells_among, dense_matrix
+from .._counts.single_label.counts import Counts
 from .._errors import invalid_parameter, require
 from .._metrics.options import check_count
 from .._types import Array

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, overload
 
-from .._counts.counts import Counts
-from .._counts.thresholds import ThresholdCounts
+from .._counts.single_label.counts import Counts
+from .._counts.thresholds.counts import ThresholdCounts
 from .._errors import require
 from .._metrics.scoring import Scoring, beta_of, check_single_label, parse_metric
 from .._metrics.table import METRICS, Needs

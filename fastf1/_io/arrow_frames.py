@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from .._errors import LabelError, RowError
 from .._inputs.containers import as_array, check_same_shape, is_arrow_column, is_sparse, pandas_values
 from .._inputs.labels import bad_label
+from .._tables.arrow import ArrowColumn, Table, decoded, from_matrix, table_of, to_numpy, whole
+from .._tables.columns import own_names
 from .._types import Data
 from . import frames
-from .arrow import ArrowColumn, Table, decoded, from_matrix, table_of, to_numpy, whole
-from .columns import own_names
 from .frames import Frame
 
 BATCH_BYTES = 32 << 20

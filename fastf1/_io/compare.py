@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 
 from .._counts.resampling import Bootstrap
+from .._counts.single_label.task import LabelTask
+from .._counts.tasks.base import Batch, Total
 from .._decisions.comparison import Comparison, compare_counts, compare_tuples
 from .._engine.encoding import encode
 from .._errors import listing, warn
 from .._inputs.labels import check_same_kind, concatenate, is_among, unite
 from .._metrics.scoring import parse_metric
 from .._progress import progress
+from .._tables.inference import label_like
+from .._tables.request import Request
 from .._types import Array, Data, Label
-from .inference import label_like
-from .request import Request
 from .rows import AnySource, open_sources, over_rows
 from .tasks import task_for
-from .tasks.base import Batch, Total
-from .tasks.labels import LabelTask
 
 
 def compare_tables(

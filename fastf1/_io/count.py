@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, overload
 
-from .._counts.counts import Counts
 from .._counts.grouped import GroupedCounts
-from .._counts.multilabel import MultilabelCounts
-from .._counts.ranks import RankCounts
-from .._counts.spans import SpanCounts
-from .._counts.thresholds import ThresholdCounts
+from .._counts.multilabel.counts import MultilabelCounts
+from .._counts.ranks.counts import RankCounts
+from .._counts.single_label.counts import Counts
+from .._counts.spans.counts import SpanCounts
+from .._counts.thresholds.counts import ThresholdCounts
 from .._types import Data, Label
 
 if TYPE_CHECKING:
@@ -222,7 +222,7 @@ def count(
     """
     options = {name: value for name, value in locals().items() if name not in ("table", "truth")}
     # Imported when used, to keep `import fastf1` quick.
-    from .request import Request
+    from .._tables.request import Request
     from .rows import count_tables
 
     return count_tables(

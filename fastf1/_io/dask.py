@@ -7,15 +7,15 @@ from typing import Any
 import dask
 import numpy as np
 
+from .._counts.tasks.base import Total
 from .._inputs.containers import check_same_shape, is_instance
+from .._tables.columns import own_names
+from .._tables.request import Request
 from .._types import Data
-from .columns import own_names
 from .frames import Frame
 from .join.audit import Findings, audit
-from .request import Request
 from .rows import open_frame, read
 from .tasks import task_for
-from .tasks.base import Total
 
 FAN_IN = 8
 _TITLES = ["The truth", "The table"]

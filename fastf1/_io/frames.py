@@ -11,8 +11,8 @@ from .._errors import invalid_parameter
 from .._inputs.arrow import ArrowSlices, is_arrow, slices_of
 from .._inputs.containers import as_numbers, check_finite, is_instance
 from .._inputs.labels import rows_from
+from .._tables.columns import find_columns, matching_columns, own_names
 from .._types import Data
-from .columns import find_columns, matching_columns, own_names
 
 _Result = TypeVar("_Result")
 

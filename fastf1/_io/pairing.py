@@ -9,17 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .._counts.tasks.base import Batch, Field, Task
 from .._engine.threads import in_threads
 from .._errors import RowError
 from .._inputs.labels import rows_from
-from .arrow import ArrowColumn, Table, filled, is_list, is_text, strings, table_of, value_type
-from .columns import plain_name
+from .._tables.arrow import ArrowColumn, Table, filled, is_list, is_text, strings, table_of, value_type
+from .._tables.columns import plain_name
 from .frames import Frame
 from .join.aligned import OutOfOrder, UnequalLengths, by_position, in_same_order
 from .join.hashed import Side, on_ids
 from .join.ids import as_ids
 from .rows import AnySource, read
-from .tasks.base import Batch, Field, Task
 
 _Result = TypeVar("_Result")
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from .._counts.tasks.base import Batch, Field, Task, Total
 from .._errors import LabelError, require, warn
 from .._inputs.containers import is_instance
 from .._progress import Progress, progress
+from .._tables.request import Request
 from .._types import Data
 from .frames import Frame
-from .request import Request
 from .tasks import task_for
-from .tasks.base import Batch, Field, Task, Total
 
 if TYPE_CHECKING:
     from .source import Source

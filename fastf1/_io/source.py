@@ -15,8 +15,8 @@ from .._engine.threads import in_threads, usable_threads
 from .._errors import LabelError, RowError
 from .._inputs.labels import bad_label
 from .._progress import Progress
-from .arrow import Table, as_text, table_of
-from .columns import matching_columns
+from .._tables.arrow import Table, as_text, table_of
+from .._tables.columns import matching_columns
 from .readers import open_reader
 from .readers.base import HEAD_BYTES, Block, Options, Reader, Wanted
 from .readers.files import File, reading

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._counts.confusion import cells_among, check_dense_size, dense_matrix
+from .._counts.single_label.confusion import cells_among, check_dense_size, dense_matrix
 from .._engine.records import MOST_WHOLE, ClassCounts, ContingencyTable
 from .._errors import listing
 from .._inputs.containers import as_labels

@@ -36,7 +36,7 @@ def as_list(groups):
 @pytest.mark.parametrize("labels", [None, "true", "predicted", [1, 0], [1, 3, 99]])
 @pytest.mark.parametrize(("weight", "ignore", "fill"), [(None, None, 0), ("w", None, 1), (None, 0, np.nan)])
 def test_averages_are_those_of_each_group(monkeypatch, classes, labels, weight, ignore, fill):
-    monkeypatch.setattr("fastf1._counts.group_table.CHUNK_CELLS", 50)
+    monkeypatch.setattr("fastf1._counts.single_label.groups.CHUNK_CELLS", 50)
     groups = fastf1.count(frame_of(600, classes, 30), weight=weight, by="site", ignore=ignore)
     options = {"labels": labels, "zero_division": fill}
     together, listed = groups.scores(AVERAGES, **options), as_list(groups).scores(AVERAGES, **options)

@@ -16,7 +16,7 @@ from sklearn import metrics
 import fastf1
 from fastf1 import ThresholdCounts
 from fastf1._counts import fileformat
-from fastf1._counts.score_resampling import binned
+from fastf1._counts.thresholds.resampling import binned
 from fastf1._metrics import tuning
 
 

@@ -11,7 +11,7 @@ from plain import cells, cells_of, noisy_labels
 
 import fastf1
 from fastf1._io.readers import parquet
-from fastf1._io.tasks import words
+from fastf1._tables import words
 
 CLEAN = "id,y_true,y_pred\n1,cat,cat\n2,cat,hen\n3,hen,hen\n4,hen,hen\n"
 CELLS = {("cat", "cat"): 1, ("cat", "hen"): 1, ("hen", "hen"): 2}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fastf1._io.inference import infer_labels
+from fastf1._tables.inference import infer_labels
 
 
 def inferred(*sides):

@@ -11,9 +11,9 @@ import pytest
 from plain import cells, cells_of, noisy_indicators
 
 import fastf1
+from fastf1._counts.merging import with_one_label_type
 from fastf1._io import frames
 from fastf1._io.compare import compare_tables
-from fastf1._io.merging import with_one_label_type
 
 NAMES = ["cat", "hen", "it's, odd", "snowy owl"]
 TRUE, PRED = (side.astype(bool) for side in noisy_indicators(300, 4))

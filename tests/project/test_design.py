@@ -25,9 +25,11 @@ LAYERS = [
     {"_inputs"},
     {"_engine"},
     {"_metrics"},
+    {"_tables"},
     {"_counts"},
     {"_sklearn", "seqeval", "_decisions"},
     {"_io", "_integrations", "_config"},
+    {"_report"},
     {"_cli"},
     {"__init__", "__main__"},
 ]

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from ..._errors import brief, warn
-from ..arrow import ArrowColumn, Table, side_by_side, to_numpy
-from ..request import Policy
+from ..._tables.arrow import ArrowColumn, Table, side_by_side, to_numpy
+from ..._tables.request import Policy
 from .hashed import Join, Side
 from .ids import INTEGERS, as_bytes, readable
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..._errors import listing, warn
-from ..request import Policy
+from ..._tables.request import Policy
 
 EXAMPLES = 5
 

@@ -15,9 +15,9 @@ import numpy as np
 import pyarrow as pa
 
 from ..._engine.threads import in_threads
+from ..._tables.arrow import Table, concatenate, empty_table, from_numpy, whole
+from ..._tables.request import Policy
 from ..._types import Array
-from ..arrow import Table, concatenate, empty_table, from_numpy, whole
-from ..request import Policy
 from .audit import Findings, audit
 from .ids import describe, number, stack
 from .partitions import PARTITIONS, Partitions, Run, in_runs, split

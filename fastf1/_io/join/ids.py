@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from ..._kernels.hashing import KeyTable
 from ..._kernels.partition import fold_integers, fold_texts
 from ..._kernels.text import Vocabulary
+from ..._tables.arrow import ArrowColumn, bytes_of, concatenate, decoded, from_numpy, to_numpy, whole
 from ..._types import Array
-from ..arrow import ArrowColumn, bytes_of, concatenate, decoded, from_numpy, to_numpy, whole
 from .audit import EXAMPLES, Ids
 
 INTEGERS, BYTES = pa.int64(), pa.large_binary()

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from ..._kernels.partition import order_by_hash
+from ..._tables.arrow import Table, decoded, from_numpy, whole
 from ..._types import Array
-from ..arrow import Table, decoded, from_numpy, whole
 from .ids import hashes_of
 
 BITS = 7

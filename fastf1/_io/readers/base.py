@@ -6,10 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from ..columns import find_columns, matching_columns
+from ..._tables.columns import find_columns, matching_columns
 
 if TYPE_CHECKING:
-    from ..arrow import Table
+    from ..._tables.arrow import Table
     from .files import File
 
 Bytes: TypeAlias = bytes | bytearray

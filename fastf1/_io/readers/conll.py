@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from ..._errors import RowError, brief
 from ..._kernels.lines import line_offsets
-from ..arrow import Table, bytes_of, from_numpy, strings, table_of, to_numpy
+from ..._tables.arrow import Table, bytes_of, from_numpy, strings, table_of, to_numpy
 from .base import Block, Bytes, Reader, Wanted
 from .files import File
 from .lines import Lines, open_lines, with_line_feeds

@@ -15,13 +15,14 @@ from pyarrow import csv
 from ..._errors import RowError, brief, warn
 from ..._kernels.lines import line_offsets
 from ..._kernels.text import Vocabulary
-from ..arrow import Table, bytes_of, table_of, whole
+from ..._tables.arrow import Table, bytes_of, table_of, whole
+from ..._tables.numbers import SPACES
 from .base import Block, Bytes, Options, Reader, Wanted
 from .files import File
 from .header import NO_SEPARATOR, Layout, find_layout
 from .lines import MOST_RECORD_BYTES, SAMPLE_BYTES, Lines, open_lines, with_line_feeds
 from .quoting import Quoting, as_standard, whole_rows
-from .values import SPACES, checked, repeated
+from .values import checked, repeated
 
 _TOTALS = re.compile(rb'(?i)"?((?:grand )?totals?|sum):?"?[,;|\t][-\d.,;|\t" ]*')
 _SPACE = b"|".join(space.encode() for space in SPACES if space not in "\r\n")

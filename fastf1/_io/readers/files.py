@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 from ..._counts.fileformat import MAGIC
 from ..._inputs.containers import is_instance
-from ..columns import own_names
+from ..._tables.columns import own_names
 from .base import Bytes
 
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"

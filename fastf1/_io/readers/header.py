@@ -7,10 +7,10 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from ..._errors import warn
-from ..columns import plain_name
+from ..._tables.columns import plain_name
+from ..._tables.numbers import SPACES
 from .base import Bytes, Options
 from .files import File
-from .values import SPACES
 
 MOST_TITLE_LINES = 100
 # In the order in which they win a tie: text and numbers hold commas, and lists hold bars.

@@ -21,11 +21,12 @@ import pyarrow as pa
 import pyarrow.json
 
 from ..._errors import RowError, brief
-from ..arrow import Table, table_of, to_numpy, whole
+from ..._tables.arrow import Table, table_of, to_numpy, whole
+from ..._tables.numbers import numbers_of_text
 from .base import Block, Bytes, Reader, Wanted
 from .files import File
 from .lines import Lines, open_lines
-from .values import checked, numbers_of_text
+from .values import checked
 
 SAMPLE_ROWS = 20_000
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}

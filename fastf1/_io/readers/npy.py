@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from ..._errors import warn
 from ..._inputs.column import flat_slice
+from ..._tables.arrow import Table, from_numpy, table_of, whole
 from ..._types import Array
-from ..arrow import Table, from_numpy, table_of, whole
 from .base import BATCH_ROWS, Block, Options, Reader, Wanted
 from .files import File
 from .values import checked

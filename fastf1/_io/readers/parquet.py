@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..arrow import Table, table_of, to_numpy
+from ..._tables.arrow import Table, table_of, to_numpy
 from .base import BATCH_ROWS, BATCH_VALUES, Block, Reader, Wanted
 from .files import File
 from .values import checked

@@ -12,9 +12,9 @@ import pyarrow as pa
 
 from ..._errors import RowError, brief
 from ..._inputs.labels import bad_label
+from ..._tables.arrow import Table, bytes_of, from_numpy, side_by_side, strings, table_of, to_numpy, whole
+from ..._tables.numbers import SPACES, numbers_of_text
 from ..._types import Array
-from ..arrow import Table, bytes_of, from_numpy, side_by_side, strings, table_of, to_numpy, whole
-from ..numbers import SPACES, numbers_of_text
 from .base import Wanted
 
 

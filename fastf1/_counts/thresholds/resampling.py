@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .._engine.sweep import BinaryCounts
-from .._metrics.curves import sweep
-from .._metrics.scoring import Scoring
-from .._types import Array
-from .resampling import LEAST_OUTCOMES, Bootstrap, Interval
+from ..._engine.sweep import BinaryCounts
+from ..._metrics.curves import sweep
+from ..._metrics.scoring import Scoring
+from ..._types import Array
+from ..resampling import LEAST_OUTCOMES, Bootstrap, Interval
 
 # Each class is cut into so many even steps, and as many that grow from either end.
 STEPS = 32

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.records import ClassCounts, make_table, merge_counts, no_counts
-from .._engine.spans import SIDES, count_spans
-from .._errors import brief, invalid_parameter
-from .._inputs.containers import as_labels
-from .._inputs.labels import kind_of
-from .._inputs.sentences import Sentences, as_sentences, sentences_of_scores
-from .._inputs.tags import SCHEMES, TagCodes, scheme_name
-from .._metrics.options import check_choice
-from .._metrics.scoring import Scoring, check_takes_labels
-from .._types import Array, Data
-from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
-from .resampling import Bootstrap, Interval
-from .samplewise import SamplewiseCounts
+from ..._engine.records import ClassCounts, make_table, merge_counts, no_counts
+from ..._engine.spans import SIDES, count_spans
+from ..._errors import brief, invalid_parameter
+from ..._inputs.containers import as_labels
+from ..._inputs.labels import kind_of
+from ..._inputs.sentences import Sentences, as_sentences, sentences_of_scores
+from ..._inputs.tags import SCHEMES, TagCodes, scheme_name
+from ..._metrics.options import check_choice
+from ..._metrics.scoring import Scoring, check_takes_labels
+from ..._types import Array, Data
+from ..fileformat import Fields, ensure, labels_field, numbers_field, value_field
+from ..resampling import Bootstrap, Interval
+from ..samplewise import SamplewiseCounts
 
 # Each sentence's counts cost more than the rest, so a batch that might hold too many does not start on them.
 TAGS_A_CELL = 2

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.by_sample import with_samples
-from .._engine.multilabel import counts_of_columns
-from .._engine.multilabel_batches import (
+from ..._engine.by_sample import with_samples
+from ..._engine.multilabel import counts_of_columns
+from ..._engine.multilabel_batches import (
     Backlog,
     Batch,
     batch_of_lists,
@@ -19,19 +19,19 @@ from .._engine.multilabel_batches import (
     example_labels,
     form_of,
 )
-from .._engine.records import ClassCounts, ContingencyTable, merge_counts, no_counts, table_of_numbers
-from .._errors import invalid_parameter
-from .._inputs.indicators import order_of_names
-from .._inputs.label_lists import as_padding
-from .._inputs.labels import locate, objects
-from .._metrics import formulas
-from .._metrics.options import check_count, take_classes
-from .._metrics.scoring import Scoring, check_needs
-from .._metrics.table import Needs
-from .._types import Array, Data, Label
-from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
-from .resampling import Bootstrap, Interval
-from .samplewise import SamplewiseCounts
+from ..._engine.records import ClassCounts, ContingencyTable, merge_counts, no_counts, table_of_numbers
+from ..._errors import invalid_parameter
+from ..._inputs.indicators import order_of_names
+from ..._inputs.label_lists import as_padding
+from ..._inputs.labels import locate, objects
+from ..._metrics import formulas
+from ..._metrics.options import check_count, take_classes
+from ..._metrics.scoring import Scoring, check_needs
+from ..._metrics.table import Needs
+from ..._types import Array, Data, Label
+from ..fileformat import Fields, ensure, labels_field, numbers_field, value_field
+from ..resampling import Bootstrap, Interval
+from ..samplewise import SamplewiseCounts
 
 
 class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):

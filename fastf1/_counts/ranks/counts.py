@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.label_sets import true_columns
-from .._engine.ranks import GAIN_UNIT, RankHits, count_rankings, count_top_scores, merge_hits, whole_gains
-from .._errors import UndefinedMetricWarning, invalid_parameter, warn
-from .._inputs.containers import as_array, as_weights, check_same_shape
-from .._inputs.indicators import as_label_scores, column_names, order_of_names
-from .._inputs.label_lists import as_label_lists, as_padding, warn_of_other_layouts
-from .._metrics.scoring import Average, Scoring
-from .._metrics.table import Needs
-from .._types import Array, Data, Label, ZeroDivision
-from .base import AbstractCounts
-from .classwise import distinct_labels
-from .fileformat import Fields, ensure, numbers_field, value_field
-from .resampling import Bootstrap, Interval
+from ..._engine.label_sets import true_columns
+from ..._engine.ranks import GAIN_UNIT, RankHits, count_rankings, count_top_scores, merge_hits, whole_gains
+from ..._errors import UndefinedMetricWarning, invalid_parameter, warn
+from ..._inputs.containers import as_array, as_weights, check_same_shape
+from ..._inputs.indicators import as_label_scores, column_names, order_of_names
+from ..._inputs.label_lists import as_label_lists, as_padding, warn_of_other_layouts
+from ..._metrics.scoring import Average, Scoring
+from ..._metrics.table import Needs
+from ..._types import Array, Data, Label, ZeroDivision
+from ..base import AbstractCounts
+from ..classwise import distinct_labels
+from ..fileformat import Fields, ensure, numbers_field, value_field
+from ..resampling import Bootstrap, Interval
 
 MOST_RANKS = 10_000
 

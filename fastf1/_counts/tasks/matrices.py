@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..._errors import RowError, brief, listing
+from ..._tables.arrow import ArrowColumn, from_matrix, to_numpy
+from ..._tables.columns import matching_columns, plain_name
+from ..._tables.inference import as_text, label_like
 from ..._types import Array
-from ..arrow import ArrowColumn, from_matrix, to_numpy
-from ..columns import matching_columns, plain_name
-from ..inference import as_text, label_like
 from .base import Field, Schema
 from .lists import ListTask
 

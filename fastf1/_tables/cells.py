@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..._engine.encoding import encode
-from ..._errors import LabelError, RowError, brief, listing
-from ..._inputs.containers import as_column, as_labels
-from ..._inputs.labels import bad_label
-from ..._types import Array, Data
-from ..arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
-from ..inference import as_text
+from .._engine.encoding import encode
+from .._errors import LabelError, RowError, brief, listing
+from .._inputs.containers import as_column, as_labels
+from .._inputs.labels import bad_label
+from .._types import Array, Data
+from .arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
+from .inference import as_text
 
 # Lists that were split from text say so in their type, as their labels get theirs at the end.
 _UNTYPED = pa.field("untyped", pa.large_string())

@@ -6,18 +6,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from ..._counts.classwise import distinct_labels
-from ..._counts.counts import Counts
 from ..._engine.records import ContingencyTable, add_part, merge_tables
 from ..._errors import listing
 from ..._inputs.column import Column
 from ..._inputs.containers import as_keys, as_labels, as_numbers
 from ..._inputs.labels import kind_of
+from ..._tables.columns import matching_columns
+from ..._tables.inference import infer_keys, label_like
+from ..._tables.request import Request
+from ..._tables.words import Coded
 from ..._types import Array, Data
-from ..columns import matching_columns
-from ..inference import infer_keys, label_like
-from ..request import Request
-from .words import Coded
+from ..classwise import distinct_labels
+from ..single_label.counts import Counts
 
 # Columns by their roles: "true", "pred0" and so on for each model, "key0" and so on, and "weight".
 Batch: TypeAlias = Any

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..._counts.thresholds import ThresholdCounts
 from ..._engine.encoding import encode
 from ..._engine.records import merge_tables
 from ..._errors import LabelError, RowError, brief, listing, warn
@@ -15,15 +14,16 @@ from ..._inputs.containers import as_column
 from ..._inputs.labels import check_same_kind, is_among, kind_of
 from ..._inputs.predictions import as_predictions
 from ..._inputs.scores import read_scores
+from ..._tables.arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
+from ..._tables.cells import as_lists, as_matrix
+from ..._tables.inference import as_text, infer_labels, label_like, whole_numbers
+from ..._tables.numbers import numbers_of_text
+from ..._tables.request import Request
 from ..._types import Array
-from ..arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
-from ..inference import as_text, infer_labels, label_like, whole_numbers
-from ..numbers import numbers_of_text
-from ..request import Request
-from .base import Batch, Field, Schema, Total
-from .cells import as_lists, as_matrix
-from .labels import LabelTask
-from .updates import UpdateTask
+from ..single_label.task import LabelTask
+from ..tasks.base import Batch, Field, Schema, Total
+from ..tasks.updates import UpdateTask
+from .counts import ThresholdCounts
 
 _NUMBERS = np.zeros(1, np.int64)
 

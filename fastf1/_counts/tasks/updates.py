@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..._counts.group_list import split_rows
-from ..._counts.grouped import GroupedCounts
 from ..._inputs.labels import NO_LABELS
+from ..._tables.arrow import from_numpy
 from ..._types import Array, Data
-from ..arrow import from_numpy
+from ..group_list import split_rows
+from ..grouped import GroupedCounts
 from .base import Batch, Task, Total
 
 

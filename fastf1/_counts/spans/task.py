@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..._counts.spans import SpanCounts
 from ..._errors import RowError
 from ..._inputs.sentences import SentenceError
-from ..arrow import whole
-from ..request import Request
-from .base import Batch, Field, Schema, Total
-from .cells import is_untyped, width_of
-from .lists import ListTask
+from ..._tables.arrow import whole
+from ..._tables.cells import is_untyped, width_of
+from ..._tables.request import Request
+from ..tasks.base import Batch, Field, Schema, Total
+from ..tasks.lists import ListTask
+from .counts import SpanCounts
 
 
 class SpanTask(ListTask):

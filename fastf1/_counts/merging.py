@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .._counts.counts import Counts
-from .._counts.grouped import GroupedCounts
-from .._counts.multilabel import MultilabelCounts
-from .._counts.thresholds import ThresholdCounts
 from .._engine.records import counts_of_pairs
 from .._inputs.labels import kind_of, locate, unite
+from .._tables.inference import as_text, whole_numbers
 from .._types import Array
-from .inference import as_text, whole_numbers
+from .grouped import GroupedCounts
+from .multilabel.counts import MultilabelCounts
+from .single_label.counts import Counts
+from .thresholds.counts import ThresholdCounts
 
 
 def with_one_label_type(shards: Sequence[Any]) -> list[Any]:

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._engine.pairs import count_pairs
-from ..._engine.records import ClassCounts, ContingencyTable, DeferredTable, make_table, merge_counts
-from ..._errors import LabelError
-from ..._inputs.containers import as_column
-from ..._inputs.labels import objects
-from ..._kernels.text import Vocabulary
-from ..._types import Array
+from .._engine.pairs import count_pairs
+from .._engine.records import ClassCounts, ContingencyTable, DeferredTable, make_table, merge_counts
+from .._errors import LabelError
+from .._inputs.containers import as_column
+from .._inputs.labels import objects
+from .._kernels.text import Vocabulary
+from .._types import Array
 
 SAMPLE_ROWS = 1 << 14
 # Counts of so many classes are larger than a batch's codes, so those wait for each other.
@@ -51,7 +51,7 @@ class Words:
         """The codes of two PyArrow columns without nulls, if they are strings and a sample has many."""
         import pyarrow as pa
 
-        from ..arrow import bytes_of, to_numpy, whole
+        from .arrow import bytes_of, to_numpy, whole
 
         if len(true) < SAMPLE_ROWS or {true.type, pred.type} - {pa.string(), pa.large_string()}:
             return None
@@ -96,7 +96,7 @@ class KeyWords:
         """The codes of a PyArrow column without nulls, or the column itself."""
         import pyarrow as pa
 
-        from ..arrow import bytes_of, decoded, is_text, to_numpy, value_type, whole
+        from .arrow import bytes_of, decoded, is_text, to_numpy, value_type, whole
 
         has_text = is_text(value_type(keys))
         with self._lock:

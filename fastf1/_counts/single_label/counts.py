@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
-from .._engine.backlog import Backlog, Batch, checked_batch, plain_batch
-from .._engine.pairs import count_pairs
-from .._engine.records import (
+from ..._engine.backlog import Backlog, Batch, checked_batch, plain_batch
+from ..._engine.pairs import count_pairs
+from ..._engine.records import (
     ClassCounts,
     ContingencyTable,
     DeferredTable,
@@ -19,21 +19,21 @@ from .._engine.records import (
     no_counts,
     pair_table,
 )
-from .._engine.tuples import tuples_of_totals
-from .._errors import require, warn
-from .._inputs.column import Column
-from .._inputs.containers import as_columns, as_numbers, check_finite, check_same_shape
-from .._inputs.labels import is_among, kind_of
-from .._inputs.predictions import as_scored_columns
-from .._metrics import formulas
-from .._metrics.options import check_count, check_flag
-from .._metrics.scoring import Scoring, check_single_label
-from .._types import Array, Data, Label
-from .classwise import ClasswiseCounts, ignored_labels
+from ..._engine.tuples import tuples_of_totals
+from ..._errors import require, warn
+from ..._inputs.column import Column
+from ..._inputs.containers import as_columns, as_numbers, check_finite, check_same_shape
+from ..._inputs.labels import is_among, kind_of
+from ..._inputs.predictions import as_scored_columns
+from ..._metrics import formulas
+from ..._metrics.options import check_count, check_flag
+from ..._metrics.scoring import Scoring, check_single_label
+from ..._types import Array, Data, Label
+from ..classwise import ClasswiseCounts, ignored_labels
+from ..draws import Statistic
+from ..fileformat import Fields, ensure, labels_field, numbers_field
+from ..resampling import Bootstrap, Interval
 from .confusion import cells_among, dense_matrix
-from .draws import Statistic
-from .fileformat import Fields, ensure, labels_field, numbers_field
-from .resampling import Bootstrap, Interval
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array  # type: ignore[import-untyped, unused-ignore]

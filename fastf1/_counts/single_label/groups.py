@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.records import ContingencyTable, margins, merge_tables, sum_duplicates
-from .._engine.threads import in_threads
-from .._inputs.labels import check_same_kind, kind_of
-from .._metrics.scoring import Scoring, check_single_label
-from .._types import Array
+from ..._engine.records import ContingencyTable, margins, merge_tables, sum_duplicates
+from ..._engine.threads import in_threads
+from ..._inputs.labels import check_same_kind, kind_of
+from ..._metrics.scoring import Scoring, check_single_label
+from ..._types import Array
+from ..draws import Statistic
+from ..fileformat import Fields, ensure, labels_field, numbers_field
+from ..group_list import KEY_KINDS, ClassChoice, GroupList
+from ..resampling import Bootstrap, Interval
 from .counts import Counts
-from .draws import Statistic
-from .fileformat import Fields, ensure, labels_field, numbers_field
-from .group_list import KEY_KINDS, ClassChoice, GroupList
 from .group_scores import GroupScorer, entries_of
-from .resampling import Bootstrap, Interval
 
 CHUNK_CELLS = 1 << 16  # so many stay in cache through the steps of scoring
 

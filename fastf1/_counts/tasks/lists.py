@@ -7,10 +7,10 @@ import pyarrow as pa
 
 from ..._errors import listing, warn
 from ..._inputs.labels import kind_of
+from ..._tables.arrow import ArrowColumn, as_text, is_text, whole
+from ..._tables.cells import as_lists, is_untyped, width_of
 from ..._types import Array
-from ..arrow import ArrowColumn, as_text, is_text, whole
 from .base import Batch, Field, Total
-from .cells import as_lists, is_untyped, width_of
 from .updates import UpdateTask
 
 _FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*(e-?\d+)?|-?\d+e-\d+")

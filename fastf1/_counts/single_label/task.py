@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from ..._counts.counts import Counts
-from ..._counts.grouped import GroupedCounts
 from ..._engine.records import ContingencyTable, merge_tables
 from ..._engine.tuples import count_tuples
 from ..._errors import LabelError
 from ..._inputs.containers import as_column, check_same_shape, flatten
 from ..._inputs.labels import is_among, kind_of
+from ..._tables.inference import as_text, infer_labels
+from ..._tables.request import Request
+from ..._tables.words import Coded, KeyWords, Words
 from ..._types import Data
-from ..inference import as_text, infer_labels
-from ..request import Request
-from .base import Batch, Field, Schema, Task, Total
-from .words import Coded, KeyWords, Words
+from ..grouped import GroupedCounts
+from ..tasks.base import Batch, Field, Schema, Task, Total
+from .counts import Counts
 
 
 class LabelTask(Task):

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.records import add_part, counts_of_pairs
-from .._engine.scored_rows import SCORE_TYPES, ScoredRows, check_two_classes, kept_rows, read_rows
-from .._engine.sweep import (
+from ..._engine.records import add_part, counts_of_pairs
+from ..._engine.scored_rows import SCORE_TYPES, ScoredRows, check_two_classes, kept_rows, read_rows
+from ..._engine.sweep import (
     BinaryCounts,
     ScoreCounts,
     count_rows,
@@ -19,22 +19,22 @@ from .._engine.sweep import (
     merge_score_counts,
     unite_labels,
 )
-from .._errors import UndefinedMetricWarning, brief, invalid_parameter, warn
-from .._inputs.containers import as_column, as_labels
-from .._inputs.labels import NO_LABELS, check_same_kind, is_among, kind_of, locate
-from .._inputs.scores import Scores, read_scores
-from .._metrics import curves
-from .._metrics.options import check_flag, positive_class
-from .._metrics.scoring import DEFAULT_POS_LABEL, Scoring, check_needs, check_single_label, parse_metric
-from .._metrics.table import Needs
-from .._metrics.tuning import Threshold, find_best
-from .._types import Array, Data, Label
-from .base import AbstractCounts
-from .classwise import ignored_labels
-from .counts import Counts
-from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
-from .resampling import Bootstrap, Interval
-from .score_resampling import interval_of_scores
+from ..._errors import UndefinedMetricWarning, brief, invalid_parameter, warn
+from ..._inputs.containers import as_column, as_labels
+from ..._inputs.labels import NO_LABELS, check_same_kind, is_among, kind_of, locate
+from ..._inputs.scores import Scores, read_scores
+from ..._metrics import curves
+from ..._metrics.options import check_flag, positive_class
+from ..._metrics.scoring import DEFAULT_POS_LABEL, Scoring, check_needs, check_single_label, parse_metric
+from ..._metrics.table import Needs
+from ..._metrics.tuning import Threshold, find_best
+from ..._types import Array, Data, Label
+from ..base import AbstractCounts
+from ..classwise import ignored_labels
+from ..fileformat import Fields, ensure, labels_field, numbers_field, value_field
+from ..resampling import Bootstrap, Interval
+from ..single_label.counts import Counts
+from .resampling import interval_of_scores
 
 MOST_DECIMALS = 15
 # Batches up to this size are only checked and copied. So many of them are then counted together.

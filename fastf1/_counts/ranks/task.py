@@ -3,13 +3,13 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..._counts.ranks import RankCounts
 from ..._errors import LabelError, RowError, brief
-from ..arrow import ArrowColumn, from_numpy, whole
-from .base import Batch, Total
-from .cells import as_matrix, as_positions, bounds_of, has_rows_of_indicators, is_untyped, width_of
-from .lists import first_labels
-from .matrices import MatrixTask
+from ..._tables.arrow import ArrowColumn, from_numpy, whole
+from ..._tables.cells import as_matrix, as_positions, bounds_of, has_rows_of_indicators, is_untyped, width_of
+from ..tasks.base import Batch, Total
+from ..tasks.lists import first_labels
+from ..tasks.matrices import MatrixTask
+from .counts import RankCounts
 
 
 class RankTask(MatrixTask):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .._engine.records import ClassCounts, ContingencyTable, pair_table
-from .._errors import TooLargeError
-from .._metrics.options import find_classes
-from .._types import Array
+from ..._engine.records import ClassCounts, ContingencyTable, pair_table
+from ..._errors import TooLargeError
+from ..._metrics.options import find_classes
+from ..._types import Array
 
 MOST_DENSE_CLASSES = 1 << 15  # 8 GiB
 

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..._counts.multilabel import MultilabelCounts
 from ..._errors import listing, warn
 from ..._inputs.labels import NO_LABELS, unite
+from ..._tables.arrow import ArrowColumn, is_text
+from ..._tables.cells import as_indicators, as_matrix, has_rows_of_indicators, width_of
+from ..._tables.inference import as_text, infer_labels, whole_numbers
 from ..._types import Array
-from ..arrow import ArrowColumn, is_text
-from ..inference import as_text, infer_labels, whole_numbers
 from ..merging import relabelled
-from .base import Batch, Total
-from .cells import as_indicators, as_matrix, has_rows_of_indicators, width_of
-from .lists import are_scores
-from .matrices import MatrixTask, decided_matrix, truth_of
+from ..tasks.base import Batch, Total
+from ..tasks.lists import are_scores
+from ..tasks.matrices import MatrixTask, decided_matrix, truth_of
+from .counts import MultilabelCounts
 
 
 class MultilabelTask(MatrixTask):

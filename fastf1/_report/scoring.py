@@ -10,20 +10,20 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from .._counts.classwise import ClasswiseCounts
-from .._counts.counts import Counts
 from .._counts.grouped import GroupedCounts
-from .._counts.multilabel import MultilabelCounts
-from .._counts.ranks import RankCounts
+from .._counts.multilabel.counts import MultilabelCounts
+from .._counts.ranks.counts import RankCounts
 from .._counts.resampling import Interval
-from .._counts.spans import SpanCounts
-from .._counts.thresholds import ThresholdCounts
+from .._counts.single_label.counts import Counts
+from .._counts.spans.counts import SpanCounts
+from .._counts.thresholds.counts import ThresholdCounts
 from .._errors import listing, warn
 from .._inputs.containers import as_labels
 from .._inputs.labels import NO_LABELS, is_among, kind_of
-from .._io.inference import label_like
 from .._metrics.options import column_of_label
 from .._metrics.scoring import parse_metric
 from .._metrics.table import METRICS, Needs
+from .._tables.inference import label_like
 from .._types import Array
 
 Columns: TypeAlias = dict[str, Array]

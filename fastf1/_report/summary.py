@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .._counts.group_list import runs_of_keys
-from .._counts.ranks import RankCounts
+from .._counts.ranks.counts import RankCounts
 from .._counts.resampling import Interval
-from .._counts.spans import SpanCounts
+from .._counts.spans.counts import SpanCounts
 from .._errors import UndefinedMetricWarning, listing, warn
 from .._inputs.labels import concatenate, kind_of
-from .._io.inference import as_text
+from .._tables.inference import as_text
 from .._types import Array
 from .requirements import Requirement
 from .scoring import CLASS_SCORES, Columns, Scorer

@@ -1,0 +1,1 @@
+"""MultilabelCounts: several labels a sample."""

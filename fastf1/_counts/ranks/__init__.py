@@ -1,0 +1,1 @@
+"""RankCounts: ranked lists."""

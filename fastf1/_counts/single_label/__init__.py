@@ -1,0 +1,1 @@
+"""Counts: one label a sample."""

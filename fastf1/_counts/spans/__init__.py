@@ -1,0 +1,1 @@
+"""SpanCounts: whole entities."""

@@ -1,0 +1,1 @@
+"""What the tasks share. A task says which columns a count type reads, and counts a batch of them."""

@@ -1,0 +1,1 @@
+"""ThresholdCounts: one score a sample."""

@@ -1,0 +1,1 @@
+"""Reports, baselines, gates and their formats."""
