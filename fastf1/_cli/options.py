@@ -55,11 +55,14 @@ columns = _group(
     once("--cluster-col", "cluster", metavar="COL", help="Resample whole clusters, such as users, not rows."),
     flag("--no-header", help="The files have no header. Their columns are named 1, 2, 3 and so on."),
     repeated("--ignore", metavar="LABEL", help="Drop the rows that have this true label."),
+    flag("--exact-labels", help="Compare labels as they are typed, and take none for a mistake."),
+    flag("--flatten", help="Score each element of 2-D arrays of 0 and 1, as in masks."),
 )
 
 pairing = _group(
     repeated("--truth", metavar="FILE", help="Take the true labels from here: a table, .npy, or one a line."),
     repeated("--on", metavar="ID", help="Pair rows with the truth by this column, not by position."),
+    flag("--by-position", help="Pair rows by position, even where a column that both files have differs."),
     _choice("--missing", choices=("stop", "drop"), help="For ids of the truth that have no prediction."),
     once("--missing-as", metavar="LABEL", help="Count those as predictions of this label instead."),
     _choice("--extra", choices=("stop", "drop"), help="For predictions whose id is not in the truth."),
@@ -70,6 +73,8 @@ tasks = _group(
     flag("--multilabel", help="Several labels a row: one column a label, lists, or a .npy matrix."),
     repeated("--label-column", "label_columns", metavar="COL", help="With --multilabel, one label's column."),
     once("--label-separator", metavar="TEXT", help="What separates the labels of a list in one cell."),
+    once("--padding", metavar="LABEL", help="What fills short lists, such as -1. It is left out."),
+    flag("--keep-samples", help="Keep, and save, each row's labels, which some intervals need."),
     flag("--spans", help="Score whole entities, from CoNLL files or from lists of tags."),
     once("--scheme", metavar="NAME", help="With --spans, be strict: IOB1, IOB2, IOE1, IOE2, IOBES or BILOU."),
 )

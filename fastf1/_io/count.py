@@ -41,6 +41,10 @@ class _Options(TypedDict, total=False):
     decimals: int | None
     scheme: str | None
     keep_samples: bool | None
+    exact_labels: bool
+    by_position: bool
+    flatten: bool
+    padding: Label
 
 
 # fmt: off
@@ -144,6 +148,10 @@ def count(
     spans: bool = False,
     scheme: str | None = None,
     keep_samples: bool | None = None,
+    exact_labels: bool = False,
+    by_position: bool = False,
+    flatten: bool = False,
+    padding: Label = None,
 ) -> AnyCounts | GroupedCounts[Any]:
     """Count the true and the predicted labels in files or in a data frame.
 
@@ -203,6 +211,14 @@ def count(
         As for `SpanCounts`.
     keep_samples : bool, optional
         As for `MultilabelCounts` and `SpanCounts`.
+    exact_labels : bool, default False
+        Compares labels as they are typed, and takes none for a mistake.
+    by_position : bool, default False
+        Pairs rows with `truth` by position even where a column that both have differs.
+    flatten : bool, default False
+        Scores each element of 2-D arrays of 0 and 1, as in masks.
+    padding : label, optional
+        What fills short lists, such as -1. It is left out.
 
     Returns
     -------

@@ -66,6 +66,10 @@ class Request:
     spans: bool = False
     scheme: Any = None
     keep_samples: bool | None = None
+    exact_labels: bool = False
+    by_position: bool = False
+    flatten: bool = False
+    padding: Label = None
 
     def __post_init__(self) -> None:
         self._check_values()
@@ -97,7 +101,16 @@ class Request:
         _names("pred", [self.pred])
         _names("weight", None if self.weight is None else [self.weight])
         _ = self.keys, self.ids, self.chosen_columns
-        for flag in ("pairs", "header", "multilabel", "scores", "spans"):
+        for flag in (
+            "pairs",
+            "header",
+            "multilabel",
+            "scores",
+            "spans",
+            "exact_labels",
+            "by_position",
+            "flatten",
+        ):
             check_flag(flag, getattr(self, flag))
         check_choice("missing", self.missing, ("stop", "drop"))
         check_choice("extra", self.extra, ("stop", "drop"))
