@@ -29,38 +29,38 @@ def integers(title, true, pred, k, targets):
         targets,
         {"read": peers.read(true, pred)},
         {"NumPy bincount": peers.bincount(*codes, k), **peers.libraries(true, pred, k)},
-        most_bytes=5 * M,
+        max_bytes=5 * M,
     )
 
 
-def row_a(workload):
+def bench_few_classes(workload):
     for k in (2, 10):
         targets = [Target("read", 1.25, threads=1), Target("read", 0.85)]
         yield integers(f"int64, {k} classes", *workload.labels(10 * M, k), k, targets)
 
 
-def row_b(workload):
+def bench_booleans(workload):
     yield integers("bool", *workload.labels(10 * M, 2, bool), 2, [Target("read", 1.3, threads=1)])
 
 
-def row_c(workload):
+def bench_byte_labels(workload):
     targets = [faster("loop", 1.25, threads=1), faster("loop", 2.2)]
     yield integers("uint8, 20 classes", *workload.labels(10 * M, 20, np.uint8), 20, targets)
 
 
-def row_d(workload):
+def bench_masks(workload):
     yield integers(
         "uint8 mask, runs of 200", *workload.masks(10 * M, 20, 200), 20, [faster("loop", 3, threads=1)]
     )
 
 
-def row_e(workload):
+def bench_thousand_classes(workload):
     yield integers(
         "int64, 1,000 classes", *workload.labels(10 * M, 1000), 1000, [Target("read", 1.6, threads=1)]
     )
 
 
-def row_f(workload):
+def bench_weights(workload):
     for k in (2, 10):
         true, pred = workload.labels(10 * M, k)
         weights = np.random.default_rng(3).random(len(true))
@@ -71,11 +71,11 @@ def row_f(workload):
             [Target("read", 1.4, threads=1)],
             {"read": peers.read(true, pred, weights)},
             {"scikit-learn": peers.sklearn_f1(true, pred, sample_weight=weights)},
-            most_bytes=5 * M,
+            max_bytes=5 * M,
         )
 
 
-def row_g(workload):
+def bench_hundred_rows(workload):
     true, pred = workload.labels(100, 5)
     yield Case(
         f"{len(true)} rows, 5 classes",
@@ -83,11 +83,11 @@ def row_g(workload):
         {"scikit-learn": peers.sklearn_f1(true, pred)},
         [faster("scikit-learn", 150)],
         slow_peers={name: peer for name, peer in peers.libraries(true, pred, 5).items() if "torch" in name},
-        most_bytes=5 * M,
+        max_bytes=5 * M,
     )
 
 
-def row_h(workload):
+def bench_sklearn_report(workload):
     true, pred = workload.labels(10 * M, 10)
     yield Case(
         "classification_report, int64, 10 classes",
@@ -96,11 +96,11 @@ def row_h(workload):
         [Target("our f1_score", 1.1)],
         {"our f1_score": macro_f1(true, pred)},
         {"scikit-learn": lambda: metrics.classification_report(true, pred)},
-        most_bytes=5 * M,
+        max_bytes=5 * M,
     )
 
 
-def row_i(workload):
+def bench_million_classes(workload):
     k = workload.rows(M)
     true, pred = workload.labels(10 * M, k)
     yield Case(
@@ -109,11 +109,11 @@ def row_i(workload):
         {"three bincounts": peers.three_bincounts(true, pred, k)},
         [faster("three bincounts", 2.5)],
         slow_peers=peers.libraries(true, pred, k),
-        most_bytes=100 * k,
+        max_bytes=100 * k,
     )
 
 
-def row_j(workload):
+def bench_scattered_ids(workload):
     scattered, high = np.random.default_rng(4).integers(0, 2**62, 10_000), np.arange(10_000) << 48
     plain = workload.labels(10 * M, 10_000)
     is_heavy = np.random.default_rng(8).random(len(plain[0])) < 0.9
@@ -132,11 +132,11 @@ def row_j(workload):
             [faster("Polars group-by", 8)],
             {"Polars group-by": lambda frame=frame: peers.polars_cells(frame)},
             {"scikit-learn": peers.sklearn_f1(true, pred)},
-            most_bytes=100 * 10_000,
+            max_bytes=100 * 10_000,
         )
 
 
-def row_k(workload):
+def bench_strings(workload):
     true, pred = (class_names(20)[codes] for codes in workload.labels(M, 20))
     frame = pl.DataFrame({"y_true": true, "y_pred": pred})
     yield Case(
@@ -154,7 +154,7 @@ def row_k(workload):
         )
 
 
-def row_l(workload):
+def bench_categoricals(workload):
     codes, names = workload.labels(10 * M, 20, np.int8), class_names(20)
     true, pred = (pd.Series(pd.Categorical.from_codes(side, names)) for side in codes)
     for title, other in {"same": pred, "reordered": pred.cat.reorder_categories(names[::-1])}.items():
@@ -164,7 +164,7 @@ def row_l(workload):
         )
 
 
-def row_m(workload):
+def bench_indicators(workload):
     rng, shape = np.random.default_rng(5), (workload.rows(100_000), 100)
     true = rng.random(shape) < 0.1
     pred = np.where(rng.random(shape) < workload.accuracy, true, rng.random(shape) < 0.1)
@@ -180,7 +180,7 @@ def row_m(workload):
         )
 
 
-def row_n(workload):
+def bench_sparse_matrices(workload):
     k = workload.rows(500_000)
     entries = workload.labels(5 * M, k, np.int32)
     rows = len(entries[0]) // 5
@@ -210,7 +210,7 @@ def row_n(workload):
     )
 
 
-def row_ac(workload):
+def bench_small_arrays(workload):
     for n, k in itertools.product((10_000, M), (2, 10, 1000)):
         true, pred = workload.labels(n, k)
         yield Case(

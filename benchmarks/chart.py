@@ -1,4 +1,4 @@
-"""Draws the README's chart from the output of `python -m benchmarks A --json FILE`."""
+"""Draws the README's chart from the output of `python -m benchmarks few-classes --json FILE`."""
 
 import json
 import sys
@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 NAMES = {"read": "only reading the labels", "loop": "unchecked Numba loop"}
 
 if __name__ == "__main__":
-    times = json.loads(Path(sys.argv[1]).read_text())["A: int64, 10 classes"]
+    times = json.loads(Path(sys.argv[1]).read_text())["few-classes: int64, 10 classes"]
     names = sorted(times, key=times.get)
     ratios = [times[name] / times[names[0]] for name in names]
     colours = ["C0" if name.startswith("fastf1") else "silver" for name in names]

@@ -1,4 +1,4 @@
-"""Rows R, S and Z: an interval, a threshold, and the areas under curves."""
+"""An interval, a threshold, and the areas under curves."""
 
 import importlib.util
 from functools import partial
@@ -12,9 +12,9 @@ from .data import M
 from .harness import Case, faster, installed
 
 
-def row_r(workload):
+def bench_interval(workload):
     if not importlib.util.find_spec("rapidstats"):
-        print("R: left out, as rapidstats is not installed")
+        print("interval: skipped, as rapidstats is not installed")
         return
     import rapidstats
 
@@ -39,7 +39,7 @@ def row_r(workload):
     )
 
 
-def row_s(workload):
+def bench_best_threshold(workload):
     true, pred = workload.labels(M, 2)
     scores = (pred + np.random.default_rng(7).random(len(true))) / 2
 
@@ -64,7 +64,7 @@ def _of_module(module, function, *arguments):
     return getattr(importlib.import_module(module), function)(*arguments)
 
 
-def row_z(workload):
+def bench_binary_auc(workload):
     true, pred = workload.labels(10 * M, 2, bool)
     logits = np.random.default_rng(7).standard_normal(len(true), np.float32) + 2 * pred - 1
     scores = (1 / (1 + np.exp(-logits))).astype(np.float32)

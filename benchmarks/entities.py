@@ -1,4 +1,4 @@
-"""Row AA: the F1 of whole entities."""
+"""The F1 of whole entities."""
 
 from dataclasses import replace
 
@@ -37,7 +37,7 @@ def sentences(ids, ends, from_text):
     return [" ".join(part).split() if from_text else part.tolist() for part in np.split(tags, ends)]
 
 
-def row_aa(workload):
+def bench_entities(workload):
     ids = tag_ids(workload, M)
     ends = np.cumsum(np.random.default_rng(1).integers(1, 40, len(ids[0])))
     for from_text in (False, True):
@@ -68,5 +68,5 @@ def _ids(title, true, pred):
         [Target("read", 3)],
         yardsticks={"read": lambda: (true.max(), pred.max())},
         checks={"the same in lists": as_lists},
-        most_bytes=5e6,
+        max_bytes=5e6,
     )

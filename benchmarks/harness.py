@@ -16,21 +16,20 @@ OURS = {1: "fastf1 (1 thread)", 2: "fastf1 (2 threads)"}
 
 
 class Target(NamedTuple):
-    """Our time on `threads` is at most `most` times that of `reference`, plus `slack` seconds."""
+    """Our time on `threads` is at most `max_ratio` times that of `reference`, plus `slack` seconds."""
 
     reference: str
-    most: float
+    max_ratio: float
     threads: int = 2
     slack: float = 0
 
     def describe(self, ratio):
         if self.slack:
-            return (
-                f"{ratio:.2f}x {self.reference} (target at most {self.most:g}x plus {1e6 * self.slack:g} us)"
-            )
-        if self.most >= 0.81:
-            return f"{ratio:.2f}x {self.reference} (target at most {self.most:g}x)"
-        return f"{1 / ratio:.1f}x faster than {self.reference} (target {1 / self.most:.3g}x)"
+            limit = f"{self.max_ratio:g}x plus {1e6 * self.slack:g} us"
+            return f"{ratio:.2f}x {self.reference} (target at most {limit})"
+        if self.max_ratio >= 0.81:
+            return f"{ratio:.2f}x {self.reference} (target at most {self.max_ratio:g}x)"
+        return f"{1 / ratio:.1f}x faster than {self.reference} (target {1 / self.max_ratio:.3g}x)"
 
 
 def faster(reference, times, threads=2):
@@ -48,7 +47,7 @@ class Case:
     yardsticks: dict[str, Callable] = field(default_factory=dict)
     slow_peers: dict[str, Callable] = field(default_factory=dict)
     checks: dict[str, Callable] = field(default_factory=dict)
-    most_bytes: float | None = None
+    max_bytes: float | None = None
     tolerance: float = 1e-9
 
 
@@ -115,12 +114,12 @@ def run_case(case, seconds, slow):
     outcomes = []
     for target in case.targets:
         ours, theirs = times[OURS[target.threads]], times[target.reference]
-        met = ours <= target.most * theirs + target.slack
+        met = ours <= target.max_ratio * theirs + target.slack
         outcomes.append((met, f"{target.threads} thread(s): {target.describe(ours / theirs)}"))
-    if case.most_bytes:
+    if case.max_bytes:
         peak = peak_bytes(case.ours)
         outcomes.append(
-            (peak <= case.most_bytes, f"peak {peak / 1e6:.2f} MB (target {case.most_bytes / 1e6:.3g})")
+            (peak <= case.max_bytes, f"peak {peak / 1e6:.2f} MB (target {case.max_bytes / 1e6:.3g})")
         )
     for met, line in outcomes:
         print(f"    {'ok  ' if met else 'MISS'} {line}", flush=True)

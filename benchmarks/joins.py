@@ -1,4 +1,4 @@
-"""Row T: audited joins of two Parquet files. And multilabel Parquet, with one column a label."""
+"""Audited joins of two Parquet files. And multilabel Parquet, with one column a label."""
 
 import tempfile
 from pathlib import Path
@@ -25,7 +25,7 @@ def join_case(title, truth, guesses):
     return Case(title, ours, {"Polars": polars}, [Target("Polars", 1)])
 
 
-def row_t(workload):
+def bench_joins(workload):
     true, pred = workload.labels(5 * M, 20)
     rng, rows = np.random.default_rng(0), pl.DataFrame({"y_true": true, "y_pred": pred})
     numbers = pl.Series(rng.permutation(len(rows)))
@@ -48,7 +48,7 @@ def row_t(workload):
         yield case
 
 
-def row_tm(workload):
+def bench_multilabel_parquet(workload):
     rows, rng = len(workload.labels(M, 2)[0]), np.random.default_rng(0)
     columns = {}
     for label in range(50):

@@ -17,7 +17,7 @@ def label_rows(workload):
     return 5 * true + np.arange(5), np.random.default_rng(6).permuted(5 * pred + np.arange(5), axis=1)
 
 
-def row_ab(workload):
+def bench_rankings(workload):
     true, pred = label_rows(workload)
     yield Case(
         f"precision@5, {len(true):,} rows, 500,000 classes",
@@ -42,7 +42,7 @@ def row_ab(workload):
     )
 
 
-def row_ad(workload):
+def bench_label_lists(workload):
     rows = label_rows(workload)
     lists = [pa.FixedSizeListArray.from_arrays(side.ravel(), 5).cast(pa.list_(pa.int64())) for side in rows]
 
@@ -59,7 +59,7 @@ def row_ad(workload):
         yield Case(f"update_sets, {len(rows[0]):,} x 5, {name}", macro_f1(make()), arrow, [Target(*arrow, 2)])
 
 
-def row_ae(workload):
+def bench_multilabel_scores(workload):
     rng = np.random.default_rng(8)
     for shape in ((workload.rows(200_000), 100), (max(workload.rows(8), 1), 8, 512, 512)):
         scores = rng.random(shape, np.float32)
@@ -77,5 +77,5 @@ def row_ae(workload):
             {"NumPy sums": sums},
             [faster("NumPy sums", 2)],
             {"read": peers.read(truth, scores)},
-            most_bytes=5 * M,
+            max_bytes=5 * M,
         )

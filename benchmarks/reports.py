@@ -77,7 +77,7 @@ def report_case(title, folder, words, cells, form):
     return Case(f"{title}, as {form}", command, {"DuckDB": query}, WITHIN_3X, checks={"reports": difference})
 
 
-def row_merge(workload):
+def bench_merge_shards(workload):
     true, pred = workload.labels(2 * M, 10)
     numbers = np.random.default_rng(7).integers(0, len(true) // 10, len(true))
     for kind, keys in {"integer": numbers, "text": np.char.add("user", numbers.astype(str))}.items():
@@ -93,7 +93,7 @@ def row_merge(workload):
             yield report_case(title, folder, ["merge", folder / "*.counts"], cells, "json")
 
 
-def row_groups(workload):
+def bench_group_report(workload):
     with tempfile.TemporaryDirectory() as name:
         path, (true, pred) = Path(name, "rows.parquet"), workload.labels(5 * M, 10)
         keys = np.random.default_rng(7).permutation(len(true)) // 5
@@ -103,7 +103,7 @@ def row_groups(workload):
             yield report_case("1M groups", path.parent, ["score", path, "--by", "key"], cells, form)
 
 
-def row_classes(workload):
+def bench_class_report(workload):
     with tempfile.TemporaryDirectory() as name:
         path, (true, pred) = Path(name, "rows.parquet"), workload.labels(5 * M, M)
         pq.write_table(pa.table({"y_true": true, "y_pred": pred}), path)

@@ -1,4 +1,4 @@
-"""Row W, counting from scores, and row SCRIPT, a whole evaluation."""
+"""Counting from logits, and a whole evaluation script."""
 
 from functools import partial
 
@@ -26,7 +26,7 @@ def _greatest(title, true, scores, axis):
         {"argmax first": lambda: fastf1.Counts().update(true, scores.argmax(axis)).f1()},
         [Target("read", 1.5)],
         yardsticks={"read": lambda: (true.max(), scores.max())},
-        most_bytes=5e6,
+        max_bytes=5e6,
     )
 
 
@@ -43,11 +43,14 @@ def _top_five(title, true, scores):
 
 
 def _top_five_by_counting(true, scores):
-    own, is_later = scores[np.arange(len(true)), true, None], np.arange(scores.shape[1]) > true[:, None]
-    return np.mean(((scores > own) | ((scores == own) & is_later)).sum(axis=1) < 5)
+    true_score, is_later = (
+        scores[np.arange(len(true)), true, None],
+        np.arange(scores.shape[1]) > true[:, None],
+    )
+    return np.mean(((scores > true_score) | ((scores == true_score) & is_later)).sum(axis=1) < 5)
 
 
-def row_w(workload):
+def bench_logits(workload):
     for n, k in [(5 * M, 2), (2 * M, 10), (M // 2, 100)]:
         true, scores = logits(workload, n, k)
         title = f"{len(true):,} x {k} float32"
@@ -92,7 +95,7 @@ def _with_counts(true, scores, proba):
     )
 
 
-def row_script(workload):
+def bench_evaluation_script(workload):
     """The report, the matrix, one-vs-rest AUC and top-5 accuracy. Each contender takes the softmax too."""
     for n, k in [(M // 2, 10), (50_000, 100)]:
         true, pred = workload.labels(n, k)

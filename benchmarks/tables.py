@@ -1,4 +1,4 @@
-"""Rows O to Q, U and V: files and groups. The files are read from the page cache."""
+"""Files and groups. The files are read from the page cache."""
 
 import tempfile
 from pathlib import Path
@@ -30,7 +30,7 @@ def file_case(title, path, scan, targets):
     return Case(title, lambda: fastf1.count(path).f1(), engines, targets)
 
 
-def row_o(workload):
+def bench_parquet(workload):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "labels.parquet")
         for title, names in {"int": None, "string": class_names(20)}.items():
@@ -40,7 +40,7 @@ def row_o(workload):
             )
 
 
-def row_p(workload):
+def bench_csv(workload):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "labels.csv")
         frame = frame_of(workload, 20 * M, 20, class_names(20))
@@ -52,14 +52,14 @@ def row_p(workload):
             yield file_case(title, path, pl.scan_csv, [Target("Polars", 1.15)])
 
 
-def row_u(workload):
+def bench_small_files(workload):
     with tempfile.TemporaryDirectory() as folder:
         for number, part in enumerate(frame_of(workload, M, 20, class_names(20)).iter_slices(1000)):
             part.write_csv(Path(folder, f"part-{number}.csv"))
         yield file_case("CSV files of 1,000 rows", f"{folder}/*.csv", pl.scan_csv, [Target("Polars", 2)])
 
 
-def row_v(workload):
+def bench_text_classes(workload):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "labels.parquet")
         frame = frame_of(workload, 5 * M, M, [f"class_{number}" for number in range(M)])
@@ -74,13 +74,13 @@ def row_v(workload):
         )
 
 
-def row_q(workload):
+def bench_groups(workload):
     frame = frame_of(workload, 10 * M, 10)
     frame = frame.with_columns(group=np.random.default_rng(6).integers(0, 500, len(frame)))
 
     def polars():
         cells = peers.polars_cells(frame, "group").sort("group")
-        return [peers.macro_f1_of_cells(own) for own in cells.partition_by("group")]
+        return [peers.macro_f1_of_cells(group) for group in cells.partition_by("group")]
 
     yield Case(
         "500 groups of 10 classes",

@@ -36,7 +36,7 @@ def torchmetrics_f1(batches, k):
     return metric.compute().item()
 
 
-def row_x(workload):
+def bench_small_batches(workload):
     for k in (5, 100, 1000):
         sides = workload.labels(2000 * BATCH_ROWS, k)
         batches = list(zip(*(np.array_split(side, len(side) // BATCH_ROWS) for side in sides), strict=True))
@@ -59,7 +59,7 @@ def row_x(workload):
             )
 
 
-def row_y(workload):
+def bench_pairs(workload):
     for k in (1000, 10_000, M):
         sides = workload.labels(10 * M, k)
         yield Case(
