@@ -96,7 +96,8 @@ def reach_thresholds(cnp.ndarray block, cnp.ndarray thresholds not None):
     if cnp.PyArray_NDIM(thresholds) != 1 or given == 0 or given not in (1, cnp.PyArray_DIM(block, 1)):
         raise ValueError("A kernel takes one threshold, or one a label.")
     cdef cnp.ndarray cells = np.empty((scores.rows, scores.columns), np.uint8)
-    thresholds = np.require(thresholds, np.float64 if scores.kind == SCORE_FLOAT64 else np.float32, "CA")
+    dtype = np.float64 if scores.kind == SCORE_FLOAT64 else np.float32
+    thresholds = np.require(thresholds, dtype, ["C", "A"])
     if given > 1 and by_label:
         step = 1
     elif scores.row_stride == scores.columns * scores.column_stride:  # short lines join, to fill the vectors

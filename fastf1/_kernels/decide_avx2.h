@@ -28,7 +28,8 @@ static inline Block rows_from(Block block, ptrdiff_t row) {
 }
 
 PART_AVX2 __m256 four_of_two_rows(const char *low, const char *high, ScoreKind kind) {
-    if (kind == SCORE_FLOAT32) return _mm256_loadu2_m128((const float *)high, (const float *)low);
+    if (kind == SCORE_FLOAT32) /* GCC 9 has no _mm256_loadu2_m128 */
+        return _mm256_set_m128(_mm_loadu_ps((const float *)high), _mm_loadu_ps((const float *)low));
     __m128i halves = _mm_unpacklo_epi64(_mm_loadu_si64(low), _mm_loadu_si64(high));
     if (kind == SCORE_FLOAT16) return _mm256_cvtph_ps(halves);
     return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 16));
