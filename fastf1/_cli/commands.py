@@ -4,6 +4,7 @@ import io
 import traceback
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import click
@@ -15,6 +16,7 @@ from .._report import formats, text
 from .._report.scoring import Levels, warn_of_mistyped_ignore
 from .._version import __version__
 from . import options
+from .flags import with_flags
 from .reporting import Reporter, add_saved, take_choices
 from .terminal import plain_warnings, print_result, tell, write_stderr
 
@@ -24,7 +26,7 @@ def run(arguments: Sequence[str]) -> int:
         return int(fastf1.main(arguments, "fastf1", standalone_mode=False))
     except click.ClickException as error:
         error.show(usage := io.StringIO())
-        write_stderr(usage.getvalue())
+        write_stderr(with_flags(usage.getvalue(), fastf1))
     except (click.Abort, KeyboardInterrupt):
         return 130
     except OSError as error:  # from printing the help
@@ -36,7 +38,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> int:
         """Errors end here. Further out, click would give some of them the status of an unmet gate."""
         try:
-            with plain_warnings():
+            with plain_warnings(partial(with_flags, commands=self)):
                 return int(super().invoke(ctx))
         except (click.ClickException, click.exceptions.Exit):
             raise
@@ -45,7 +47,7 @@ class _Commands(click.Group):
         except OSError as error:
             tell("error", f"{error.strerror}: {error.filename!r}" if error.filename else error)
         except (ValueError, OverflowError, MemoryError, ModuleNotFoundError) as error:
-            tell("error", str(error) or repr(error))
+            tell("error", with_flags(error, self) or repr(error))
         except Exception:
             write_stderr(traceback.format_exc())  # a fault of ours
         return 2
@@ -62,25 +64,10 @@ def fastf1() -> None:
     """
 
 
-def _keywords(given: dict[str, Any]) -> dict[str, Any]:
-    """The options that were given, as keywords of count."""
-    keywords: dict[str, Any] = {"header": False} if given.pop("no_header") else {}
-    for name, value in given.items():
-        if not (value is None or value is False or value == ()):
-            keywords[name] = list(value) if isinstance(value, tuple) else value
-    return keywords
-
-
 @fastf1.command()
 @click.argument("files", nargs=-1, required=True)
-@options.columns
-@options.repeated("--by", metavar="COL", help="Also score each group of this column.")
-@options.pairing
-@options.tasks
-@options.flag("--scores", help="The predictions are scores: a number a row, a list a row, or a 2-D .npy.")
-@options.repeated("--class", "classes", metavar="LABEL", help="With --scores, each place's class, in order.")
-@options.once("--decimals", type=int, metavar="N", help="With --scores, round them, which bounds the memory.")
-@options.once("--top-k", type=click.IntRange(1), metavar="K", help="Score the first K labels of rankings.")
+@options.counting()
+@options.cluster
 @options.reporting
 def score(files: Sequence[str], by: Sequence[str], cluster: str | None, **given: Any) -> int:
     """Score predictions in Parquet, CSV, TSV, JSON Lines, .npy or CoNLL files.
@@ -111,7 +98,7 @@ def score(files: Sequence[str], by: Sequence[str], cluster: str | None, **given:
     # On very many classes, keeping each (true, predicted) pair takes most of the time.
     is_other_task = any(given[task] for task in ("multilabel", "scores", "spans", "top_k"))
     pairs = bool(is_other_task or keys or reporter.save or reporter.plot or reporter.wanted.interval)
-    counted = Levels(count(list(files), pairs=pairs, **_keywords(given)), by, cluster)
+    counted = Levels(count(list(files), pairs=pairs, **options.as_keywords(given)), by, cluster)
     if is_swept:
         _check_threshold(
             counted, reporter, "The predictions hold several scores a row, and the greatest wins"
@@ -142,10 +129,8 @@ def merge(files: Sequence[str], **given: Any) -> int:
 @fastf1.command()
 @click.argument("a")
 @click.argument("b")
-@options.columns
-@options.pairing
-@options.tasks
-@options.flag("--scores", help="With --multilabel, each row's list holds one score a label.")
+@options.counting(without=("by", "classes", "decimals", "top_k"))
+@options.cluster
 @options.scoring
 @options.once("--metric", metavar="NAME", help="What to compare.  [default: f1_macro; f1_micro with --spans]")
 def compare(a: str, b: str, metric: str | None, output_format: str, **given: Any) -> int:
@@ -156,7 +141,9 @@ def compare(a: str, b: str, metric: str | None, output_format: str, **given: Any
     choices = take_choices(given)
     if not given["truth"]:
         raise click.UsageError("compare needs --truth.")
-    comparison, n_samples = compare_tables(a, b, metric=name, **_keywords(given | choices._asdict()))
+    comparison, n_samples = compare_tables(
+        a, b, metric=name, **options.as_keywords(given | choices._asdict())
+    )
     result = {"metric": name, "n_samples": n_samples, **asdict(comparison), **formats.doubt_of(comparison)}
     if output_format == "text":
         print_result(text.comparison_as_text(result, [a, b]))

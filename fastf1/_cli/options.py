@@ -1,4 +1,4 @@
-"""The groups of options that commands share. One that says what to count is named as its keyword of count."""
+"""The groups of options that commands share. Each is named as its keyword in Python."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,6 +7,9 @@ from typing import Any, TypeAlias
 import click
 
 from .._counts.resampling import LEAST_RESAMPLES, MOST_RESAMPLES
+from .._counts.tasks.registry import COUNT_TYPES
+from .._tables.options import Option
+from .._tables.request import options_of
 
 _Decorator: TypeAlias = Callable[[Any], Any]
 
@@ -48,41 +51,44 @@ def _group(*options: _Decorator) -> _Decorator:
 
 _OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
-columns = _group(
-    once("--true-col", "true", default="y_true", metavar="COL", help="The true labels."),
-    once("--pred-col", "pred", default="y_pred", metavar="COL", help="The predictions."),
-    once("--weight-col", "weight", metavar="COL", help="The rows' weights."),
-    once("--cluster-col", "cluster", metavar="COL", help="Resample whole clusters, such as users, not rows."),
-    flag("--no-header", help="The files have no header. Their columns are named 1, 2, 3 and so on."),
-    repeated("--ignore", metavar="LABEL", help="Drop the rows that have this true label."),
-    flag("--exact-labels", help="Compare labels as they are typed, and take none for a mistake."),
-    flag("--flatten", help="Score each element of 2-D arrays of 0 and 1, as in masks."),
-)
+_COUNT_OPTIONS = options_of(COUNT_TYPES)
+_ALSO_FOR_SCORING = ("threshold", "pos_label", "labels")
 
-pairing = _group(
-    repeated("--truth", metavar="FILE", help="Take the true labels from here: a table, .npy, or one a line."),
-    repeated("--on", metavar="ID", help="Pair rows with the truth by this column, not by position."),
-    flag("--by-position", help="Pair rows by position, even where a column that both files have differs."),
-    _choice("--missing", choices=("stop", "drop"), help="For ids of the truth that have no prediction."),
-    once("--missing-as", metavar="LABEL", help="Count those as predictions of this label instead."),
-    _choice("--extra", choices=("stop", "drop"), help="For predictions whose id is not in the truth."),
-    _choice("--repeated", choices=("stop", "first", "last"), help="For ids that come more than once."),
-)
 
-tasks = _group(
-    flag("--multilabel", help="Several labels a row: one column a label, lists, or a .npy matrix."),
-    repeated("--label-column", "label_columns", metavar="COL", help="With --multilabel, one label's column."),
-    once("--label-separator", metavar="TEXT", help="What separates the labels of a list in one cell."),
-    once("--padding", metavar="LABEL", help="What fills short lists, such as -1. It is left out."),
-    flag("--keep-samples", help="Keep, and save, each row's labels, which some intervals need."),
-    flag("--spans", help="Score whole entities, from CoNLL files or from lists of tags."),
-    once("--scheme", metavar="NAME", help="With --spans, be strict: IOB1, IOB2, IOE1, IOE2, IOBES or BILOU."),
+def _flag_of(option: Option) -> _Decorator:
+    """A flag that is not given has the value None or (), so that `count` applies its default."""
+    assert option.help
+    dashed = option.keyword.replace("_", "-")
+    names = option.flag or (f"--no-{dashed}" if option.default is True else f"--{dashed}"), option.keyword
+    if option.is_switch:
+        return click.option(
+            *names, is_flag=True, flag_value=not option.default, default=None, help=option.help
+        )
+    kind = click.Choice(option.choices, case_sensitive=False) if option.choices else option.flag_type
+    help = option.help if option.default is None else f"{option.help}  [default: {option.default}]"
+    return (repeated if option.repeats else once)(*names, type=kind, metavar=option.metavar, help=help)
+
+
+def counting(*, without: Sequence[str] = ()) -> _Decorator:
+    """The flags for the keywords of `count`, but for those that `scoring` has."""
+    skipped = (*without, *_ALSO_FOR_SCORING)
+    return _group(
+        *(_flag_of(each) for each in _COUNT_OPTIONS.values() if each.help and each.keyword not in skipped)
+    )
+
+
+def as_keywords(values: dict[str, Any]) -> dict[str, Any]:
+    """The flags that were given."""
+    given = {name: value for name, value in values.items() if value is not None and value != ()}
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
+
+
+cluster = once(
+    "--cluster-col", "cluster", metavar="COL", help="Resample whole clusters, such as users, not rows."
 )
 
 scoring = _group(
-    once("--threshold", type=float, help="The least positive score. With --multilabel, by default 0.5."),
-    once("--pos-label", metavar="LABEL", help="The positive one of two classes.  [default: 1]"),
-    repeated("--label", "labels", metavar="LABEL", help="Average over this class. No row is dropped."),
+    *(_flag_of(_COUNT_OPTIONS[keyword]) for keyword in _ALSO_FOR_SCORING),
     repeated("--exclude-label", "exclude_labels", metavar="LABEL", help="Leave this class out of averages."),
     once(
         "--resamples",

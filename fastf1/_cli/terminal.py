@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, NoReturn
 
@@ -48,7 +48,7 @@ def print_result(chunks: Iterable[str]) -> None:
 
 
 @contextmanager
-def plain_warnings() -> Iterator[None]:
+def plain_warnings(reword: Callable[[str], str]) -> Iterator[None]:
     """Shows each warning once, as one line without a place in the code."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
@@ -56,7 +56,7 @@ def plain_warnings() -> Iterator[None]:
             yield
         finally:
             for message in dict.fromkeys(str(warning.message) for warning in caught):
-                tell("warning", message)
+                tell("warning", reword(message))
 
 
 @contextmanager

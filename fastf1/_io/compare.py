@@ -8,6 +8,7 @@ import numpy as np
 from .._counts.resampling import Bootstrap
 from .._counts.single_label.task import LabelTask
 from .._counts.tasks.base import Batch, Total
+from .._counts.tasks.registry import request_for
 from .._decisions.comparison import Comparison, compare_counts, compare_tuples
 from .._engine.encoding import encode
 from .._errors import listing, warn
@@ -15,7 +16,6 @@ from .._inputs.labels import check_same_kind, concatenate, is_among, unite
 from .._metrics.scoring import parse_metric
 from .._progress import progress
 from .._tables.inference import label_like
-from .._tables.request import Request
 from .._types import Array, Data, Label
 from .rows import AnySource, open_sources, over_rows
 from .tasks import task_for
@@ -36,7 +36,7 @@ def compare_tables(
 ) -> tuple[Comparison, int]:
     """The comparison, and the number of rows. `options` are those of `count`."""
     bootstrap, scoring = Bootstrap(0.95, n_resamples, 0), parse_metric(metric)
-    request = Request(apart=True, **options)
+    request = request_for(truth=truth, **options)
     if (request.scores or request.top_k) and not request.multilabel:
         raise ValueError(
             "compare takes labels, sets of labels or tag sequences. Turn scores into labels first. For a "
@@ -45,7 +45,7 @@ def compare_tables(
         )
     # Without clusters, only rows of one weight are interchangeable.
     by = cluster if request.has_lists else cluster or request.weight
-    request = Request(apart=True, by=by, keep_samples=request.has_lists or None, **options)
+    request = request.replace(by=by, keep_samples=request.has_lists or None)
     with progress("Counting") as work:
         sources = open_sources([truth, a, b], request, work)
         task = task_for(request, sources)

@@ -1,158 +1,29 @@
-"""`count`, the one way from tables of any kind to counts."""
+"""`count`, the one way from tables of any kind to counts. Type checkers read count.pyi instead."""
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, overload
+from typing import TYPE_CHECKING, Any
 
-from .._counts.grouped import GroupedCounts
-from .._counts.multilabel.counts import MultilabelCounts
-from .._counts.ranks.counts import RankCounts
-from .._counts.single_label.counts import Counts
-from .._counts.spans.counts import SpanCounts
-from .._counts.thresholds.counts import ThresholdCounts
-from .._types import Data, Label
+from .._counts.tasks.registry import COUNT_TYPES, request_for
+from .._tables.options import PRED, TRUE
+from .._tables.request import options_of
+from .._types import Data
+from .rows import count_tables
 
 if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-Names: TypeAlias = str | Sequence[str]
-AnyCounts: TypeAlias = Counts | MultilabelCounts | ThresholdCounts | RankCounts | SpanCounts
+    from .._counts.saving import AnyCounts
 
 
-class _Options(TypedDict, total=False):
-    """The keywords that have no bearing on the type of the result."""
-
-    labels: Data
-    ignore: Data
-    pairs: bool
-    header: bool
-    truth: Data
-    on: Names | None
-    missing: Literal["stop", "drop"]
-    missing_as: Label
-    extra: Literal["stop", "drop"]
-    repeated: Literal["stop", "first", "last"]
-    label_columns: Names | None
-    label_separator: str | None
-    threshold: float | None
-    classes: Data
-    pos_label: Label
-    decimals: int | None
-    scheme: str | None
-    keep_samples: bool | None
-    exact_labels: bool
-    by_position: bool
-    flatten: bool
-    padding: Label
-
-
-# fmt: off
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., by: None = ..., *,
-    multilabel: Literal[False] = ..., scores: Literal[False] = ..., top_k: None = ...,
-    spans: Literal[False] = ..., **options: Unpack[_Options]
-) -> Counts: ...
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., *, by: Names,
-    multilabel: Literal[False] = ..., scores: Literal[False] = ..., top_k: None = ...,
-    spans: Literal[False] = ..., **options: Unpack[_Options]
-) -> GroupedCounts[Counts]: ...
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., by: None = ..., *,
-    multilabel: Literal[True], scores: bool = ..., top_k: int | None = ..., **options: Unpack[_Options]
-) -> MultilabelCounts: ...
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., *, by: Names,
-    multilabel: Literal[True], scores: bool = ..., top_k: int | None = ..., **options: Unpack[_Options]
-) -> GroupedCounts[MultilabelCounts]: ...
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., by: None = ..., *, top_k: int,
-    scores: bool = ..., **options: Unpack[_Options]
-) -> RankCounts: ...
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., *, by: Names, top_k: int,
-    scores: bool = ..., **options: Unpack[_Options]
-) -> GroupedCounts[RankCounts]: ...
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., by: None = ..., *,
-    spans: Literal[True], **options: Unpack[_Options]
-) -> SpanCounts: ...
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., *, by: Names,
-    spans: Literal[True], **options: Unpack[_Options]
-) -> GroupedCounts[SpanCounts]: ...
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., by: None = ..., *,
-    scores: Literal[True], **options: Unpack[_Options]
-) -> ThresholdCounts | Counts: ...
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., *, by: Names,
-    scores: Literal[True], **options: Unpack[_Options]
-) -> GroupedCounts[ThresholdCounts] | GroupedCounts[Counts]: ...
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., by: None = ..., *,
-    multilabel: bool = ..., scores: bool = ..., top_k: int | None = ..., spans: bool = ...,
-    **options: Unpack[_Options]
-) -> AnyCounts: ...
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., by: Names = ..., *,
-    multilabel: bool = ..., scores: bool = ..., top_k: int | None = ..., spans: bool = ...,
-    **options: Unpack[_Options]
-) -> GroupedCounts[Any]: ...
-@overload
-def count(
-    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., by: Names | None = ..., *,
-    multilabel: bool = ..., scores: bool = ..., top_k: int | None = ..., spans: bool = ...,
-    **options: Unpack[_Options]
-) -> AnyCounts | GroupedCounts[Any]: ...
-# fmt: on
 def count(
     table: Data,
-    true: str = "y_true",
-    pred: str = "y_pred",
+    true: str = TRUE.default,
+    pred: str = PRED.default,
     weight: str | None = None,
-    by: Names | None = None,
-    *,
-    ignore: Data = None,
-    pairs: bool = True,
-    labels: Data = None,
-    header: bool = True,
-    truth: Data = None,
-    on: Names | None = None,
-    missing: Literal["stop", "drop"] = "stop",
-    missing_as: Label = None,
-    extra: Literal["stop", "drop"] = "stop",
-    repeated: Literal["stop", "first", "last"] = "stop",
-    multilabel: bool = False,
-    label_columns: Names | None = None,
-    label_separator: str | None = None,
-    scores: bool = False,
-    threshold: float | None = None,
-    classes: Data = None,
-    pos_label: Label = 1,
-    decimals: int | None = None,
-    top_k: int | None = None,
-    spans: bool = False,
-    scheme: str | None = None,
-    keep_samples: bool | None = None,
-    exact_labels: bool = False,
-    by_position: bool = False,
-    flatten: bool = False,
-    padding: Label = None,
-) -> AnyCounts | GroupedCounts[Any]:
+    by: str | Sequence[str] | None = None,
+    **options: Any,
+) -> AnyCounts:
     """Count the true and the predicted labels in files or in a data frame.
 
     Files and streams are read a batch at a time, and a join spills to the temporary folder, so tables may
@@ -236,11 +107,19 @@ def count(
     >>> fastf1.count(guesses, truth=truth, on="id", multilabel=True).f1("micro")
     0.8
     """
-    options = {name: value for name, value in locals().items() if name not in ("table", "truth")}
-    # Imported when used, to keep `import fastf1` quick.
-    from .._tables.request import Request
-    from .rows import count_tables
+    request = request_for(true=true, pred=pred, weight=weight, by=by, **options)
+    return count_tables([options["truth"], table] if request.apart else [table], request)
 
-    return count_tables(
-        [table] if truth is None else [truth, table], Request(apart=truth is not None, **options)
-    )
+
+def _spelled_out(signature: inspect.Signature) -> inspect.Signature:
+    """With each keyword and its default in the place of `**options`, for help() and for completion."""
+    *positional, _ = signature.parameters.values()
+    keywords = [
+        inspect.Parameter(keyword, inspect.Parameter.KEYWORD_ONLY, default=option.default)
+        for keyword, option in options_of(COUNT_TYPES).items()
+        if keyword not in signature.parameters
+    ]
+    return signature.replace(parameters=[*positional, *keywords])
+
+
+count.__signature__ = _spelled_out(inspect.signature(count))

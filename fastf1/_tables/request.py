@@ -1,30 +1,13 @@
-"""The options of `count`, checked before anything is read."""
+"""The arguments of a call of `count`, checked before anything is read."""
 
 from __future__ import annotations
 
-import math
-import numbers
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._errors import invalid_parameter
-from .._kernels.hashing import MAX_COLUMNS
-from .._metrics.options import check_choice, check_count, check_flag
-from .._types import Data, Label
 from .columns import plain_name
-
-_FLAGS = {"label_columns": "--label-column", "classes": "--class"}
-
-
-def _names(option: str, given: Any, most: int | None = None) -> list[str]:
-    """One name of a column, or a list of them, or None for none."""
-    names = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
-    for name in names:
-        if not isinstance(name, str):
-            raise invalid_parameter(option, name, "the name of a column, as a string")
-    if given is not None and not 0 < len(set(names)) == len(names) <= (most or len(names)):
-        raise invalid_parameter(option, given, f"1 {f'to {most}' if most else 'or more'} different columns")
-    return names
+from .options import COMMON, Option, as_names
 
 
 class Policy(NamedTuple):
@@ -36,57 +19,78 @@ class Policy(NamedTuple):
     repeated: str = "stop"
 
 
-@dataclass(frozen=True, eq=False)
+class CountType(NamedTuple):
+    """How `count` reaches a type of counts."""
+
+    selector: Option | None  # the option that asks for it; the default type has none
+    options: Sequence[Option]  # the others that it takes, beside the common ones
+    load_task: Callable[[], Any]  # imports the class of its task, which may need PyArrow
+
+    @property
+    def accepted(self) -> dict[str, Option]:
+        selectors = [self.selector] if self.selector else []
+        return {option.keyword: option for option in (*COMMON, *selectors, *self.options)}
+
+
+def options_of(count_types: Sequence[CountType]) -> dict[str, Option]:
+    return {keyword: option for each in count_types for keyword, option in each.accepted.items()}
+
+
 class Request:
-    """The arguments of `count` but the tables. `apart` says that the truth lies in a table of its own."""
+    """Every keyword is an attribute, but for `truth`: a request travels to workers, so it holds no table.
 
-    true: str = "y_true"
-    pred: str = "y_pred"
-    weight: str | None = None
-    by: Any = None
-    labels: Data = None
-    ignore: Data = None
-    pairs: bool = True
-    header: bool = True
-    apart: bool = False
-    on: Any = None
-    missing: str = "stop"
-    missing_as: Any = None
-    extra: str = "stop"
-    repeated: str = "stop"
-    multilabel: bool = False
-    label_columns: Any = None
-    label_separator: str | None = None
-    scores: bool = False
-    threshold: float | None = None
-    classes: Data = None
-    pos_label: Label = 1
-    decimals: int | None = None
-    top_k: int | None = None
-    spans: bool = False
-    scheme: Any = None
-    keep_samples: bool | None = None
-    exact_labels: bool = False
-    by_position: bool = False
-    flatten: bool = False
-    padding: Label = None
+    `apart` says that there was one.
+    """
 
-    def __post_init__(self) -> None:
-        self._check_values()
-        self._check_pairing()
-        self._check_kind()
+    def __init__(self, keywords: Mapping[str, Any], count_types: Sequence[CountType]) -> None:
+        options = options_of(count_types)
+        for keyword, value in keywords.items():
+            if keyword not in options:
+                raise TypeError(f"count() got an unexpected keyword argument {keyword!r}")
+            options[keyword].validate(value)
+        self.given = [keyword for keyword, value in keywords.items() if options[keyword].is_set_by(value)]
+        self.count_type = _choose(count_types, self.given)
+        self._check_combination(count_types, options)
+        values = {keyword: keywords.get(keyword, option.default) for keyword, option in options.items()}
+        self.apart = values.pop("truth") is not None
+        vars(self).update(values)
+        if not self.apart and plain_name(self.true) == plain_name(self.pred):
+            raise ValueError(f"The true and the predicted labels are both {self.true!r}. Name two columns.")
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, keyword: str) -> Any: ...
+
+    def _check_combination(self, count_types: Sequence[CountType], options: Mapping[str, Option]) -> None:
+        selector, accepted = self.count_type.selector, self.count_type.accepted
+        for keyword in self.given:
+            option = accepted.get(keyword)
+            if option is None and selector:
+                raise _conflict(options[keyword], "cannot go with", [selector])
+            if option is None:
+                takers = [each.selector for each in count_types if each.selector and keyword in each.accepted]
+                raise _conflict(options[keyword], "needs", takers)
+            if option.needs and not any(other in self.given for other in option.needs):
+                raise _conflict(option, "needs", [options[other] for other in option.needs])
+            if excluded := [options[other] for other in option.excludes if other in self.given]:
+                raise _conflict(option, "cannot go with", excluded)
+
+    def replace(self, **changes: Any) -> Request:
+        changed = copy(self)
+        vars(changed).update(changes)
+        return changed
 
     @property
     def keys(self) -> list[str]:
-        return _names("by", self.by, MAX_COLUMNS - 2)
+        return as_names(self.by)
 
     @property
     def ids(self) -> list[str]:
-        return _names("on", self.on, MAX_COLUMNS)
+        return as_names(self.on)
 
     @property
     def chosen_columns(self) -> list[str]:
-        return _names("label_columns", self.label_columns)
+        return as_names(self.label_columns)
 
     @property
     def policy(self) -> Policy:
@@ -94,80 +98,16 @@ class Request:
 
     @property
     def has_lists(self) -> bool:
-        return self.multilabel or self.spans or self.top_k is not None
-
-    def _check_values(self) -> None:
-        _names("true", [self.true])
-        _names("pred", [self.pred])
-        _names("weight", None if self.weight is None else [self.weight])
-        _ = self.keys, self.ids, self.chosen_columns
-        for flag in (
-            "pairs",
-            "header",
-            "multilabel",
-            "scores",
-            "spans",
-            "exact_labels",
-            "by_position",
-            "flatten",
-        ):
-            check_flag(flag, getattr(self, flag))
-        check_choice("missing", self.missing, ("stop", "drop"))
-        check_choice("extra", self.extra, ("stop", "drop"))
-        check_choice("repeated", self.repeated, ("stop", "first", "last"))
-        if self.top_k is not None:
-            check_count("top_k", self.top_k, 1)
-        if self.threshold is not None and not (
-            isinstance(self.threshold, numbers.Real) and math.isfinite(self.threshold)
-        ):
-            raise invalid_parameter("threshold", self.threshold, "a finite number (--threshold)")
-        if self.label_separator is not None and not (
-            isinstance(self.label_separator, str) and self.label_separator
-        ):
-            raise invalid_parameter("label_separator", self.label_separator, "some text, such as '|'")
-
-    def _check_pairing(self) -> None:
-        if not self.apart and plain_name(self.true) == plain_name(self.pred):
-            raise ValueError(f"The true and the predicted labels are both {self.true!r}. Name two columns.")
-        self._needs("on", self.apart, "truth")
-        for option in Policy._fields:
-            self._needs(option, self.on is not None, "on")
-        is_blank = isinstance(self.missing_as, str) and not self.missing_as.strip()
-        if self.missing_as is not None and (self.missing == "drop" or is_blank):
-            raise ValueError(
-                "--missing-as needs a label, and cannot go with --missing drop (missing_as= and missing= in "
-                "Python)."
-            )
-
-    def _check_kind(self) -> None:
-        self._needs("threshold", self.multilabel or self.scores, "multilabel", "scores")
-        self._needs("label_columns", self.multilabel or bool(self.top_k), "multilabel", "top_k")
-        self._needs("label_separator", self.has_lists, "multilabel", "top_k", "spans")
-        self._needs("classes", self.multilabel or self.scores or self.spans, "scores", "multilabel", "spans")
-        self._needs("scheme", self.spans, "spans")
-        self._needs("decimals", self.scores, "scores")
-        self._excludes("spans", "multilabel", "scores", "top_k", "pairs")
-        self._excludes("top_k", "threshold", "ignore", "pairs", "decimals")
-        if self.top_k is not None and not self.multilabel:
-            self._excludes("top_k", "labels")
-        self._excludes("multilabel", "ignore", "pairs", "decimals")
-
-    def _is_given(self, option: str) -> bool:
-        value, default = getattr(self, option), getattr(Request, option)
-        return value is not None if default is None else bool(value != default)
-
-    def _needs(self, option: str, is_met: bool, *others: str) -> None:
-        if self._is_given(option) and not is_met:
-            raise ValueError(_in_both_forms(option, "needs", *others))
-
-    def _excludes(self, option: str, *others: str) -> None:
-        for other in others:
-            if self._is_given(option) and self._is_given(other):
-                raise ValueError(_in_both_forms(option, "cannot go with", other))
+        return bool(self.multilabel or self.spans or self.top_k is not None)
 
 
-def _in_both_forms(option: str, relation: str, *others: str) -> str:
-    """A rule about options, as the command spells them and as Python does."""
-    flag, *flags = (_FLAGS.get(name, "--" + name.replace("_", "-")) for name in (option, *others))
-    keywords = ", ".join(f"{name}=" for name in (option, *others))
-    return f"{flag} {relation} {' or '.join(flags)} ({keywords} in Python)."
+def _choose(count_types: Sequence[CountType], given: Sequence[str]) -> CountType:
+    """Of the types that are asked for, the one that takes the others' selectors, as sets take `top_k`."""
+    asked = [each for each in count_types if each.selector and each.selector.keyword in given]
+    candidates = asked or [each for each in count_types if each.selector is None]
+    selectors = {each.selector.keyword for each in asked if each.selector}
+    return max(candidates, key=lambda each: len(selectors & each.accepted.keys()))
+
+
+def _conflict(option: Option, relation: str, others: Sequence[Option]) -> ValueError:
+    return ValueError(f"{option.in_message} {relation} {' or '.join(other.in_message for other in others)}.")

@@ -351,8 +351,8 @@ def test_comparing_sets_of_labels(options):
         (["B-PER", "I-PER"], ["B-PER", "O"], {"spans": True}, "one tag a row"),
         ([[0, 1]], [[0.2, 0.8]], {"scores": True}, "--multilabel"),
         (["a"], ["a b"], {"top_k": 2}, "--label-separator ' '"),
-        ([0], [0], {"threshold": 0.5}, "--threshold needs --multilabel or --scores"),
-        ([0], [0], {"spans": True, "multilabel": True}, "--spans cannot go with --multilabel"),
+        ([0], [0], {"threshold": 0.5}, "`threshold=` needs `multilabel=True` or `scores=True`"),
+        ([0], [0], {"spans": True, "multilabel": True}, "`spans=True` cannot go with `multilabel=True`"),
     ],
 )
 def test_refusals(true, pred, options, message):

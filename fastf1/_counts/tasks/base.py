@@ -139,7 +139,7 @@ class Task(ABC):
         if not source.is_files or source.has(name):
             return name
         free, may_be_unnamed = self.free_columns(source), self.request.spans or not self.request.header
-        if not (may_be_unnamed and name == getattr(Request, side) and all(map(str.isdecimal, free))):
+        if not (may_be_unnamed and side not in self.request.given and all(map(str.isdecimal, free))):
             is_list = len(source.names) == 1 and not self.request.apart
             raise ValueError(
                 f"{source.title} has no column {name!r}. Its columns are: "

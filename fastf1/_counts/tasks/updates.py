@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from copy import copy
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,7 +29,7 @@ class UpdateTask(Task):
 
     def without_keys_and_weights(self) -> "UpdateTask":
         plain = copy(self)
-        plain.keys, plain.request = [], replace(self.request, by=None, weight=None)
+        plain.keys, plain.request = [], self.request.replace(by=None, weight=None)
         return plain
 
     def update(

@@ -1,0 +1,30 @@
+"""The options of `count` for several labels a row."""
+
+from dataclasses import replace
+
+from ..._tables.options import CLASSES, LABEL_COLUMNS, LABEL_SEPARATOR, LABELS, PADDING, THRESHOLD, Option
+from ..._tables.request import CountType
+from ..ranks.options import TOP_K
+from ..thresholds.options import SCORES
+
+
+def _load_task() -> type:
+    from .task import MultilabelTask
+
+    return MultilabelTask
+
+
+MULTILABEL = CountType(
+    Option("multilabel", "Several labels a row: one column a label, lists, or a .npy matrix.", False),
+    [
+        LABELS,
+        CLASSES,
+        LABEL_COLUMNS,
+        LABEL_SEPARATOR,
+        PADDING,
+        SCORES,
+        THRESHOLD,
+        replace(TOP_K, excludes=("threshold",)),
+    ],
+    _load_task,
+)

@@ -1,0 +1,28 @@
+"""The options of `count` for rankings."""
+
+from dataclasses import replace
+
+from ..._metrics.options import check_count
+from ..._tables.options import CLASSES, LABEL_COLUMNS, LABEL_SEPARATOR, PADDING, Option
+from ..._tables.request import CountType
+from ..thresholds.options import SCORES
+
+
+def _check_top_k(keyword: str, value: object) -> None:
+    check_count(keyword, value, 1)
+
+
+TOP_K = Option(
+    "top_k", "Score the first K labels of rankings.", check=_check_top_k, metavar="K", flag_type=int
+)
+
+
+def _load_task() -> type:
+    from .task import RankTask
+
+    return RankTask
+
+
+RANKS = CountType(
+    TOP_K, [SCORES, replace(CLASSES, needs=("scores",)), LABEL_COLUMNS, LABEL_SEPARATOR, PADDING], _load_task
+)

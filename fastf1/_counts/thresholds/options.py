@@ -1,0 +1,19 @@
+"""The options of `count` for scores."""
+
+from ..._tables.options import CLASSES, THRESHOLD, Option
+from ..._tables.request import CountType
+from ..single_label.options import SINGLE_LABEL
+
+SCORES = Option("scores", "The predictions are scores: a number a row, a list a row, or a 2-D .npy.", False)
+DECIMALS = Option(
+    "decimals", "With --scores, round them, which bounds the memory.", metavar="N", flag_type=int
+)
+
+
+def _load_task() -> type:
+    from .task import ScoreTask
+
+    return ScoreTask
+
+
+THRESHOLDS = CountType(SCORES, [*SINGLE_LABEL.options, THRESHOLD, CLASSES, DECIMALS], _load_task)
