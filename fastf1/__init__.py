@@ -21,7 +21,7 @@ from ._version import __version__ as __version__
 _NAMES = {
     "_config": ["show_config"],
     "_counts.single_label.counts": ["Counts"],
-    "_counts.grouped": ["GroupedCounts"],
+    "_counts.grouped.counts": ["GroupedCounts"],
     "_counts.multilabel.counts": ["MultilabelCounts"],
     "_counts.ranks.counts": ["RankCounts"],
     "_counts.resampling": ["Interval"],

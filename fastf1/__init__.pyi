@@ -1,6 +1,6 @@
 from . import seqeval as seqeval
 from ._config import show_config as show_config
-from ._counts.grouped import GroupedCounts as GroupedCounts
+from ._counts.grouped.counts import GroupedCounts as GroupedCounts
 from ._counts.multilabel.counts import MultilabelCounts as MultilabelCounts
 from ._counts.ranks.counts import RankCounts as RankCounts
 from ._counts.resampling import Interval as Interval

@@ -9,7 +9,7 @@ from .._engine.records import counts_of_pairs
 from .._inputs.labels import kind_of, locate, unite
 from .._tables.inference import as_text, whole_numbers
 from .._types import Array
-from .grouped import GroupedCounts
+from .grouped.counts import GroupedCounts
 from .multilabel.counts import MultilabelCounts
 from .single_label.counts import Counts
 from .thresholds.counts import ThresholdCounts

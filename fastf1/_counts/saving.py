@@ -12,7 +12,7 @@ from . import fileformat
 from .fileformat import DamagedError, Fields, Path
 
 if TYPE_CHECKING:
-    from .grouped import GroupedCounts
+    from .grouped.counts import GroupedCounts
     from .multilabel.counts import MultilabelCounts
     from .ranks.counts import RankCounts
     from .single_label.counts import Counts
@@ -64,7 +64,7 @@ class Saveable(PickledByName, ABC):
 
 def _decode(file: IO[bytes], name: str) -> Fields:
     # The fields may name any type, and a type is known once it is imported.
-    from . import grouped  # noqa: F401
+    from .grouped import counts as grouped  # noqa: F401
     from .multilabel import counts as multilabel  # noqa: F401
     from .ranks import counts as ranks  # noqa: F401
     from .single_label import counts  # noqa: F401

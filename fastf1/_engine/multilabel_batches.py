@@ -33,11 +33,11 @@ from .._inputs.label_lists import LabelLists, as_label_lists, warn_of_other_layo
 from .._inputs.labels import NO_LABELS, check_same_kind, kind_of, locate
 from .._inputs.scores import Scores
 from .._types import Array, Data
-from .backlog import MOST_WEIGHT
 from .by_sample import Bits, sets_of_bits, table_by_sample, with_samples
 from .label_sets import as_sets, rank_labels
 from .multilabel import count_cells, count_sets
 from .records import ClassCounts
+from .small_batches import MOST_WEIGHT
 
 # Sizes are in labels of a list. So many cells of a dense matrix cost about as much as one.
 CELLS_A_LABEL = 8

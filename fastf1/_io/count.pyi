@@ -3,7 +3,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, overload
 
 from typing_extensions import Unpack
 
-from .._counts.grouped import GroupedCounts
+from .._counts.grouped.counts import GroupedCounts
 from .._counts.multilabel.counts import MultilabelCounts
 from .._counts.ranks.counts import RankCounts
 from .._counts.single_label.counts import Counts

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from .._counts.classwise import ClasswiseCounts
-from .._counts.grouped import GroupedCounts
+from .._counts.grouped.counts import GroupedCounts
 from .._counts.multilabel.counts import MultilabelCounts
 from .._counts.ranks.counts import RankCounts
 from .._counts.resampling import Interval

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._counts.group_list import runs_of_keys
+from .._counts.grouped.store import runs_of_keys
 from .._counts.ranks.counts import RankCounts
 from .._counts.resampling import Interval
 from .._counts.spans.counts import SpanCounts

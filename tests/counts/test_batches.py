@@ -12,7 +12,7 @@ import pytest
 from plain import cells, cells_of, classes, classes_of, noisy_labels
 
 from fastf1 import Counts
-from fastf1._engine import backlog, pairs, records
+from fastf1._engine import pairs, records, small_batches
 
 FORMS = {
     "int64": lambda labels: labels,
@@ -31,7 +31,7 @@ FORMS = {
 
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
-    monkeypatch.setattr(backlog, "MOST_WAITING_ROWS", 700)
+    monkeypatch.setattr(small_batches, "MOST_WAITING_ROWS", 700)
     monkeypatch.setattr(records, "MOST_LOOSE_CELLS", 2000)
 
 

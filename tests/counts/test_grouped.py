@@ -10,7 +10,7 @@ from plain import noisy_indicators, noisy_labels
 from sklearn import metrics
 
 import fastf1
-from fastf1._counts.group_list import split_rows
+from fastf1._counts.grouped.store import split_rows
 from fastf1._counts.resampling import Bootstrap
 from fastf1._inputs.containers import as_keys
 
@@ -93,7 +93,7 @@ def test_both_stores_resample_clusters_alike(metric):
 
 
 def test_many_shards_add_up_in_either_store(monkeypatch):
-    monkeypatch.setattr("fastf1._counts.grouped.MOST_WAITING", 10_000)
+    monkeypatch.setattr("fastf1._counts.grouped.counts.MOST_WAITING", 10_000)
     frame = frame_of(3000, 4, 500)
     shards = [fastf1.count(frame[start : start + 50], by=["site", "user"]) for start in range(0, 3050, 50)]
     whole = fastf1.count(frame, by="site").scores(AVERAGES)

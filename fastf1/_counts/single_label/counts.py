@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
-from ..._engine.backlog import Backlog, Batch, checked_batch, plain_batch
 from ..._engine.pairs import count_pairs
 from ..._engine.records import (
     ClassCounts,
@@ -19,6 +18,7 @@ from ..._engine.records import (
     no_counts,
     pair_table,
 )
+from ..._engine.small_batches import Backlog, Batch, checked_batch, plain_batch
 from ..._engine.tuples import tuples_of_totals
 from ..._errors import require, warn
 from ..._inputs.column import Column

@@ -16,7 +16,7 @@ from ..._metrics.scoring import Scoring, check_single_label
 from ..._types import Array
 from ..draws import Statistic
 from ..fileformat import Fields, ensure, labels_field, numbers_field
-from ..group_list import KEY_KINDS, ClassChoice, GroupList
+from ..grouped.store import KEY_KINDS, ClassChoice, GroupList
 from ..resampling import Bootstrap, Interval
 from .counts import Counts
 from .group_scores import GroupScorer, entries_of

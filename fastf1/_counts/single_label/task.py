@@ -13,7 +13,7 @@ from ..._tables.inference import as_text, infer_labels
 from ..._tables.request import Request
 from ..._tables.words import Coded, KeyWords, Words
 from ..._types import Data
-from ..grouped import GroupedCounts
+from ..grouped.counts import GroupedCounts
 from ..tasks.base import Batch, Field, Schema, Task, Total
 from .counts import Counts
 

@@ -10,8 +10,8 @@ import numpy as np
 from ..._inputs.labels import NO_LABELS
 from ..._tables.arrow import from_numpy
 from ..._types import Array, Data
-from ..group_list import split_rows
-from ..grouped import GroupedCounts
+from ..grouped.counts import GroupedCounts
+from ..grouped.store import split_rows
 from .base import Batch, Task, Total
 
 

@@ -8,24 +8,24 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from .._engine.records import ContingencyTable
-from .._engine.threads import in_threads
-from .._errors import UndefinedMetricWarning, invalid_parameter, listing, warn
-from .._metrics.scoring import DEFAULT_POS_LABEL, OneAverage, Scoring, check_one_number, parse_metric
-from .._progress import progress
-from .._types import Array, Data, Label, ZeroDivision
-from .base import AbstractCounts
-from .fileformat import Fields, ensure, value_field
-from .group_list import ClassChoice, GroupList, runs_of_keys
-from .resampling import LEAST_CLASS_ROWS, Bootstrap, Interval
-from .saving import Saveable
-from .single_label.counts import Counts
-from .single_label.groups import GroupTable
+from ..._engine.records import ContingencyTable
+from ..._engine.threads import in_threads
+from ..._errors import UndefinedMetricWarning, invalid_parameter, listing, warn
+from ..._metrics.scoring import DEFAULT_POS_LABEL, OneAverage, Scoring, check_one_number, parse_metric
+from ..._progress import progress
+from ..._types import Array, Data, Label, ZeroDivision
+from ..base import AbstractCounts
+from ..fileformat import Fields, ensure, value_field
+from ..resampling import LEAST_CLASS_ROWS, Bootstrap, Interval
+from ..saving import Saveable
+from ..single_label.counts import Counts
+from ..single_label.groups import GroupTable
+from .store import ClassChoice, GroupList, runs_of_keys
 
 if TYPE_CHECKING:
     import typing_extensions
 
-    from .thresholds.counts import ThresholdCounts
+    from ..thresholds.counts import ThresholdCounts
 
     _Counts = typing_extensions.TypeVar("_Counts", bound=AbstractCounts[Any], default=Counts)
 else:

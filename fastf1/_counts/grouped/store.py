@@ -11,20 +11,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._engine.encoding import encode
-from .._engine.records import sum_duplicates
-from .._inputs.column import Column
-from .._inputs.labels import check_same_kind, concatenate, is_among, unite
-from .._metrics.options import check_choice
-from .._metrics.scoring import Scoring
-from .._progress import progress
-from .._types import Array, Data
-from .base import AbstractCounts
-from .classwise import ClasswiseCounts, distinct_labels
-from .clusters import interval_of_clusters
-from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
-from .resampling import Bootstrap, Interval
-from .saving import Saveable
+from ..._engine.encoding import encode
+from ..._engine.records import sum_duplicates
+from ..._inputs.column import Column
+from ..._inputs.labels import check_same_kind, concatenate, is_among, unite
+from ..._metrics.options import check_choice
+from ..._metrics.scoring import Scoring
+from ..._progress import progress
+from ..._types import Array, Data
+from ..base import AbstractCounts
+from ..classwise import ClasswiseCounts, distinct_labels
+from ..clusters import interval_of_clusters
+from ..fileformat import Fields, ensure, labels_field, numbers_field, value_field
+from ..resampling import Bootstrap, Interval
+from ..saving import Saveable
 
 KEY_KINDS = "biufmMO"
 GROUP_SIZE = 64  # merging a group costs about as much as merging this many cells

@@ -1,0 +1,1 @@
+"""GroupedCounts: counts of any type, for each value of some key columns."""
