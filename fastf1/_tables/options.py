@@ -13,6 +13,7 @@ from typing import Any
 from .._errors import invalid_parameter
 from .._kernels.hashing import MAX_COLUMNS
 from .._metrics.options import check_choice, check_flag
+from .._metrics.scoring import DEFAULT_POS_LABEL
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ COMMON = (
     ),
     Option("header", "The files have no header. Their columns are named 1, 2, 3 and so on.", True),
     Option("exact_labels", "Compare labels as they are typed, and take none for a mistake.", False),
-    Option("pos_label", "The positive one of two classes.", 1, metavar="LABEL"),
+    Option("pos_label", "The positive one of two classes.", DEFAULT_POS_LABEL, metavar="LABEL"),
     Option("keep_samples", "Keep, and save, each row's labels, which some intervals need.", flag_type=bool),
     Option(
         "truth", "Take the true labels from here: a table, .npy, or one a line.", metavar="FILE", repeats=True

@@ -25,6 +25,8 @@ class CountType(NamedTuple):
     selector: Option | None  # the option that asks for it; the default type has none
     options: Sequence[Option]  # the others that it takes, beside the common ones
     load_task: Callable[[], Any]  # imports the class of its task, which may need PyArrow
+    reads_lists: bool = False  # a cell may hold a list, and a 2-D array has one row a sample
+    reads_sentences: bool = False  # a row is a sentence, and plain text is CoNLL
 
     @property
     def accepted(self) -> dict[str, Option]:
@@ -95,6 +97,14 @@ class Request:
     @property
     def policy(self) -> Policy:
         return Policy(self.missing, self.missing_as, self.extra, self.repeated)
+
+    @property
+    def reads_lists(self) -> bool:
+        return self.count_type.reads_lists
+
+    @property
+    def reads_sentences(self) -> bool:
+        return self.count_type.reads_sentences
 
     @property
     def has_lists(self) -> bool:

@@ -27,4 +27,5 @@ MULTILABEL = CountType(
         replace(TOP_K, excludes=("threshold",)),
     ],
     _load_task,
+    reads_lists=True,
 )

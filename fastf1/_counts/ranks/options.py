@@ -24,5 +24,8 @@ def _load_task() -> type:
 
 
 RANKS = CountType(
-    TOP_K, [SCORES, replace(CLASSES, needs=("scores",)), LABEL_COLUMNS, LABEL_SEPARATOR, PADDING], _load_task
+    TOP_K,
+    [SCORES, replace(CLASSES, needs=("scores",)), LABEL_COLUMNS, LABEL_SEPARATOR, PADDING],
+    _load_task,
+    reads_lists=True,
 )

@@ -16,4 +16,6 @@ SPANS = CountType(
     Option("spans", "Score whole entities, from CoNLL files or from lists of tags.", False),
     [SCHEME, IGNORE, LABELS, CLASSES, LABEL_SEPARATOR],
     _load_task,
+    reads_lists=True,
+    reads_sentences=True,
 )

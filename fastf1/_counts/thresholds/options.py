@@ -16,4 +16,6 @@ def _load_task() -> type:
     return ScoreTask
 
 
-THRESHOLDS = CountType(SCORES, [*SINGLE_LABEL.options, THRESHOLD, CLASSES, DECIMALS], _load_task)
+THRESHOLDS = CountType(
+    SCORES, [*SINGLE_LABEL.options, THRESHOLD, CLASSES, DECIMALS], _load_task, reads_lists=True
+)
