@@ -17,7 +17,8 @@ from .._metrics.scoring import parse_metric
 from .._progress import progress
 from .._tables.inference import label_like
 from .._types import Array, Data, Label
-from .rows import AnySource, open_sources, over_rows
+from .opening import AnySource, open_sources
+from .rows import over_rows
 from .tasks import task_for
 
 

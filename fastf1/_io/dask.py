@@ -12,9 +12,10 @@ from .._inputs.containers import check_same_shape, is_instance
 from .._tables.columns import own_names
 from .._tables.request import Request
 from .._types import Data
+from .batches import read
 from .frames import Frame
 from .join.audit import Findings, audit
-from .rows import open_frame, read
+from .opening import open_frame
 from .tasks import task_for
 
 FAN_IN = 8
@@ -63,9 +64,7 @@ class _Steps:
 
     def count(self, table: Data, place: str) -> _Part:
         task, source = self.task, open_frame(table, self.task.request, place=place)
-        return Total.of(
-            read(source, task.fields[0], task.request, lambda batch: task.count(batch, place))
-        ), []
+        return Total.of(read(source, task.fields[0], task, lambda batch: task.count(batch, place))), []
 
     def count_chunks(self, place: str, *chunks: Any) -> _Part:
         return self.count(dict(zip(self.columns[0], chunks, strict=True)), place)
@@ -80,7 +79,7 @@ class _Steps:
         fields = dict(zip(request.ids, id_fields(self.task), strict=True))
         hashes = [
             np.empty(0, np.uint64),
-            *read(source, fields, request, lambda ids: hashes_of([*ids.values()])),
+            *read(source, fields, self.task, lambda ids: hashes_of([*ids.values()])),
         ]
         return frame.assign(**{_HASH: np.concatenate(hashes), _ORDER: (number << 40) + np.arange(len(frame))})
 

@@ -15,11 +15,12 @@ from .._errors import RowError
 from .._inputs.labels import rows_from
 from .._tables.arrow import ArrowColumn, Table, filled, is_list, is_text, strings, table_of, value_type
 from .._tables.columns import plain_name
+from .batches import read
 from .frames import Frame
 from .join.aligned import OutOfOrder, UnequalLengths, by_position, in_same_order
 from .join.hashed import Side, on_ids
 from .join.ids import as_ids
-from .rows import AnySource, read
+from .opening import AnySource
 
 _Result = TypeVar("_Result")
 
@@ -91,7 +92,7 @@ def id_fields(task: Task) -> list[Field]:
 
 def side_of(source: AnySource, task: Task, index: int, ids: Sequence[Field]) -> Side:
     fields = {f"id{number}": field for number, field in enumerate(ids)} | task.fields[index]
-    return Side(source.title, read(source, fields, task.request, table_of))
+    return Side(source.title, read(source, fields, task, table_of))
 
 
 def completed(table: Table, task: Task) -> Batch:
