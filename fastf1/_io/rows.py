@@ -24,7 +24,7 @@ _Result = TypeVar("_Result")
 def count_tables(tables: Sequence[Data], request: Request) -> Any:
     """`tables` is one table with both sides, or the truth and then the predictions."""
     if any(is_instance(table, "pyspark.sql", "DataFrame") for table in tables):
-        from .spark import count_spark
+        from .spark.count import count_spark
 
         return count_spark(tables, request)
     if any(map(_is_dask, tables)):

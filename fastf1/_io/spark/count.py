@@ -10,16 +10,16 @@ import numpy as np
 from pyspark.sql import DataFrame, types
 from pyspark.sql import functions as sql
 
-from .._counts.tasks.base import Task, Total
-from .._engine.tuples import tuples_of_totals
-from .._errors import LabelError
-from .._inputs.containers import as_column, as_keys
-from .._tables.columns import own_names
-from .._tables.request import Policy, Request
-from .._types import Data
-from .frames import Frame
-from .join.audit import EXAMPLES, Findings, Ids, audit
-from .tasks import task_for
+from ..._counts.tasks.base import Task, Total
+from ..._engine.tuples import tuples_of_totals
+from ..._errors import LabelError
+from ..._inputs.containers import as_column, as_keys
+from ..._tables.columns import own_names
+from ..._tables.request import Policy, Request
+from ..._types import Data
+from ..frames import Frame
+from ..join.audit import EXAMPLES, Findings, Ids, audit
+from ..tasks import task_for
 
 _TITLES = ["The truth", "The table"]
 _INTEGERS = types.ByteType | types.ShortType | types.IntegerType | types.LongType
