@@ -1,0 +1,207 @@
+/* Log loss, squared error and calibration bins of a block of rows, in doubles. */
+#ifndef FASTF1_LOSSES_H
+#define FASTF1_LOSSES_H
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "floats.h"
+#include "vectors.h"
+
+/* LOSS_ROWS is the most rows in a block. FACTORS likelihoods of at least MIN_EPSILON have a normal product. */
+enum { LOSS_ROWS = 512, FACTORS = 16, SUM_LANES = 8 };
+#define MIN_EPSILON 1e-19
+
+typedef struct {
+    double weight, log_loss, squared_error;
+} Losses;
+
+/* Of each row: the probability of what came true, and the squared error. */
+typedef struct {
+    double likelihoods[LOSS_ROWS], errors[LOSS_ROWS];
+} Terms;
+
+/* Of each row of a matrix: the sum of its probabilities, and of their squares. */
+typedef struct {
+    double sums[LOSS_ROWS], squares[LOSS_ROWS];
+} RowSums;
+
+INLINED uint64_t bits_of_double(double value) { return load64(&value); }
+
+INLINED double double_of_bits(uint64_t bits) {
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Not 0 unless p lies from 0 to 1. SSE2 cannot turn a comparison of doubles into an integer. */
+INLINED uint64_t is_outside(double p) {
+    double variance = p * (1 - p);
+    return bits_of_double(fabs(variance) - variance);
+}
+
+/* The logarithm of a positive normal number, to a few ulps. Unlike libm's, a loop of these is vectorised.
+   With x = m 2^e, m within a factor of sqrt(2) of 1, and s = (m - 1) / (m + 1), log m is 2 atanh s. */
+INLINED double logarithm(double x) {
+    const uint64_t one = UINT64_C(1023) << 52, root_of_half = UINT64_C(0x3FE6A09E667F3BCD);
+    uint64_t shifted = bits_of_double(x) + (one - root_of_half);
+    double e = double_of_bits(shifted >> 52 | UINT64_C(1075) << 52) - (4503599627370496.0 + 1023);
+    double m = double_of_bits((shifted << 12 >> 12) + root_of_half);
+    double s = (m - 1) / (m + 1), z = s * s, z2 = z * z;
+    double even = 2 + z2 * (2.0 / 5 + z2 * (2.0 / 9 + z2 * (2.0 / 13 + z2 * (2.0 / 17))));
+    double odd = 2.0 / 3 + z2 * (2.0 / 7 + z2 * (2.0 / 11 + z2 * (2.0 / 15 + z2 * (2.0 / 19))));
+    return e * 0.6931471805599453 + s * (even + z * odd);
+}
+
+/* A compiler may not reorder a sum of doubles, so the lanes are spelled out. */
+INLINED double sum_of(const double *values, ptrdiff_t n) {
+    double lanes[SUM_LANES] = {0}, total = 0;
+    ptrdiff_t i = 0;
+    for (; i + SUM_LANES <= n; i += SUM_LANES) {
+        KEEP_LOOP
+        for (int lane = 0; lane < SUM_LANES; lane++) lanes[lane] += values[i + lane];
+    }
+    for (; i < n; i++) total += values[i];
+    for (int lane = 0; lane < SUM_LANES; lane++) total += lanes[lane];
+    return total;
+}
+
+INLINED double clipped(double value, double low, double high) {
+    value = value > low ? value : low;
+    return value < high ? value : high;
+}
+
+/* Adds the terms of n rows, and overwrites them. Without weights, one logarithm serves a product of many. */
+INLINED void add_terms(Terms *__restrict terms, const double *__restrict weights, ptrdiff_t n,
+                       double epsilon, Losses *losses) {
+    double *likelihoods = terms->likelihoods, logs[LOSS_ROWS];
+    ptrdiff_t n_products = weights ? 0 : n / FACTORS, n_logs = n_products;
+    for (ptrdiff_t i = 0; i < n; i++) likelihoods[i] = clipped(likelihoods[i], epsilon, 1 - epsilon);
+    for (ptrdiff_t i = 0; i < n_products; i++) {
+        double product = 1;
+        for (int factor = 0; factor < FACTORS; factor++) product *= likelihoods[factor * n_products + i];
+        logs[i] = product;
+    }
+    for (ptrdiff_t i = n_products * FACTORS; i < n; i++) logs[n_logs++] = likelihoods[i];
+    for (ptrdiff_t i = 0; i < n_logs; i++) logs[i] = logarithm(logs[i]);
+    if (weights)
+        for (ptrdiff_t i = 0; i < n; i++) logs[i] *= weights[i], terms->errors[i] *= weights[i];
+    losses->weight += weights ? sum_of(weights, n) : (double)n;
+    losses->log_loss -= sum_of(logs, n_logs);
+    losses->squared_error += sum_of(terms->errors, n);
+}
+
+/* Outcomes are 0 or 1. This and the next two return nonzero if they met a value that is no probability. */
+INLINED uint64_t binary_terms(const double *probabilities, const uint32_t *outcomes, ptrdiff_t n,
+                              Terms *__restrict terms) {
+    uint64_t outside = 0;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double p = probabilities[i], y = (int32_t)outcomes[i];
+        outside |= is_outside(p);
+        terms->likelihoods[i] = fabs((1 - y) - p);
+        terms->errors[i] = (p - y) * (p - y);
+    }
+    return outside;
+}
+
+/* Adds one class's probabilities in n rows to their sums. */
+INLINED uint64_t add_class(const double *probabilities, ptrdiff_t n, RowSums *__restrict rows) {
+    uint64_t outside = 0;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double p = probabilities[i];
+        outside |= is_outside(p);
+        rows->sums[i] += p, rows->squares[i] += p * p;
+    }
+    return outside;
+}
+
+/* Adds n classes' probabilities in one row to its sums. */
+INLINED uint64_t add_row(const double *probabilities, ptrdiff_t n, double *sum, double *square) {
+    double sums[SUM_LANES] = {0}, squares[SUM_LANES] = {0};
+    uint64_t lanes_outside[SUM_LANES] = {0}, outside = 0;
+    ptrdiff_t i = 0;
+    for (; i + SUM_LANES <= n; i += SUM_LANES) {
+        KEEP_LOOP
+        for (int lane = 0; lane < SUM_LANES; lane++) {
+            double p = probabilities[i + lane];
+            lanes_outside[lane] |= is_outside(p);
+            sums[lane] += p, squares[lane] += p * p;
+        }
+    }
+    double row_sum = 0, row_square = 0;
+    for (; i < n; i++) {
+        double p = probabilities[i];
+        outside |= is_outside(p);
+        row_sum += p, row_square += p * p;
+    }
+    for (int lane = 0; lane < SUM_LANES; lane++)
+        outside |= lanes_outside[lane], row_sum += sums[lane], row_square += squares[lane];
+    *sum += row_sum, *square += row_square;
+    return outside;
+}
+
+/* Sums n rows of a matrix, along whichever axis fills the vectors. */
+INLINED uint64_t sum_rows(const char *first, ptrdiff_t n, ptrdiff_t n_classes, ptrdiff_t row_stride,
+                          ptrdiff_t class_stride, ScoreKind kind, int avx2, RowSums *rows) {
+    double buffer[LOSS_ROWS];
+    uint64_t outside = 0;
+    for (ptrdiff_t i = 0; i < n; i++) rows->sums[i] = rows->squares[i] = 0;
+    if (n_classes < 3 * SUM_LANES || (n >= SUM_LANES && llabs(row_stride) < llabs(class_stride))) {
+        for (ptrdiff_t j = 0; j < n_classes; j++) {
+            const char *at = first + j * class_stride;
+            outside |= add_class(read_doubles(at, row_stride, n, kind, avx2, buffer), n, rows);
+        }
+        return outside;
+    }
+    for (ptrdiff_t i = 0; i < n; i++) {
+        for (ptrdiff_t j = 0; j < n_classes; j += LOSS_ROWS) {
+            ptrdiff_t size = n_classes - j < LOSS_ROWS ? n_classes - j : LOSS_ROWS;
+            const char *at = first + i * row_stride + j * class_stride;
+            const double *part = read_doubles(at, class_stride, size, kind, avx2, buffer);
+            outside |= add_row(part, size, &rows->sums[i], &rows->squares[i]);
+        }
+    }
+    return outside;
+}
+
+typedef struct {
+    const double *(*read)(const char *, ptrdiff_t, ptrdiff_t, ScoreKind, double *);
+    uint64_t (*binary_terms)(const double *, const uint32_t *, ptrdiff_t, Terms *);
+    uint64_t (*sum_rows)(const char *, ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t, ScoreKind, RowSums *);
+    void (*add_terms)(Terms *, const double *, ptrdiff_t, double, Losses *);
+} LossLoops;
+
+#define LOSS_LOOPS(level, target, avx2)                                                                     \
+    target static const double *read_##level(const char *at, ptrdiff_t stride, ptrdiff_t n, ScoreKind kind, \
+                                             double *buffer) {                                              \
+        return read_doubles(at, stride, n, kind, avx2, buffer);                                             \
+    }                                                                                                       \
+    target static uint64_t binary_terms_##level(const double *p, const uint32_t *y, ptrdiff_t n,            \
+                                                Terms *terms) {                                             \
+        return binary_terms(p, y, n, terms);                                                                \
+    }                                                                                                       \
+    target static uint64_t sum_rows_##level(const char *first, ptrdiff_t n, ptrdiff_t n_classes,            \
+                                            ptrdiff_t row_stride, ptrdiff_t class_stride, ScoreKind kind,   \
+                                            RowSums *rows) {                                                \
+        return sum_rows(first, n, n_classes, row_stride, class_stride, kind, avx2, rows);                   \
+    }                                                                                                       \
+    target static void add_terms_##level(Terms *terms, const double *weights, ptrdiff_t n, double epsilon,  \
+                                         Losses *losses) {                                                  \
+        add_terms(terms, weights, n, epsilon, losses);                                                      \
+    }                                                                                                       \
+    static const LossLoops loss_loops_##level = {read_##level, binary_terms_##level, sum_rows_##level,      \
+                                                 add_terms_##level};
+
+LOSS_LOOPS(baseline, , 0)
+#if HAVE_AVX2
+LOSS_LOOPS(avx2, FLATTENED_AVX2, 1)
+#endif
+
+static inline const LossLoops *loss_loops(int avx2) {
+#if HAVE_AVX2
+    if (avx2) return &loss_loops_avx2;
+#endif
+    return &loss_loops_baseline;
+}
+
+#endif
