@@ -17,11 +17,11 @@ from .._metrics.scoring import Scoring
 from .._progress import Progress
 from .._types import Array
 
-MOST_ROUNDS = 10
-LEAST_GAIN = 1e-12
+MAX_ROUNDS = 10
+MIN_GAIN = 1e-12
 # An offset stops this far past the last row that it turns, unless the next row is nearer than twice that.
 MARGIN = 0.5
-LEAST_NEAR_ROWS = 256
+MIN_NEAR_ROWS = 256
 SAMPLED_ROWS = 2048  # enough to tell how far a step must reach for so many rows
 
 
@@ -62,11 +62,11 @@ class Ascent:
 
     def run(self, shown: Progress) -> Array:
         unchanged = 0
-        for step in range(MOST_ROUNDS * self.width):
+        for step in range(MAX_ROUNDS * self.width):
             unchanged = 1 if self._improve(step % self.width) else unchanged + 1
             shown.advance()
             if unchanged == self.width:
-                shown.advance(MOST_ROUNDS * self.width - step - 1)
+                shown.advance(MAX_ROUNDS * self.width - step - 1)
                 break
         return self.offsets
 
@@ -89,7 +89,7 @@ class Ascent:
         turns = lead - column  # the offset above which each row turns to the target
         without = self._moved(self.counts, own, self.pred[own], rival[own])
 
-        wanted = max(LEAST_NEAR_ROWS, 2 * (len(own) + self.sizes[target]))
+        wanted = max(MIN_NEAR_ROWS, 2 * (len(own) + self.sizes[target]))
         while True:
             reach = max(_about_smallest(turns, wanted), self.offsets[target] + MARGIN)
             near = np.flatnonzero(turns <= reach)
@@ -105,7 +105,7 @@ class Ascent:
         moved = column[near] + offset
         taken = near[(moved > lead[near]) | ((moved == lead[near]) & (target < rival[near]))]
         counts = self._moved(without, taken, rival[taken], np.full(len(taken), target))
-        if not (score := score_of(self.scoring, counts)) > self.score + LEAST_GAIN:
+        if not (score := score_of(self.scoring, counts)) > self.score + MIN_GAIN:
             return False
         rival[taken], lead[taken] = target, column[taken] + offset
         self.offsets[target], self.pred, self.top, self.counts, self.score = (
@@ -149,7 +149,7 @@ def _nearest_best(gains: Array, turns: Array, reach: float, current: float) -> f
     """Of the offsets with the greatest gain, the nearest to the current one."""
     lows, highs = np.concatenate([[-np.inf], turns]), np.concatenate([turns, [reach]])
     gains = np.where(lows == highs, -np.inf, gains)  # no offset separates rows that tie
-    best = np.flatnonzero(gains >= gains.max() - LEAST_GAIN)
+    best = np.flatnonzero(gains >= gains.max() - MIN_GAIN)
     margin = np.minimum((highs[best] - lows[best]) / 2, MARGIN)
     candidates = np.clip(current, lows[best] + margin, highs[best] - margin)
     return float(candidates[np.abs(candidates - current).argmin()])

@@ -12,14 +12,18 @@ from .._engine.encoding import encode
 from .._engine.records import margins
 from .._engine.scored_rows import check_not_negative
 from .._errors import listing
+from .._inputs.alignment import check_row_order, column_names, order_of_names
+from .._inputs.column import Column
 from .._inputs.containers import as_column, check_same_shape
+from .._inputs.labels import is_among
+from .._inputs.predictions import classes_of_columns
 from .._inputs.scores import as_finite_weights, as_probabilities
 from .._metrics.options import check_count, find_classes
 from .._metrics.scoring import Average, parse_metric, single_score
 from .._pickling import PickledByName
 from .._progress import progress
 from .._types import Array, Data, Label
-from .ascent import MOST_ROUNDS, Ascent, score_of
+from .ascent import MAX_ROUNDS, Ascent, score_of
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Offsets(PickledByName):
         Parameters
         ----------
         y_proba : array-like
-            Probabilities, with the columns that were tuned.
+            Probabilities, with the columns that were tuned. Those named after `labels` are matched by name.
 
         Returns
         -------
@@ -74,9 +78,11 @@ class Offsets(PickledByName):
         >>> fastf1.tune_offsets([0, 1] * 10, [[0.9, 0.1], [0.6, 0.4]] * 10).predict([[0.55, 0.45]])
         array([1])
         """
-        logs = _logs(y_proba)
+        columns, logs = column_names(y_proba), _logs(y_proba)
         if logs.shape[1] != len(self.labels):
             raise ValueError(f"y_proba has {logs.shape[1]} columns, but {len(self.labels)} were tuned.")
+        order = order_of_names(columns, tuple(map(str, self.labels)), ("y_proba", "labels"))
+        logs = logs if order is None else logs[:, order]
         return self.labels[(logs + self.offsets).argmax(axis=1)]
 
 
@@ -103,8 +109,8 @@ def tune_offsets(
     metric : str, default "f1_macro"
         "accuracy", "balanced_accuracy", or an average of precision, recall, Jaccard or an F-score.
     labels : array-like, optional
-        The class of each column, as a model's `classes_` gives them. By default they are the sorted labels
-        of y_true, or its integers themselves.
+        The class of each column, as a model's `classes_` gives them. By default they are the columns' names,
+        or else the sorted labels of y_true, or its integers themselves.
     sample_weight : array-like, optional
     folds : int, default 5
     seed : int or None, default 0
@@ -125,18 +131,21 @@ def tune_offsets(
     check_count("folds", folds, 2)
     if seed is not None:
         check_count("seed", seed, 0)
-    logs, column = _logs(y_proba), as_column(y_true, "y_true")
+    check_row_order(y_true=y_true, y_proba=y_proba, sample_weight=sample_weight)
+    columns, logs, column = column_names(y_proba), _logs(y_proba), as_column(y_true, "y_true")
     check_same_shape("y_true", column.shape, "y_proba", logs.shape[:1])
     if len(logs) < folds:
-        raise ValueError(f"{len(logs)} rows are too few for folds={folds}.")
+        raise ValueError(f"{len(logs)} rows are too few for `folds={folds}`.")
     weights = as_finite_weights(sample_weight, len(logs))
     check_not_negative(weights)
     seen, (codes,) = encode([column])
+    if columns:
+        labels = _labels_of_named_columns(columns, labels, column, seen)
     names = _names_of_columns(seen, labels, logs.shape[1])
     order = np.argsort(names)  # the metric takes its classes sorted
     true = find_classes(names[order], seen, "y_true")
     if np.any(true < 0):
-        raise ValueError(f"y_true holds {listing(seen[true < 0])}, which labels does not name.")
+        raise ValueError(f"y_true holds {listing(seen[true < 0])}, which `labels=` does not name.")
     logs, true, place = logs.take(order, axis=1), true[codes], np.argsort(order)
     weights = np.ones(len(logs)) if weights is None else weights
     scoring = single_score(parse_metric(metric, average, pos_label)).over(names[order])
@@ -146,7 +155,7 @@ def tune_offsets(
         return place[(logs[rows] + offsets).take(place, axis=1).argmax(axis=1)]
 
     everything, held_out, fold = slice(None), np.empty(len(logs), np.intp), _deal(true, folds, seed)
-    with progress("Tuning", (folds + 1) * MOST_ROUNDS * len(names)) as shown:
+    with progress("Tuning", (folds + 1) * MAX_ROUNDS * len(names)) as shown:
 
         def tune(rows: Any) -> Array:
             return Ascent(logs[rows], true[rows], weights[rows], scoring).run(shown)
@@ -164,6 +173,15 @@ def _logs(y_proba: Data) -> Array:
         return np.log(as_probabilities(y_proba), dtype=np.float64)
 
 
+def _labels_of_named_columns(columns: tuple[str, ...], labels: Data, true: Column, seen: Array) -> Data:
+    """Where the columns are not named after the classes, as with p0 and p1, they go by position."""
+    named = classes_of_columns(columns, labels, true, "labels")
+    if labels is not None or (named is not None and is_among(seen, named).all()):
+        return named
+    order = order_of_names(tuple(map(str, seen)), columns, ("the sorted labels", "y_proba"))
+    return None if order is None else seen[order]
+
+
 def _names_of_columns(seen: Array, labels: Data, width: int) -> Array:
     names = seen if labels is None else distinct_labels(labels, "labels")
     if labels is None and len(seen) < width and seen.dtype.kind == "i" and seen[0] >= 0 and seen[-1] < width:
@@ -171,7 +189,7 @@ def _names_of_columns(seen: Array, labels: Data, width: int) -> Array:
     if len(names) != width:
         raise ValueError(
             f"y_proba has {width} columns for the {len(names)} classes {listing(names)}. "
-            "Pass labels with the class of each column, such as model.classes_."
+            "Pass `labels=` with the class of each column, such as model.classes_."
         )
     return names
 

@@ -8,8 +8,9 @@ from .._counts.thresholds.counts import warn_of_no_positives
 from .._engine.scored_rows import check_not_negative, check_two_classes, classes_of, rows_of_class
 from .._engine.sweep import BinaryCounts, count_binary
 from .._errors import UndefinedMetricWarning, brief, listing, warn
+from .._inputs.alignment import check_row_order, column_names, order_of_names
 from .._inputs.containers import as_column, is_sparse
-from .._inputs.indicators import as_indicators, column_names, columns_of_ones, order_of_names
+from .._inputs.indicators import as_indicators, columns_of_ones
 from .._inputs.scores import as_finite_weights, as_scores
 from .._metrics import formulas
 from .._metrics.options import check_beta, positive_class
@@ -20,6 +21,7 @@ from .._types import Data, Label
 
 def count_two_classes(y_true: Data, y_score: Data, pos_label: Label, sample_weight: Data) -> BinaryCounts:
     """What ThresholdCounts holds of one batch, but for scores of any type, which they keep."""
+    check_row_order(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     true = as_column(y_true, "y_true")
     if true.shape[1:] not in ((), (1,)):
         raise ValueError(f"y_true has shape {true.shape}. Pass one label a sample.")
@@ -79,6 +81,7 @@ def best_threshold(
 
     if pos_label != 1:
         raise ValueError(f"pos_label={brief(pos_label)} has no meaning for a 0/1 matrix. Leave it out.")
+    check_row_order(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     true = as_indicators(y_true, "y_true")
     scores, weights = as_scores(y_score, true.shape), as_finite_weights(sample_weight, true.shape[0])
     check_not_negative(weights)

@@ -9,15 +9,15 @@ from .._inputs.column import Column
 from .._inputs.containers import check_same_shape, is_sparse
 from .._inputs.encoders import INTEGERS
 from .._inputs.indicators import Indicators, Sets, SparseScores, as_indicators
-from .._inputs.label_lists import LabelLists, as_label_lists, warn_of_other_layouts
-from .._inputs.labels import check_same_kind, kind_of, locate
+from .._inputs.label_lists import LabelLists, as_label_lists, check_layout
+from .._inputs.labels import NO_LABELS, check_same_kind, kind_of, locate
 from .._inputs.scores import Scores, readable
 from .._kernels.ranking import rank_dense, rank_sparse
 from .._types import Array, Data
 from .encoding import encode
 
 # Integers serve as column numbers while there are at most so many columns an entry.
-SPARSEST = 4
+MAX_COLUMNS_PER_ENTRY = 4
 # The most ranked columns that are held for a block of dense scores.
 BLOCK_RANKS = 1 << 15
 
@@ -29,11 +29,11 @@ def as_sets(
 
     Only `as_columns` makes sure that these lie from 0 to the width.
     """
-    columns = [side.labels for side in sides]
+    columns, padding = [side.labels for side in sides], NO_LABELS if padding is None else padding
     integers = [array for column in columns if (array := _integers(column)) is not None]
     if len(integers) == len(columns):
         sets = [Sets(side.bounds, array, 0) for side, array in zip(sides, integers, strict=True)]
-        if padding is not None:
+        if len(padding):
             check_same_kind(
                 padding, integers[0] if len(integers[0]) else integers[-1], ("padding", "the data")
             )
@@ -41,12 +41,12 @@ def as_sets(
         if not as_columns:
             return None, sets
         # As an unsigned number, a negative label is too large.
-        width = 1 + max(int(own.indices.view(f"u{own.indices.itemsize}").max(initial=0)) for own in sets)
-        if width <= min(SPARSEST * sum(len(own.indices) for own in sets), 2**31):
-            return None, [own._replace(width=width) for own in sets]
+        width = 1 + max(int(side.indices.view(f"u{side.indices.itemsize}").max(initial=0)) for side in sets)
+        if width <= min(MAX_COLUMNS_PER_ENTRY * sum(len(side.indices) for side in sets), 2**31):
+            return None, [side._replace(width=width) for side in sets]
     labels, codes = encode(columns)
     sets = [Sets(side.bounds, array, max(len(labels), 1)) for side, array in zip(sides, codes, strict=True)]
-    if padding is not None:
+    if len(padding):
         check_same_kind(padding, labels, ("padding", "the data"))
         sets = _without(locate(labels, padding).item(), sets, columns)
     return labels, sets
@@ -97,8 +97,7 @@ def true_columns(
         check_same_kind(classes, labels, ("classes", "y_true"))
         places = locate(classes[order], labels)
         columns = np.where(places < 0, width + np.arange(len(places)), order[places])[sets.indices]
-    advice = f"A 0/1 matrix needs the {width:,} columns of y_score."
-    warn_of_other_layouts({"y_true": lists}, padding is not None, advice)
+    check_layout({"y_true": lists}, padding, f"A 0/1 matrix needs the {width:,} columns of y_score.")
     return sets._replace(indices=columns)
 
 
@@ -107,9 +106,11 @@ def _as_column_numbers(labels: Array, width: int) -> Array:
     if are_numbers and labels.min() >= 0 and labels.max() < width:
         return labels if labels.dtype == np.int32 else labels.astype(np.int64, copy=False)
     strange = labels[(labels < 0) | (labels >= width)][0] if are_numbers else labels[0]
-    advice = "Pass classes= with the label of each column."
+    advice = "Pass `classes=` with the label of each column."
     if are_numbers and strange < 0:
-        advice = f"If it fills short rows, pass padding={strange}. If it marks rows to leave out, drop them."
+        advice = (
+            f"If it fills short rows, pass `padding={strange}`. If it marks rows to leave out, drop them."
+        )
     raise LabelError(
         f"y_true holds {brief(strange)}, but the columns of y_score are the labels 0 to {width - 1}. {advice}"
     )

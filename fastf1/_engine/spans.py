@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
 from .._inputs.column import PACKED_ROWS, Column, aligned_slices, explain_unreadable
 from .._inputs.encoders import INTEGERS, Text
 from .._inputs.labels import NO_LABELS, objects
+from .._inputs.predictions import Predictions
 from .._inputs.sentences import Sentences, as_sentence_weights, check_same_lengths
 from .._inputs.tags import TagCodes, rules_of
 from .._kernels.blocks import UnreadableLabel
@@ -35,6 +37,8 @@ def count_spans(
     check_same_lengths(true, pred)
     weights = as_sentence_weights(sample_weight, true.n_sentences)
 
+    if isinstance(pred.tags, Predictions):
+        pred.tags.is_ignored = partial(true.is_ignored, code_of)
     bounds = np.require(true.bounds, np.int64, ["C", "A"])
     columns = [side.tags for side in (true, pred) if isinstance(side.tags, Column)]
 

@@ -10,7 +10,7 @@ import numpy as np
 from .._errors import LabelError
 from .._types import Array
 from .encoders import Chunk, Dictionary, Text, encoder_of_numbers
-from .labels import LIST_ADVICE, bad_label, integers, objects
+from .labels import LIST_ADVICE, bad_label, concatenate, integers, objects
 
 
 def is_instance(data: Any, module: str, *names: str) -> bool:
@@ -41,7 +41,10 @@ def array_of_sequence(items: Any, name: str) -> Array:
     if isinstance(items, Sequence) and items:
         if isinstance(items[0], str | bytes):
             return objects(items)
-        if is_instance(items[0], "torch", "Tensor"):
+        if isinstance(items[0], np.datetime64 | np.timedelta64) and len(set(map(type, items))) == 1:
+            if len({item.dtype for item in items}) > 1:
+                return concatenate([np.array([item]) for item in items])
+        elif is_instance(items[0], "torch", "Tensor"):
             items = [array_of_sequence(item, name)[()] for item in items]
     try:
         array = np.asarray(items)
@@ -73,7 +76,7 @@ def chunk_of_array(array: Array, name: str) -> Chunk:
     return chunk_of_array(_numbers_of_objects(array.reshape(-1).tolist(), name), name)
 
 
-def _is_whole(item: Any) -> bool:
+def _is_integer(item: Any) -> bool:
     if isinstance(item, float | np.floating):
         return float(item).is_integer() and -(2**63) <= float(item) < 2**63
     return isinstance(item, numbers.Integral | np.bool_) and not isinstance(item, np.timedelta64)
@@ -85,7 +88,7 @@ def _numbers_of_objects(items: list[Any], name: str) -> Array:
         return np.array(items, bool)
     if types != {int}:
         for position, item in enumerate(items):
-            if not _is_whole(item):
+            if not _is_integer(item):
                 raise bad_label(name, position, item)
         items = [int(item) for item in items]
     array = integers(items)
@@ -108,7 +111,7 @@ def dictionary_of(entries: Chunk) -> Dictionary:
     """A categorical's encoder. An entry that is no label is an error only where a row uses it."""
     values, refused = entries.values, {}
     if isinstance(values, np.ndarray) and values.dtype.kind == "f":
-        whole = (np.abs(values) < np.float64(2**63)) & (np.trunc(values) == values)
-        refused = {code: values[code] for code in np.flatnonzero(~whole).tolist()}
-        entries = Chunk(np.where(whole, values, 0), entries.encoder)
+        is_integer = (np.abs(values) < np.float64(2**63)) & (np.trunc(values) == values)
+        refused = {code: values[code] for code in np.flatnonzero(~is_integer).tolist()}
+        entries = Chunk(np.where(is_integer, values, 0), entries.encoder)
     return Dictionary(labels_of_chunk(entries), refused)

@@ -63,7 +63,7 @@ class ArrowSlice(NamedTuple):
         """What the rows of a dictionary or of a run-end encoded array point to. None for any other."""
         if self.array.format == "+r":
             return self.part(self.array.children[1], *self._runs()[0])
-        return None if self.array.dictionary is None else _whole(self.array.dictionary)
+        return None if self.array.dictionary is None else _all_of(self.array.dictionary)
 
     def codes(self) -> Array:
         """Each row's index among the entries, checked."""
@@ -83,7 +83,7 @@ class ArrowSlice(NamedTuple):
     def _runs(self) -> tuple[tuple[int, int], Array]:
         """The range of runs that the rows lie in, and the ends of those runs."""
         child = self.array.children[0]
-        ends = _whole(child).numbers(_NUMBERS[child.format])
+        ends = _all_of(child).numbers(_NUMBERS[child.format])
         if self.size == 0:
             return (0, 0), ends[:0].astype(np.int64)
         if len(ends) == 0 or int(ends[-1]) < self.stop:
@@ -95,11 +95,11 @@ class ArrowSlice(NamedTuple):
         """Which rows are null or point to a null. None means that no row is."""
         if self.array.format == "n":
             return np.ones(self.size, bool)
-        own = ~self.bits(0) if self.array.may_have_nulls else None
+        nulls = ~self.bits(0) if self.array.may_have_nulls else None
         entries = self.entries()
         if entries is None or (null_entries := entries.nulls()) is None or not null_entries.any():
-            return own
-        return null_entries[self.codes()] if own is None else null_entries[self.codes()] | own
+            return nulls
+        return null_entries[self.codes()] if nulls is None else null_entries[self.codes()] | nulls
 
 
 class ArrowSlices(list[ArrowSlice]):
@@ -112,19 +112,17 @@ def is_arrow(data: Any) -> bool:
     )
 
 
-def _whole(array: arrow.Array) -> ArrowSlice:
+def _all_of(array: arrow.Array) -> ArrowSlice:
     return ArrowSlice(array, array.offset, array.offset + array.length)
 
 
 def slices_of(data: Any) -> Iterator[ArrowSlice]:
     if isinstance(data, ArrowSlices):
         yield from data
-    elif hasattr(
-        data, "__arrow_c_stream__"
-    ):  # first, as a chunked array may offer both and fail as one array
-        yield from map(_whole, arrow.import_stream(data.__arrow_c_stream__()))
+    elif hasattr(data, "__arrow_c_stream__"):  # a chunked array may offer both, and fail as one array
+        yield from map(_all_of, arrow.import_stream(data.__arrow_c_stream__()))
     else:
-        yield _whole(arrow.import_array(*data.__arrow_c_array__()))
+        yield _all_of(arrow.import_array(*data.__arrow_c_array__()))
 
 
 class _Rows(NamedTuple):

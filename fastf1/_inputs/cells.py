@@ -30,9 +30,9 @@ class Cells(ABC):
     itemsize = 1
     ignore: float | None = None
 
-    def reach(self, start: int, most: int) -> int:
+    def reach(self, start: int, max_rows: int) -> int:
         """The end of the longest block from `start` that can be read with little copying."""
-        return start + most
+        return start + max_rows
 
     @abstractmethod
     def block(self, start: int, stop: int) -> Array:
@@ -59,11 +59,11 @@ class _Arrays(Cells):
         self.firsts = [0, *accumulate(math.prod(chunk.shape[:-1]) for chunk in self.chunks)]
         self.shape = self.firsts[-1], self.chunks[0].shape[-1]
 
-    def reach(self, start: int, most: int) -> int:
-        end = min(start + most, self.firsts[bisect_right(self.firsts, start)])
+    def reach(self, start: int, max_rows: int) -> int:
+        end = min(start + max_rows, self.firsts[bisect_right(self.firsts, start)])
         # Samples of two images lie apart, so a block stays within one unless they are small.
         for size in accumulate(reversed(self.chunks[0].shape[1:-1]), int.__mul__):
-            if 16 * size >= most:
+            if 16 * size >= max_rows:
                 return min(end, (start // size + 1) * size)
         return end
 

@@ -80,8 +80,8 @@ class Column:
 
     def integers(self) -> Array | None:
         """All the labels as they lie, if they are one array of numbers that are their own keys."""
-        is_whole = type(self) is Column and len(self.chunks) == 1 and self.chunks[0].encoder is INTEGERS
-        return self.chunks[0].values if is_whole else None
+        is_plain = type(self) is Column and len(self.chunks) == 1 and self.chunks[0].encoder is INTEGERS
+        return self.chunks[0].values if is_plain else None
 
     def position(self, row: int) -> int | tuple[int, ...]:
         if len(self.shape) < 2:
@@ -101,11 +101,11 @@ class Column:
 
 
 def aligned_slices(
-    columns: Sequence[Column], start: int, stop: int, most: int = 1 << 62
+    columns: Sequence[Column], start: int, stop: int, max_rows: int = 1 << 62
 ) -> Iterator[tuple[int, int]]:
-    """Cuts rows into slices of up to `most` that lie in one chunk of every column."""
+    """Cuts rows into slices of up to `max_rows` that lie in one chunk of every column."""
     while start < stop:
-        end = min(stop, start + most, *[column.reach(start) for column in columns])
+        end = min(stop, start + max_rows, *[column.reach(start) for column in columns])
         yield start, end
         start = end
 

@@ -12,7 +12,7 @@ from .._types import Array, Data
 from .arrays import array_of_sequence, chunk_of_array, dictionary_of, labels_of_chunk, may_be_rounded
 from .arrays import is_instance as is_instance
 from .arrow import column_of_arrow, is_arrow, numbers_of_arrow
-from .column import Column, explain_unreadable
+from .column import Column, aligned_slices, explain_unreadable
 from .encoders import FLOATS, Chunk
 from .labels import NO_LABELS, bad_label, concatenate
 
@@ -135,6 +135,19 @@ def as_labels(data: Data, name: str) -> Array:
         explain_unreadable([column])
 
 
+def labels_at(column: Column, rows: Array) -> Array:
+    """The labels at some positions, which rise and lie close together."""
+    first = int(rows[0])
+    try:
+        parts = [
+            labels_of_chunk(Chunk(column.values(start, stop), column.encoder_at(start)))
+            for start, stop in aligned_slices([column], first, int(rows[-1]) + 1)
+        ]
+    except UnreadableLabel:
+        explain_unreadable([column])
+    return concatenate(parts)[rows - first]
+
+
 def as_numbers(data: Data, name: str) -> Array:
     """Weights or scores, as an array of bool, integers or floats."""
     if type(data) is not np.ndarray and is_arrow_column(values := pandas_values(data)):
@@ -156,8 +169,8 @@ def check_finite(numbers: Array, name: str, first_row: int = 0) -> None:
     finite = np.isfinite(numbers)
     if not finite.all():
         place = tuple(np.argwhere(~finite)[0].tolist())
-        in_whole = tuple(index + first_row * (axis == 0) for axis, index in enumerate(place))
-        position = in_whole[0] if len(place) == 1 else in_whole
+        in_input = tuple(index + first_row * (axis == 0) for axis, index in enumerate(place))
+        position = in_input[0] if len(place) == 1 else in_input
         raise ValueError(
             f"{name} holds {brief(numbers[place])} at position {position}. "
             "Every value must be a finite number: mend or drop that row."

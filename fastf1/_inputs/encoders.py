@@ -52,9 +52,9 @@ class Encoder:
             return packed
         if packed.dtype.kind == "f" and packed.itemsize > 8:
             with np.errstate(invalid="ignore"):
-                whole = packed.astype(np.int64)
-            _raise_at_first(whole != packed)
-            return whole
+                integers = packed.astype(np.int64)
+            _raise_at_first(integers != packed)
+            return integers
         native = np.float32 if packed.dtype.char == "e" else packed.dtype.newbyteorder("=")
         packed = np.require(packed, native, ["C", "A"])
         return packed.view(np.int64) if packed.dtype.kind in "mM" else packed
@@ -100,7 +100,7 @@ def encoder_of_numbers(dtype: np.dtype[Any]) -> Encoder:
 
 
 class Floats(Encoder):
-    """Group keys that need not be whole, such as 0.5. Their bits are their keys."""
+    """Group keys that need not be integers, such as 0.5. Their bits are their keys."""
 
     def matches(self, other: Encoder) -> bool:
         return False  # 0.0 and -0.0 differ in their bits

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 
-from .._errors import brief, warn
+from .._errors import brief
 from .._types import Array, Data
-from .containers import as_array, as_numbers, is_instance, is_sparse
+from .alignment import column_names as column_names
+from .alignment import order_of_names as order_of_names
+from .containers import as_array, as_numbers, is_sparse
 from .labels import LIST_ADVICE, is_missing
-from .scores import Scores, nan_score, read_scores
+from .scores import Scores, nan_score, read_class_scores, read_scores
 
 
 class Sets(NamedTuple):
@@ -101,44 +103,10 @@ def as_indicators(data: Data, name: str) -> Indicators:
     return sets_of_sparse(matrix, name) if is_sparse(data) else matrix
 
 
-def column_names(data: Data, ndim: int = 2) -> tuple[str, ...] | None:
-    """The names of a frame's columns, or with ndim=1 of a pandas Series' items, unless they are numbered."""
-    if type(data) is np.ndarray or len(getattr(data, "shape", ())) != ndim:
-        return None
-    names = data.index if is_instance(data, "pandas", "Series") else getattr(data, "columns", None)
-    names = data.schema.names if is_instance(data, "pyarrow", "Table", "RecordBatch") else names
-    if names is None or is_instance(names, "pandas", "RangeIndex"):
-        return None
-    names = tuple(map(str, names))
-    return names if len(set(names)) == len(names) else None
-
-
-def order_of_names(
-    names: tuple[str, ...] | None, wanted: tuple[str, ...] | None, sides: tuple[str, str]
-) -> Array | None:
-    """The place among `names` of each wanted one, if they are the same names in another order.
-
-    Other names are matched by position, with a warning if that pairs a name with another than itself.
-    """
-    if names is None or wanted is None or names == wanted or len(names) != len(wanted):
-        return None
-    places = dict(zip(names, range(len(names)), strict=True))
-    if places.keys() == set(wanted):
-        return np.array([places[name] for name in wanted])
-    for place, name in enumerate(wanted):
-        if places.get(name, place) != place:
-            warn(
-                f"{name!r} is column {places[name]} of {sides[0]} and column {place} of {sides[1]}. Their "
-                "other names differ, so the columns are matched by position. Give both the same names."
-            )
-            break
-    return None
-
-
 def as_label_scores(data: Data, name: str = "y_score") -> Scores | SparseScores:
     """A score for each label of each sample, or for those that a sparse matrix stores."""
     if not is_sparse(data):
-        return read_scores(data, name)
+        return read_class_scores(data, name)
     matrix = _to_csr(data, name, as_numbers)
     entries, values = _entries(matrix, name)
     entries.check(name)
@@ -256,9 +224,9 @@ def columns_of_ones(matrix: Indicators, name: str) -> Iterator[Array]:
     matrix.check(name)
     order = np.argsort(matrix.indices)
     rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.bounds))[order]
-    for own in np.split(rows, matrix.indices[order].searchsorted(np.arange(1, matrix.width))):
+    for ones in np.split(rows, matrix.indices[order].searchsorted(np.arange(1, matrix.width))):
         column = np.zeros(matrix.shape[0], bool)
-        column[own] = True
+        column[ones] = True
         yield column
 
 

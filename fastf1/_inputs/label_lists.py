@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._errors import LabelError, brief, warn
+from .._errors import LabelError, brief
 from .._kernels.lists import join_integers, join_objects
 from .._types import Array, Data, Label
 from .arrow import ArrowSlices, is_list, lists_of_arrow, slices_of
@@ -22,10 +22,9 @@ from .containers import (
 )
 from .encoders import BOOLEANS, INTEGERS
 from .indicators import sets_of_sparse
+from .labels import NO_LABELS
 
-# What nearest-neighbour searches and data collators fill short rows with.
-USUAL_PADDING = (-1, -100)
-# A mistaken layout shows in a few rows, so the warnings look no further.
+# The first few rows show that most lists are no 0/1 matrix.
 SAMPLED_LABELS = 4096
 
 
@@ -45,15 +44,23 @@ class LabelLists(NamedTuple):
         is_even = self.bounds[-1] == length * self.n_rows and (np.diff(self.bounds) == length).all()
         return length if is_even else 0
 
-    def first_numbers(self) -> Array | None:
-        """The first rows as a matrix, if they are numbers and seem to be of one length."""
-        if not self.labels.chunks or self.labels.chunks[0].encoder not in (INTEGERS, BOOLEANS):
+    def first_rows_if_binary(self) -> Array | None:
+        """The first rows as a matrix, if all rows have one length above 1 and hold only 0 and 1."""
+        chunks = self.labels.chunks
+        if not chunks or chunks[0].encoder not in (INTEGERS, BOOLEANS):
             return None
-        values, length = self.labels.chunks[0].values, int(self.bounds[1])
-        if not 1 <= length <= values.size or self.bounds[-1] != length * self.n_rows:
+        values, length = chunks[0].values, int(self.bounds[1])
+        if not 2 <= length <= values.size or self.bounds[-1] != length * self.n_rows:
             return None
-        rows = min(values.size // length, SAMPLED_LABELS // length + 1)
-        return flat_slice(values, 0, rows * length).reshape(rows, length)
+        n_rows = min(values.size // length, SAMPLED_LABELS // length + 1)
+        rows = flat_slice(values, 0, n_rows * length).reshape(n_rows, length)
+        if not (rows.max() <= 1 and rows.min() >= 0 and self.common_length()):
+            return None
+        return rows if all(values.max() <= 1 for values, _ in chunks) else None
+
+    def min_number(self) -> float:
+        """The least label if they are plain numbers and that is negative. Otherwise 0."""
+        return min([0, *(values.min() for values, encoder in self.labels.chunks if encoder is INTEGERS)])
 
 
 def as_label_lists(data: Data, name: str, *, ranked: bool = False, single: bool = False) -> LabelLists:
@@ -97,6 +104,9 @@ def as_label_lists(data: Data, name: str, *, ranked: bool = False, single: bool 
 
 
 def as_padding(label: Label | None) -> Array | None:
+    """The label that fills short rows. False says that none does, and gives an empty array."""
+    if label is False:
+        return NO_LABELS
     return None if label is None else as_labels([label], "padding")
 
 
@@ -119,26 +129,46 @@ def _rows_of_one_length(data: Data, name: str) -> LabelLists:
     return LabelLists(bounds, labels)
 
 
-def warn_of_other_layouts(sides: Mapping[str, LabelLists], padded: bool, advice: str) -> None:
-    """Rows of 0 and 1 and padded rows are valid lists of labels too, and would give a wrong score."""
-    matrices = {name: rows for name, side in sides.items() if (rows := side.first_numbers()) is not None}
-    ends = {name: (rows.min(), rows.max()) for name, rows in matrices.items()}
-    binary = [name for name, (low, high) in ends.items() if low >= 0 and high <= 1 < matrices[name].shape[1]]
-    for name, rows in matrices.items():
-        if rows.shape[1] == 1:
-            if not padded and ends[name][0] == -100:
-                return warn(f"{name} holds -100, which is counted as a label. Drop the rows that it marks.")
-        elif name in binary:
-            # A row of two may be the labels 0 and 1, but not every row on both sides.
-            repeats = rows.shape[1] > 2 or (rows[:, 0] == rows[:, 1]).any()
-            if (repeats or (len(binary) > 1 and len(rows) > 1)) and sides[name].common_length():
-                return warn(
-                    f"{name} looks like a 0/1 matrix, but each row is read as a list of the labels 0 and 1. "
-                    + advice
-                )
-        elif not padded and (low := ends[name][0]) in USUAL_PADDING and (rows[:, -1] == low).any():
-            return warn(
-                f"Rows of {name} end in {low:g}, which is counted as a label. If it only fills short rows, "
-                f"pass padding={low:g}."
+def check_layout(sides: Mapping[str, LabelLists], padding: Array | None, matrix_advice: str) -> None:
+    """Refuses 0/1 matrices and padded rows, which are valid lists of labels too and give another score."""
+    if padding is None or (len(padding) and padding[0] not in (0, 1)):
+        _check_not_matrices(sides, matrix_advice)
+    if padding is None:
+        for name, lists in sides.items():
+            _check_not_padded(lists, name)
+
+
+def _check_not_matrices(sides: Mapping[str, LabelLists], advice: str) -> None:
+    binary = {name: rows for name, side in sides.items() if (rows := side.first_rows_if_binary()) is not None}
+    for name, rows in binary.items():
+        # A row of two may be the labels 0 and 1, but not every row on both sides.
+        repeats = rows.shape[1] > 2 or (rows[:, 0] == rows[:, 1]).any()
+        if repeats or (len(binary) > 1 and len(rows) > 1):
+            raise LabelError(
+                f"{name} looks like a 0/1 matrix, but here each row is a list of labels. {advice} If the "
+                "rows do list the labels 0 and 1, pass `padding=False`."
             )
-    return None
+
+
+def _check_not_padded(lists: LabelLists, name: str) -> None:
+    """Nearest-neighbour searches fill short rows with -1, and data collators with -100."""
+    marker = lists.min_number()
+    if marker == -100 or (marker == -1 and _fills_rows(lists, marker)):
+        raise LabelError(
+            f"{name} holds {marker:g}, which looks like padding. If it fills short rows, pass "
+            f"`padding={marker:g}`. If it marks rows to leave out, drop them. If it is a label, pass "
+            "`padding=False`."
+        )
+
+
+def _fills_rows(lists: LabelLists, marker: float) -> bool:
+    """Whether a row holds the marker twice running, or the rows have one length and no label follows it."""
+    is_marker = np.concatenate([values.reshape(-1) == marker for values, _ in lists.labels.chunks])
+    has_next = is_marker.copy()
+    has_next[(lists.bounds[1:] - 1).clip(-1, len(is_marker) - 1)] = False
+    following = is_marker[1:][has_next[:-1]]
+    return bool(following.any()) if len(following) else lists.common_length() > 1
+
+
+def warn_of_other_layouts(sides: Mapping[str, LabelLists], padded: bool, advice: str) -> None:
+    check_layout(sides, NO_LABELS if padded else None, advice)

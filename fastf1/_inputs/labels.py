@@ -59,7 +59,31 @@ def concatenate(arrays: Sequence[Array]) -> Array:
     kinds = {array.dtype.kind for array in arrays}
     if len(kinds) > 1 and kinds & {"u", "O"}:  # NumPy would round them to float64
         return integers([int(label) for array in arrays for label in array.tolist()])
+    if kinds in ({"M"}, {"m"}) and len({array.dtype for array in arrays}) > 1:
+        return _concatenate_times(arrays)
     return np.concatenate(arrays)
+
+
+def _concatenate_times(arrays: Sequence[Array]) -> Array:
+    """In the finest unit that holds them all. NumPy takes the finest, and lets far dates wrap around."""
+    units = sorted(
+        {np.result_type(*(array.dtype for array in arrays)), *(array.dtype for array in arrays)}, reverse=True
+    )
+    for unit in units:
+        if not any(len(_lost_in(unit, array)) for array in arrays):
+            return np.concatenate([array.astype(unit) for array in arrays])
+    far = next(lost[0] for array in arrays if len(lost := _lost_in(units[0], array)))
+    raise LabelError(
+        f"The label {far} does not fit in {units[0]}, the unit of other labels. Convert all of them to a "
+        f"coarser unit, such as {units[-1]}."
+    )
+
+
+def _lost_in(unit: np.dtype[Any], times: Array) -> Array:
+    try:
+        return times[(times.astype(unit).astype(times.dtype) != times) & ~np.isnat(times)]
+    except OverflowError:  # newer NumPy refuses what older NumPy wraps around
+        return times[[np.abs(times.view(np.int64)).argmax()]]
 
 
 def unite(arrays: Sequence[Array]) -> tuple[Array, list[Array]]:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
-from .._errors import LabelError, changed_input
+from .._errors import LabelError, brief, changed_input, listing
 from .._kernels.floats import BFLOAT16, widen
 from .._types import Array, Data
+from .alignment import mapping_rows
 from .arrow import ArrowSlices, is_list, numbers_of_arrow, slices_of
 from .column import flat_slice
 from .containers import (
@@ -44,14 +45,14 @@ class Scores:
         self.shape: tuple[int, ...] = (sum(map(len, chunks)), *chunks[0].shape[1:])
 
     def blocks(
-        self, start: int = 0, stop: int = sys.maxsize, most: int = sys.maxsize
+        self, start: int = 0, stop: int = sys.maxsize, max_rows: int = sys.maxsize
     ) -> Iterator[tuple[int, Array]]:
-        """Rows start to stop, up to `most` at a time: the first row, and an array that kernels read."""
+        """Rows start to stop, up to `max_rows` at a time: the first row, and an array that kernels read."""
         first = 0
         for chunk in self.chunks:
-            step = most
+            step = max_rows
             if not is_readable(chunk):
-                step = min(most, max(CONVERTED_SCORES // max(math.prod(self.shape[1:]), 1), 1))
+                step = min(max_rows, max(CONVERTED_SCORES // max(math.prod(self.shape[1:]), 1), 1))
             end = min(stop - first, len(chunk))
             for row in range(max(start - first, 0), end, step):
                 yield first + row, readable(chunk[row : min(row + step, end)])
@@ -127,6 +128,22 @@ def read_scores(data: Data, name: str = "y_score") -> Scores:
     return Scores(name, [array])
 
 
+def read_class_scores(data: Data, name: str = "y_score") -> Scores:
+    """The same, and also a dict of scores a row, in the order of the first row's keys."""
+    if type(data) is np.ndarray and data.dtype != object:
+        return read_scores(data, name)
+    if (rows := mapping_rows(data)) is not None:
+        keys = rows[0].keys()
+        for position, row in enumerate(rows):
+            if not isinstance(row, Mapping) or row.keys() != keys:
+                raise ValueError(
+                    f"Row {position} of {name} is {brief(row)}, and the first has scores for "
+                    f"{listing(list(keys))}. Give every row a score for the same classes."
+                )
+        data = [[row[key] for key in keys] for row in rows]
+    return read_scores(data, name)
+
+
 def _array_of_scores(data: Any, name: str) -> Array:
     if is_instance(data, "torch", "Tensor"):
         torch = sys.modules["torch"]
@@ -157,11 +174,11 @@ def _check_lengths(rows: Sequence[Any], name: str) -> None:
 
 def _chunks_of_arrow(data: Any, name: str) -> list[Array]:
     chunks, row = [], 0
-    for whole in slices_of(data):
+    for chunk in slices_of(data):
         # Lists that need not be of one length are checked, and that takes memory for each row.
-        step = CONVERTED_SCORES if is_list(whole) and whole.array.format[:2] != "+w" else sys.maxsize
-        for start in range(whole.start, whole.stop, step):
-            sliced = whole._replace(start=start, stop=min(start + step, whole.stop))
+        step = CONVERTED_SCORES if is_list(chunk) and chunk.array.format[:2] != "+w" else sys.maxsize
+        for start in range(chunk.start, chunk.stop, step):
+            sliced = chunk._replace(start=start, stop=min(start + step, chunk.stop))
             if is_list(sliced) and (nulls := sliced.nulls()) is not None and nulls.any():
                 raise nan_score(name, (row + int(nulls.argmax()),))
             chunks.append(numbers_of_arrow(ArrowSlices([sliced]), name))
@@ -193,7 +210,7 @@ def as_scores(data: Data, shape: tuple[int, ...], name: str = "y_score") -> Arra
 
 def as_probabilities(data: Data, name: str = "y_proba") -> Array:
     """A matrix of samples by classes."""
-    matrix = read_scores(data, name).to_numpy()
+    matrix = read_class_scores(data, name).to_numpy()
     if matrix.ndim != 2 or matrix.shape[1] < 2:
         raise ValueError(f"{name} has shape {matrix.shape}. Pass one column of probabilities for each class.")
     check_finite(matrix, name)

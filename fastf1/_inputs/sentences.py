@@ -19,14 +19,16 @@ from .containers import (
     check_finite,
     check_is_container,
     is_arrow_column,
+    labels_at,
     only_column,
     pandas_values,
 )
 from .encoders import Chunk
 from .label_lists import as_label_lists
+from .labels import unite
 from .predictions import as_predictions, class_axis
 from .scores import read_scores
-from .tags import TagCodes
+from .tags import IGNORED, TagCodes
 
 
 class SentenceError(LabelError):
@@ -54,6 +56,15 @@ class Sentences(NamedTuple):
     @property
     def n_tags(self) -> int:
         return int(self.bounds[-1])
+
+    def is_ignored(self, code_of: TagCodes, rows: Array) -> Array:
+        """Whether the tag at each of some positions, which rise, is one to skip."""
+        if isinstance(self.tags, list):
+            sentences = self.bounds.searchsorted(rows, "right") - 1
+            tags = [self.tags[s][i] for s, i in zip(sentences, rows - self.bounds[sentences], strict=True)]
+            return np.equal(code_of.codes_of(tags), IGNORED)
+        labels, (places,) = unite([labels_at(self.tags, rows)])
+        return np.equal(code_of.codes_of(labels.tolist()), IGNORED)[places]
 
     def bad_tag(self, row: int, code_of: TagCodes) -> SentenceError:
         """The error for a tag that has no code."""

@@ -29,7 +29,7 @@ SCHEMES = {
 }
 # The type of a bare B or I, as seqeval names it.
 NO_TYPE = "_"
-MOST_TABLE_IDS = 1 << 16
+MAX_TABLE_IDS = 1 << 16
 
 _TAG = re.compile(r"(?P<prefix>[A-Z])(?:(?:-|(?=_))(?P<type>|\S(?:.*\S)?))?")
 _SUFFIXED_TAG = re.compile(r"(?:(?P<type>|\S(?:.*\S)?)(?:-|(?<=_)))?(?P<prefix>[A-Z])")
@@ -121,13 +121,13 @@ class TagCodes(dict[Any, int]):
     @cached_property
     def table_of_ids(self) -> CodeTable | None:
         """None if an ignored id lies too far from the others for one table."""
-        ids = [*range(len(self.tags)), *(own for own in self.ignore if not isinstance(own, str))]
+        ids = [*range(len(self.tags)), *(tag for tag in self.ignore if not isinstance(tag, str))]
         low, high = min(ids, default=0), max(ids, default=0)
-        if max(-low, high) > len(self.tags) + MOST_TABLE_IDS:
+        if max(-low, high) > len(self.tags) + MAX_TABLE_IDS:
             return None
         codes = [INVALID] * (high - low + 1)
-        for own in ids:
-            codes[own - low] = self[own]
+        for tag_id in ids:
+            codes[tag_id - low] = self[tag_id]
         return CodeTable(codes, low)
 
     def tags_of(self, codes: Iterable[int]) -> list[str]:

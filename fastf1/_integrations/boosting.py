@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import math
 import numbers
+import re
 import traceback
-from typing import Protocol, overload
+from enum import Enum, auto
+from typing import Any, Protocol, overload
 
 import numpy as np
 
@@ -19,6 +22,14 @@ from .._types import Array, Data
 
 # Unless it is told otherwise, XGBoost maximises a metric whose name starts with one of these.
 _MAXIMISED_BY_XGBOOST = ("auc", "map", "ndcg", "pre")
+# LightGBM's objectives whose outputs are no probabilities, with their aliases. It calls a function "none".
+_RAW_IN_LIGHTGBM = re.compile(r"none|null|custom|na|.*(lambda|rank|ndcg).*")
+
+
+class _Output(Enum):
+    RAW = auto()
+    CLASSES = auto()
+    UNKNOWN = auto()  # judged by its values
 
 
 class _DataSet(Protocol):
@@ -57,49 +68,87 @@ class _BoostingMetric:
         check_finite(outputs, "The model's output")
 
         counts: Counts | MultilabelCounts = Counts(pairs=False)
+        kind = self._kind_of_output()
         if outputs.shape[1:] in ((), (1,)):
-            counts.update(*self._one_output(true, outputs.reshape(-1)), weights)
+            counts.update(*self._one_output(true, outputs.reshape(-1), kind), weights)
         elif true.size == outputs.size:
-            counts = MultilabelCounts().update(true.reshape(outputs.shape), self._positive(outputs), weights)
+            counts = MultilabelCounts().update(
+                true.reshape(outputs.shape), self._positive(outputs, kind), weights
+            )
         else:
-            counts.update(true, outputs.argmax(axis=1), weights)
+            counts.update(true, self._class_of_outputs(outputs, kind), weights)
         score = counts.score(self.metric, average=self.average, zero_division=0)
         # No later round compares as better than NaN, so an undefined score counts as the worst one.
         return self._entry.range[not self._entry.greater_is_better] if math.isnan(score) else score
 
-    def _one_output(self, true: Array, outputs: Array) -> tuple[Array, Array]:
+    def _one_output(self, true: Array, outputs: Array, kind: _Output) -> tuple[Array, Array]:
         """The true and the predicted classes of a model that gives one number a row."""
-        if self.threshold is None and outputs.min() >= 0 and outputs.max() > 1 and _are_whole(outputs):
-            return true, outputs  # classes, as multi:softmax gives
-        return self._binary_labels(true), self._positive(outputs)
+        if kind is _Output.CLASSES and self.threshold is not None:
+            raise ValueError(
+                "The model gives classes, so a threshold has nothing to cut. Leave out `threshold=`, or for "
+                "two classes train with multi:softprob."
+            )
+        may_be_classes = kind is _Output.UNKNOWN and self.threshold is None and outputs.min() >= 0
+        if kind is _Output.CLASSES or (may_be_classes and outputs.max() > 1 and _are_integers(outputs)):
+            return true, outputs
+        return self._binary_labels(true), self._positive(outputs, kind)
+
+    def _class_of_outputs(self, outputs: Array, kind: _Output) -> Array:
+        """The predictions of a multiclass model."""
+        if self.threshold is None:
+            return outputs.argmax(axis=1)
+        if outputs.shape[1] > 2 or _are_raw(outputs, kind):
+            raise ValueError(
+                f"The model gives a score for each of {outputs.shape[1]:,} classes, and the greatest "
+                "decides. Leave out `threshold=`, which cuts one output or two classes' probabilities."
+            )
+        return outputs[:, 1] >= self.threshold
+
+    def _positive(self, outputs: Array, kind: _Output) -> Array:
+        if self.threshold is not None:
+            return outputs >= self.threshold
+        if _are_raw(outputs, kind):
+            raise ValueError(
+                "The model gives raw scores, not probabilities, as it does with a custom objective. "
+                "Say where the positive class starts: pass `threshold=0` for logits."
+            )
+        return outputs > 0.5
 
     def _binary_labels(self, true: Array) -> Array:
         return true
 
-    def _gives_margins(self) -> bool:
-        return False
-
-    def _positive(self, outputs: Array) -> Array:
-        if self.threshold is not None:
-            return outputs >= self.threshold
-        if self._gives_margins() or outputs.min() < 0 or outputs.max() > 1:
-            raise ValueError(
-                "The model gives raw scores, not probabilities, as it does with a custom objective. "
-                "Say where the positive class starts: pass threshold=0 for logits."
-            )
-        return outputs > 0.5
+    def _kind_of_output(self) -> _Output:
+        """Raw scores can look like probabilities for many rounds. Only the Booster that calls us knows."""
+        raise NotImplementedError
 
 
-def _are_whole(values: Array) -> bool:
+def _are_raw(outputs: Array, kind: _Output) -> bool:
+    return bool(kind is _Output.RAW or outputs.min() < 0 or outputs.max() > 1)
+
+
+def _are_integers(values: Array) -> bool:
     return values.dtype.kind in "biu" or (
         values.dtype.kind == "f" and np.array_equal(values, np.trunc(values))
     )
 
 
+def _caller(library: str, function: str) -> dict[str, Any] | None:
+    """The local variables of the library's method that calls us, which passes no word of its model."""
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_code.co_name == function and frame.f_globals["__name__"].startswith(f"{library}."):
+            return dict(frame.f_locals)
+    return None
+
+
 class _LightGBMMetric(_BoostingMetric):
     def _binary_labels(self, true: Array) -> Array:
         # Fractions are cross-entropy's soft labels, which the counts refuse.
-        return true > 0 if _are_whole(true) else true
+        return true > 0 if _are_integers(true) else true
+
+    def _kind_of_output(self) -> _Output:
+        caller = _caller("lightgbm", "__inner_eval")
+        objective = "" if caller is None else str(caller["self"].params.get("objective", ""))
+        return _Output.RAW if _RAW_IN_LIGHTGBM.fullmatch(objective.lower()) else _Output.UNKNOWN
 
     def __call__(self, first: Data, second: Data, weight: Data = None) -> tuple[str, float, bool]:
         return self.metric, self._score(first, second, weight), self._entry.greater_is_better
@@ -112,10 +161,13 @@ class _XGBoostMetric(_BoostingMetric):
             return f"one_minus_{self.metric}"
         return f"loss_{self.metric}" if self.metric.startswith(_MAXIMISED_BY_XGBOOST) else self.metric
 
-    def _gives_margins(self) -> bool:
-        """Margins can look like probabilities for many rounds. Only the Booster that calls us knows."""
-        callers = (frame for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "eval_set")
-        return any(frame.f_locals.get("output_margin") for frame in callers)
+    def _kind_of_output(self) -> _Output:
+        if (caller := _caller("xgboost", "eval_set")) is None:
+            return _Output.UNKNOWN
+        objective = json.loads(caller["self"].save_config())["learner"]["objective"]["name"]
+        if caller.get("output_margin") or objective.startswith(("binary:logitraw", "rank:")):
+            return _Output.RAW
+        return _Output.CLASSES if objective == "multi:softmax" else _Output.UNKNOWN
 
     @overload
     def __call__(self, first: Data, second: _DataSet) -> tuple[str, float]: ...
@@ -143,8 +195,9 @@ def lightgbm_metric(
         A metric's name, as `Counts.score` takes it. A round in which it is undefined gets its worst value.
     threshold : float, optional
         The least output that is positive, in every round. By default the outputs must be probabilities,
-        and are positive above 0.5. A custom objective gives raw scores: pass 0 if they are logits.
-        A multiclass model needs none, as its greatest output decides.
+        and are positive above 0.5. A custom objective gives raw scores, and is refused without a threshold:
+        pass 0 if they are logits. Of a multiclass model the greatest output decides, and a threshold is an
+        error unless it has two classes: then it cuts the probability of the second.
     average : str or dict, default="binary"
         The average, for a name such as "f1" that gives none.
 
@@ -176,8 +229,8 @@ def xgboost_metric(
         A metric's name, as `Counts.score` takes it. A round in which it is undefined gets its worst value.
     threshold : float, optional
         The least output that is positive, in every round. By default the outputs must be probabilities,
-        and are positive above 0.5. A custom objective gives margins, and is refused from the first round
-        without a threshold: pass 0 if they are logits. A multiclass model needs none.
+        and are positive above 0.5. binary:logitraw and custom objectives give margins, and are refused
+        without a threshold: pass 0 if they are logits. Multiclass models are as for `lightgbm_metric`.
     average : str or dict, default="binary"
         The average, for a name such as "f1" that gives none.
 

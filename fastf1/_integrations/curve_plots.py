@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,12 +13,12 @@ from .._errors import invalid_parameter
 from .._metrics import curves, formulas
 from .._metrics.options import check_beta
 from .._types import Array, Data, Label
-from .plots import axes_or_new
+from .plots import add_legend, axes_or_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_CURVE_POINTS = 4000
+MAX_CURVE_POINTS = 4000
 
 
 def _binary(counts: ThresholdCounts) -> BinaryCounts:
@@ -28,30 +27,27 @@ def _binary(counts: ThresholdCounts) -> BinaryCounts:
     return counts._binary(counts._scorable())
 
 
-def _check_has(amounts: Array, kind: str) -> None:
-    if not amounts.any():
-        raise ValueError(f"y_true has no {kind} sample, so there is nothing to draw. Check pos_label.")
+def _check_has(weights: Array, kind: str) -> None:
+    if not weights.any():
+        raise ValueError(f"y_true has no {kind} sample, so there is nothing to draw. Check `pos_label=`.")
 
 
 def _thinned(x: Array, y: Array) -> tuple[Array, Array]:
     """Of a long curve, the points on either side of even steps along it. No pixel shows the others."""
-    if len(x) <= MOST_CURVE_POINTS:
+    if len(x) <= MAX_CURVE_POINTS:
         return x, y
     way = np.append(0, np.cumsum(np.abs(np.diff(x)) + np.abs(np.diff(y))))
-    after = way.searchsorted(np.linspace(0, way[-1], MOST_CURVE_POINTS // 2))
+    after = way.searchsorted(np.linspace(0, way[-1], MAX_CURVE_POINTS // 2))
     points = np.unique(np.concatenate([np.maximum(after - 1, 0), after]))
     return x[points], y[points]
 
 
 def _finish(ax: Axes, label: str | None, summary: str, title: str, xlabel: str, ylabel: str) -> Axes:
-    """Names the last line. The legend keeps the curves of earlier calls, and shows names as plain text."""
+    """Names the last line, and labels the axes."""
     ax.lines[-1].set_label(summary if label is None else f"{label} ({summary})")
     ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01), xlabel=xlabel, ylabel=ylabel, title=title, aspect="equal")
     ax.grid(alpha=0.3)
-    named = [line for line in ax.lines if not re.fullmatch(r"_child\d+", str(line.get_label()))]
-    legend = ax.legend(named, [""] * len(named), loc="lower right" if title == "ROC curve" else "lower left")
-    for text, line in zip(legend.get_texts(), named, strict=True):
-        text.set(text=line.get_label(), parse_math=False, usetex=False)
+    add_legend(ax, "lower right" if title == "ROC curve" else "lower left")
     return ax
 
 
@@ -146,12 +142,12 @@ def plot_thresholds(
     elif y_score is None and sample_weight is None and pos_label in (1, y_true.pos_label):
         binary = _binary(y_true)
     else:
-        raise ValueError("ThresholdCounts hold their own scores, weights and pos_label. Pass only beta=.")
+        raise ValueError("ThresholdCounts hold their own scores, weights and pos_label. Pass only `beta=`.")
     _check_has(binary.positives, "positive")
     best, rising = best_f_score(binary, beta), binary.scores[::-1].astype(np.float64)
     points = np.arange(len(rising))
-    if len(points) > MOST_CURVE_POINTS:
-        even = np.append(np.linspace(rising[0], rising[-1], MOST_CURVE_POINTS), best.threshold)
+    if len(points) > MAX_CURVE_POINTS:
+        even = np.append(np.linspace(rising[0], rising[-1], MAX_CURVE_POINTS), best.threshold)
         points = np.unique(rising.searchsorted(even))
     swept = curves.sweep(binary)[:, ::-1][:, points]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,14 +15,13 @@ from .._counts.single_label.counts import Counts
 from .._errors import invalid_parameter, require
 from .._metrics.options import check_count
 from .._types import Array
+from .fonts import drawable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LONGEST_LABEL = 28
-MOST_ANNOTATED_CLASSES = 20
-# Matplotlib would typeset a label such as $5 or $x$.
-_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+MAX_LABEL_LENGTH = 28
+MAX_ANNOTATED_CLASSES = 20
 # The attribute by which a model's marks hold the rows of their classes. It goes when the axes are cleared.
 _ROWS = "_fastf1_rows"
 
@@ -38,11 +38,21 @@ def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
     return require("matplotlib.pyplot", "plot").subplots(figsize=(width, height), layout="constrained")[1]
 
 
-def _names(labels: Iterable[Any]) -> list[str]:
-    """Long names lose their middle, unless that makes two alike."""
-    names, half = list(map(printable, labels)), LONGEST_LABEL // 2
-    short = [name if len(name) <= LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}" for name in names]
-    return [brief if short.count(brief) == 1 else name for name, brief in zip(names, short, strict=True)]
+def add_legend(ax: Axes, place: str) -> None:
+    """A legend of every named line, those of earlier calls included, with the names as plain text."""
+    named = [line for line in ax.lines if not re.fullmatch(r"_child\d+", str(line.get_label()))]
+    names, style = drawable(str(line.get_label()) for line in named)
+    # Matplotlib would leave out a name that starts with an underscore.
+    legend = ax.legend(named, [""] * len(named), loc=place)  # type: ignore[call-overload, unused-ignore]
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, **style)
+
+
+def _names(labels: Iterable[Any]) -> tuple[list[str], dict[str, Any]]:
+    """The names, and how to draw them. Long ones lose their middle, unless that makes two alike."""
+    (names, style), half = drawable(map(printable, labels)), MAX_LABEL_LENGTH // 2
+    short = [name if len(name) <= MAX_LABEL_LENGTH else f"{name[:half]}…{name[1 - half :]}" for name in names]
+    return [cut if short.count(cut) == 1 else name for name, cut in zip(names, short, strict=True)], style
 
 
 def _check_counts(counts: Any, kind: type, expected: str) -> None:
@@ -54,9 +64,9 @@ def _check_counts(counts: Any, kind: type, expected: str) -> None:
 def _most_confused(counts: Counts, top: int) -> Array:
     """The classes of the most frequent mistakes, then those with the most mistakes, in label order."""
     cells = counts._cells(counts._record(), "A confusion matrix")
-    (true, pred), amounts = cells.codes, cells.amounts
+    (true, pred), sizes = cells.codes, cells.amounts
     wrong = np.flatnonzero(true != pred)
-    wrong = wrong[np.argsort(-amounts[wrong], kind="stable")]
+    wrong = wrong[np.argsort(-sizes[wrong], kind="stable")]
     by_errors = np.argsort(-(counts.fp + counts.fn), kind="stable")
     ranked = np.concatenate([np.column_stack([true[wrong], pred[wrong]]).ravel(), by_errors])
     return np.sort(ranked[np.sort(np.unique(ranked, return_index=True)[1])[:top]])
@@ -89,9 +99,9 @@ def plot_confusion_matrix(counts: Counts, *, top: int = 20, ax: Axes | None = No
     check_count("top", top, 1)
     shown = _most_confused(counts, top)
     labels, support, size = counts.labels[shown], counts.support[shown], len(shown)
-    matrix, names = dense_matrix(cells_among(counts._record(), labels)), _names(labels)
-    is_whole = size == len(counts.labels)
-    if not is_whole:
+    matrix, (names, style) = dense_matrix(cells_among(counts._record(), labels)), _names(labels)
+    shows_all = size == len(counts.labels)
+    if not shows_all:
         matrix = np.column_stack([matrix, np.maximum(support - matrix.sum(axis=1), 0)])
     shares = matrix / np.where(support == 0, 1, support)[:, np.newaxis]
 
@@ -99,12 +109,12 @@ def plot_confusion_matrix(counts: Counts, *, top: int = 20, ax: Axes | None = No
     ax = axes_or_new(ax, side + 1.2, side)
     image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="share of the true class")
-    columns = names if is_whole else [*names, "(all others)"]
-    ax.set_xticks(range(len(columns)), columns, rotation=45, ha="right", rotation_mode="anchor", **_AS_TEXT)
-    ax.set_yticks(range(size), names, **_AS_TEXT)
-    title = "Confusion matrix" if is_whole else f"The {size} most confused of {len(counts.labels):,} classes"
+    columns = names if shows_all else [*names, "(all others)"]
+    ax.set_xticks(range(len(columns)), columns, rotation=45, ha="right", rotation_mode="anchor", **style)
+    ax.set_yticks(range(size), names, **style)
+    title = "Confusion matrix" if shows_all else f"The {size} most confused of {len(counts.labels):,} classes"
     ax.set(xlabel="predicted", ylabel="true", title=title)
-    if size <= MOST_ANNOTATED_CLASSES:
+    if size <= MAX_ANNOTATED_CLASSES:
         for row, column in np.argwhere(matrix):
             colour = "white" if shares[row, column] > 0.55 else "black"
             text = _short(matrix[row, column])
@@ -112,11 +122,11 @@ def plot_confusion_matrix(counts: Counts, *, top: int = 20, ax: Axes | None = No
     return ax
 
 
-def _short(amount: float) -> str:
+def _short(count: float) -> str:
     for unit, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if abs(amount) >= 0.9995 * unit:
-            return f"{amount / unit:.3g}{suffix}"
-    return f"{amount:.3g}"
+        if abs(count) >= 0.9995 * unit:
+            return f"{count / unit:.3g}{suffix}"
+    return f"{count:.3g}"
 
 
 def _rows_on(ax: Axes) -> dict[Any, _Row]:
@@ -187,9 +197,9 @@ def plot_f1_by_class(
     legend = "macro F1" if name is None else f"macro F1 of {printable(name)}"
     ax.axvline(counts.f1("macro", zero_division=0), color=colour, linestyle="--", linewidth=1, label=legend)
 
-    names = _names([row.label for row in rows.values()])
+    names, style = _names([row.label for row in rows.values()])
     supports = [", ".join(dict.fromkeys(row.supports)) for row in rows.values()]
-    ax.set_yticks(range(len(rows)), list(map("{} ({})".format, names, supports)), **_AS_TEXT)
+    ax.set_yticks(range(len(rows)), list(map("{} ({})".format, names, supports)), **style)
     ax.set(
         xlim=(0, 1),
         ylim=(len(rows) - 0.5, -0.5),
@@ -200,6 +210,5 @@ def plot_f1_by_class(
         else "F1 by class",
     )
     ax.grid(axis="x", alpha=0.3)
-    for text in ax.legend(loc="lower left").get_texts():
-        text.set(**_AS_TEXT)
+    add_legend(ax, "lower left")
     return ax

@@ -10,6 +10,9 @@
 /* The most rows in one call. */
 #define DECIDED_ROWS 1024
 
+/* What find_greatest met: a NaN, and a row whose scores are all -inf. */
+enum { MET_NAN = 1, MET_MASKED_ROW = 2 };
+
 typedef struct {
     const char *data;
     ptrdiff_t rows, classes, row_stride, class_stride;
@@ -53,7 +56,7 @@ static inline int has_long_rows(Block block) {
 #define DISPATCH(loop, level, block, ...) BY_TYPE(loop, block, level, __VA_ARGS__)
 #endif
 
-/* The class of the greatest score, and the first of equals. It does not take NaN. */
+/* The class of the greatest score, and the first of equals. Returns what it met, as bits. */
 static int find_greatest(SimdLevel level, Block block, int32_t *out) {
     return DISPATCH(greatest, level, block, out);
 }

@@ -16,14 +16,14 @@ from .floats cimport ScoreKind, kind_of_scores, score_at
 cnp.import_array()
 
 cdef extern from "decide.h" nogil:
-    enum: DECIDED_ROWS
+    enum: DECIDED_ROWS, MET_NAN, MET_MASKED_ROW
 
     ctypedef struct Block:
         const char* data
         Py_ssize_t rows, classes, row_stride, class_stride
         ScoreKind kind
 
-    bint find_greatest(simd.SimdLevel level, Block block, int32_t* out)
+    int find_greatest(simd.SimdLevel level, Block block, int32_t* out)
     bint find_ranks(simd.SimdLevel level, Block block, const int32_t* own, const double* own_score,
                     int32_t* out)
     bint find_positives(simd.SimdLevel level, Block block, double threshold, uint8_t* out)
@@ -79,10 +79,14 @@ cdef inline Block block_at(const Runs* runs, Py_ssize_t row, Py_ssize_t stop) no
 
 
 def greatest(cnp.ndarray scores, Py_ssize_t start, Py_ssize_t stop):
-    """The class of the greatest score in rows start to stop, counted in C order. It does not take NaN."""
+    """The class of the greatest score in rows start to stop, counted in C order. It does not take NaN.
+
+    Also returns whether the scores of some row are all -inf.
+    """
     cdef Runs runs
     view_runs(scores, start, stop, &runs)
-    cdef bint is_narrow = runs.first.classes <= 256, refused = False
+    cdef bint is_narrow = runs.first.classes <= 256
+    cdef int met = 0
     cdef cnp.ndarray decided = np.empty(stop - start, np.uint8 if is_narrow else np.int32)
     cdef uint8_t* narrow = <uint8_t*>cnp.PyArray_DATA(decided)
     cdef int32_t* wide = <int32_t*>cnp.PyArray_DATA(decided)
@@ -90,15 +94,15 @@ def greatest(cnp.ndarray scores, Py_ssize_t start, Py_ssize_t stop):
     cdef Py_ssize_t i, rows, done = 0
     cdef Block block
     with nogil:
-        while start + done < stop and not refused:
+        while start + done < stop and not met & MET_NAN:
             block = block_at(&runs, start + done, stop)
             rows = block.rows
-            refused = find_greatest(simd.level, block, &buffer[0] if is_narrow else wide + done)
+            met |= find_greatest(simd.level, block, &buffer[0] if is_narrow else wide + done)
             if is_narrow:
                 for i in range(rows):
                     narrow[done + i] = <uint8_t>buffer[i]
             done += rows
-    return None if refused else decided
+    return None if met & MET_NAN else decided, met & MET_MASKED_ROW != 0
 
 
 def positives(cnp.ndarray scores, Py_ssize_t start, Py_ssize_t stop, double threshold):

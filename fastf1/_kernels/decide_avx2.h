@@ -101,6 +101,7 @@ PART_AVX2 int holds_nan(__m256 values) {
 
 PART_AVX2 int greatest_transposed(Block block, ScoreKind kind, ptrdiff_t rows, int32_t *out) {
     Running best = {.refused = _mm256_setzero_ps()};
+    __m256 lowest = _mm256_setzero_ps();
     for (ptrdiff_t row = 0; row < rows; row += 8) {
         best.score = _mm256_set1_ps(-INFINITY);
         best.j = best.found = _mm256_setzero_si256();
@@ -108,8 +109,10 @@ PART_AVX2 int greatest_transposed(Block block, ScoreKind kind, ptrdiff_t rows, i
         EACH_CLASS(block, block.data + row * block.row_stride, kind, STEP);
 #undef STEP
         _mm256_storeu_si256((__m256i *)(out + row), best.found);
+        lowest = _mm256_min_ps(lowest, best.score);
     }
-    return holds_nan(best.refused);
+    int masked = _mm256_movemask_ps(_mm256_cmp_ps(lowest, _mm256_set1_ps(-INFINITY), _CMP_EQ_OQ));
+    return (holds_nan(best.refused) ? MET_NAN : 0) | (masked ? MET_MASKED_ROW : 0);
 }
 
 PART_AVX2 int ranks_transposed(Block block, ScoreKind kind, ptrdiff_t rows, const int32_t *own,

@@ -27,11 +27,11 @@ static inline int NAME(greatest_of_row)(Block block, SimdLevel level, ptrdiff_t 
         const REAL *scores = NAME(along_row)(block, row, j, n, level, buffer);
         for (ptrdiff_t i = 0; i < n; i++) {
             if (scores[i] <= best) continue;
-            if (scores[i] != scores[i]) return 1;
+            if (scores[i] != scores[i]) return MET_NAN;
             best = scores[i], *out = (int32_t)(j + i);
         }
     }
-    return 0;
+    return best == -INFINITY ? MET_MASKED_ROW : 0;
 }
 
 /* Brings each row's greatest score so far, and its class, up to date with n classes from `first` on. */
@@ -57,11 +57,11 @@ INLINED WHOLE NAME(take_classes)(Block block, SimdLevel level, WHOLE first, int 
 
 static inline int NAME(greatest)(Block block, SimdLevel level, int32_t *__restrict out) {
     REAL best[DECIDED_ROWS];
-    WHOLE found[DECIDED_ROWS], refused = 0;
+    WHOLE found[DECIDED_ROWS], refused = 0, masked = 0;
     if (has_long_rows(block)) {
         for (ptrdiff_t row = 0; row < block.rows; row++)
             refused |= NAME(greatest_of_row)(block, level, row, out + row);
-        return refused != 0;
+        return (int)refused;
     }
     for (ptrdiff_t i = 0; i < block.rows; i++) best[i] = -INFINITY, found[i] = 0;
     WHOLE j = 0;
@@ -71,8 +71,11 @@ static inline int NAME(greatest)(Block block, SimdLevel level, int32_t *__restri
     if (block.classes - j == 3) refused |= NAME(take_classes)(block, level, j, 3, best, found);
     if (block.classes - j == 2) refused |= NAME(take_classes)(block, level, j, 2, best, found);
     if (block.classes - j == 1) refused |= NAME(take_classes)(block, level, j, 1, best, found);
-    for (ptrdiff_t i = 0; i < block.rows; i++) out[i] = (int32_t)found[i];
-    return refused != 0;
+    for (ptrdiff_t i = 0; i < block.rows; i++) {
+        out[i] = (int32_t)found[i];
+        masked |= best[i] == -INFINITY ? -1 : 0;
+    }
+    return (int)((refused & MET_NAN) | (masked & MET_MASKED_ROW));
 }
 
 static inline int NAME(ranks)(Block block, SimdLevel level, const int32_t *own, const double *own_score,

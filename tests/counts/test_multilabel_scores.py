@@ -171,15 +171,15 @@ def test_other_names_are_matched_by_position():
     truth = pd.DataFrame({"cat": [1], "dog": [0]})
     assert MultilabelCounts().update(truth, truth.add_prefix("is_")).score("accuracy") == 1
     assert MultilabelCounts([1, 0]).update(pd.DataFrame([[1, 0]]), [[1, 0]]).tp.tolist() == [1, 0]
-    with pytest.warns(UserWarning, match="'dog' is column 0 of y_pred and column 1 of y_true"):
+    with pytest.raises(ValueError, match="'dog' is column 0 of y_pred, and 'dog' is column 1 of y_true"):
         MultilabelCounts().update(truth, pd.DataFrame({"dog": [0], "hen": [1]}))
 
 
 @pytest.mark.parametrize("container", [np.asarray, np.ndarray.tolist, pd.DataFrame, pl.Series])
 @pytest.mark.parametrize("width", [2, 3])
-def test_update_sets_warns_of_indicator_matrices(container, width):
+def test_update_sets_refuses_indicator_matrices(container, width):
     true = np.eye(width, dtype=int)
-    with pytest.warns(UserWarning, match="Pass 0/1 matrices to update,"):
+    with pytest.raises(ValueError, match="Pass 0/1 matrices to update,"):
         MultilabelCounts().update_sets(container(true), container(np.roll(true, 1, 0)))
 
 
@@ -188,7 +188,7 @@ def test_update_sets_at_k_and_with_padding():
     counts = MultilabelCounts().update_sets(true, ranked, k=1, padding=-1)
     assert classes_of(counts) == {2: [0, 0, 1], 3: [1, 0, 0], 4: [1, 0, 0]}
     assert MultilabelCounts(["b"]).update_sets([["b"]], [["a", "b"]], k=1).tp.tolist() == [0]
-    with pytest.warns(UserWarning, match="padding=-1"):
+    with pytest.raises(ValueError, match="padding=-1"):
         MultilabelCounts().update_sets(true, ranked)
 
 

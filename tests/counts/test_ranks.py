@@ -150,12 +150,13 @@ def test_rows_with_no_true_label():
     [
         ([[0, 1, 0]], "looks like a 0/1 matrix"),
         (np.array([[2, -1]]), "padding=-1"),
-        ([-100], "Drop the rows"),
+        ([-100], "drop them"),
     ],
 )
-def test_a_truth_in_another_layout_gets_a_warning(true, message):
-    with pytest.warns(UserWarning, match=message):
+def test_a_truth_in_another_layout_is_refused(true, message):
+    with pytest.raises(ValueError, match=message + ".*`padding=False`"):
         RankCounts().update(true, [[1, 2]])
+    assert RankCounts().update(true, [[1, 2]], padding=False).n_samples == 1
 
 
 @pytest.mark.parametrize(
@@ -174,9 +175,9 @@ def test_a_truth_in_another_layout_gets_a_warning(true, message):
         (lambda c: c.update_scores([0, 1], [[0, 1], [1, np.nan]]), r"NaN .* \(1, 1\)"),
         (lambda c: c.update_scores([0, 1], sparse.csr_array([[0, 1], [0, np.nan]])), r"NaN .* \(1, 1\)"),
         (lambda c: c.update_scores([0, 1], [0.2, 0.4]), "matrix of samples by labels"),
-        (lambda c: c.update_scores([2], [[0.2, 0.4]]), "holds 2, but the columns .* classes="),
+        (lambda c: c.update_scores([2], [[0.2, 0.4]]), "holds 2, but the columns .* `classes="),
         (lambda c: c.update_scores([[1, -1]], [[0.2, 0.4, 0]]), "padding=-1"),
-        (lambda c: c.update_scores(["a"], [[0.2, 0.4]]), "holds 'a', but the columns .* classes="),
+        (lambda c: c.update_scores(["a"], [[0.2, 0.4]]), "holds 'a', but the columns .* `classes="),
         (lambda c: c.update_scores([0], [[0.2, 0.4]], classes=["a", "b"]), "different kinds"),
         (lambda c: c.update_scores([0], [[0.2, 0.4]], classes=[0]), "2 columns"),
         (lambda c: c.update_scores([[3, 0, 1]], [[0.2, 0.4, 0]]), "holds 3 at row 0, column 0"),

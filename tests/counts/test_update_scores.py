@@ -118,7 +118,7 @@ def test_empty_batches():
         ([0, 1], [0.2, 0.9], {"threshold": np.nan}, "threshold=nan"),
         ([0, 1], [0.2, 0.9], {"threshold": "0.5"}, "threshold='0.5'"),
         ([0, 1], [0.2, 0.9, 1], {"threshold": 0.5}, "2 samples and y_score has 3"),
-        (np.zeros((2, 4, 5)), np.zeros((2, 3, 4, 5)), {}, "Pass axis=1"),
+        (np.zeros((2, 4, 5)), np.zeros((2, 3, 4, 5)), {}, "Pass `axis=1`"),
         ([0, 1], np.zeros((3, 4)), {}, "must match one to one"),
         ([0, 1], np.zeros((2, 0)), {}, "must match one to one"),
         ([0, 1], np.eye(2), {"axis": 2}, "axis=2"),
@@ -139,16 +139,24 @@ def test_bad_input_changes_nothing(true, scores, options, message):
 
 
 @pytest.mark.parametrize(
-    ("true", "scores", "options"),
-    [
-        ([1, 2], np.eye(2), {}),
-        ([-1, 1], [-2, 2], {"threshold": 0}),
-        (["a", "c"], np.eye(2), {"classes": ["a", "b"]}),
-    ],
+    ("true", "scores", "threshold"),
+    [([1, 2, 3], np.eye(3), None), ([-1, 1], [-2, 2], 0), ([1, 2], [-2, 2], 0)],
 )
-def test_a_true_label_with_no_score_is_a_miss_and_a_warning(true, scores, options):
-    with pytest.warns(UserWarning, match="can never be predicted"):
-        assert Counts().update_scores(true, scores, **options).fn.sum() >= 1
+def test_labels_that_are_not_the_columns_need_classes(true, scores, threshold):
+    for counts in (Counts(), Counts().update([1], [1])):  # the second buffers a small batch
+        before = counts.n_samples
+        with pytest.raises(ValueError, match="`classes=`"):
+            counts.update_scores(true, scores, threshold=threshold)
+        assert counts.n_samples == before
+        assert counts.update_scores(true, scores, threshold=threshold, classes=true).score("accuracy") == 1
+
+
+def test_a_label_that_the_model_never_learned_is_a_miss():
+    assert Counts().update_scores(["a", "c"], np.eye(2), classes=["a", "b"]).score("accuracy") == 0.5
+    assert Counts().update_scores([0, 2], np.eye(2), classes=range(2)).score("accuracy") == 0.5
+    with pytest.raises(ValueError, match="`ignore=-100`"):
+        Counts().update_scores([0, -100], np.eye(2))
+    assert Counts(ignore=-100).update_scores([0, -100], np.eye(2)).score("accuracy") == 1
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_sorting_the_nearest_rows_finds_what_sorting_all_does(metric, monkeypatc
     proba = softmax(rng.normal(size=(3000, 20)) * 2 - np.arange(20) / 5, axis=1)
     true = (proba.cumsum(axis=1) < rng.random((3000, 1))).sum(axis=1)
     near = fastf1.tune_offsets(true, proba, metric, folds=2)
-    monkeypatch.setattr("fastf1._decisions.ascent.LEAST_NEAR_ROWS", 3000)
+    monkeypatch.setattr("fastf1._decisions.ascent.MIN_NEAR_ROWS", 3000)
     assert near.score == pytest.approx(fastf1.tune_offsets(true, proba, metric, folds=2).score, abs=1e-3)
     assert near.score == pytest.approx(fastf1.Counts().update(true, near.predict(proba)).score(metric))
 

@@ -145,3 +145,66 @@ def test_an_undefined_round_is_the_worst():
     nothing_positive = [0, 1], [0.1, 0.2]
     assert fastf1.lightgbm_metric("positive_likelihood_ratio")(*nothing_positive)[1:] == (0, True)
     assert fastf1.xgboost_metric("cohen_kappa")([0, 0], [0.1, 0.2]) == 2
+
+
+def train_xgboost(metric, y, **settings):
+    data, history = xgboost.DMatrix(X, y), {}
+    model = xgboost.train(
+        {"n_jobs": 1, "learning_rate": 0.01} | settings,
+        data,
+        2,
+        evals=[(data, "all")],
+        custom_metric=metric,
+        evals_result=history,
+        verbose_eval=False,
+    )
+    return 1 - history["all"][metric.__name__][-1], model.predict(data)
+
+
+def train_lightgbm(metric, y, **settings):
+    data, history = lightgbm.Dataset(X, y), {}
+    model = lightgbm.train(
+        {"n_jobs": 1, "metric": "None", "verbosity": -1} | settings,
+        data,
+        2,
+        [data],
+        feval=metric,
+        callbacks=[lightgbm.record_evaluation(history)],
+    )
+    return history["training"][metric.metric][-1], model.predict(X)
+
+
+def test_raw_objectives_need_a_threshold_even_where_they_lie_from_0_to_1():
+    def towards_a_third(margins, data):
+        return margins - 0.3 - 0.1 * data.get_label(), np.ones_like(margins)
+
+    y = Y > 0
+    for train, make, settings in [
+        (train_xgboost, fastf1.xgboost_metric, {"objective": "binary:logitraw", "base_score": 0.3}),
+        (train_lightgbm, fastf1.lightgbm_metric, {"objective": towards_a_third}),
+    ]:
+        with pytest.raises(ValueError, match="`threshold=0`"):
+            train(make("f1"), y, **settings)
+        score, margins = train(make("f1", threshold=0), y, **settings)
+        assert 0 < margins.min() < margins.max() < 1
+        assert score == pytest.approx(metrics.f1_score(y, margins >= 0), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("train", "make", "objective"),
+    [
+        (train_xgboost, fastf1.xgboost_metric, "multi:softprob"),
+        (train_lightgbm, fastf1.lightgbm_metric, "multiclass"),
+    ],
+)
+def test_a_threshold_with_a_multiclass_objective(train, make, objective):
+    with pytest.raises(ValueError, match="Leave out `threshold=`"):
+        train(make(threshold=0.3), Y, objective=objective, num_class=3)
+    score, proba = train(make("f1", threshold=0.3), Y > 0, objective=objective, num_class=2)
+    assert score == pytest.approx(metrics.f1_score(Y > 0, proba[:, 1] >= 0.3), abs=1e-5)
+    assert score != pytest.approx(metrics.f1_score(Y > 0, proba.argmax(axis=1)), abs=1e-3)
+
+
+def test_a_threshold_cannot_cut_classes():
+    with pytest.raises(ValueError, match="Leave out `threshold=`"):
+        train_xgboost(fastf1.xgboost_metric(threshold=0.3), Y, objective="multi:softmax", num_class=3)

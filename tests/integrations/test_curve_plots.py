@@ -35,7 +35,7 @@ def test_the_threshold_plot_takes_counts(counts):
     best = counts.best("f2")
     mark = fastf1.plot_thresholds(counts, beta=2).lines[-1]
     assert mark.get_xydata().tolist() == [[best.threshold, best.score]]
-    with pytest.raises(ValueError, match="Pass only beta"):
+    with pytest.raises(ValueError, match="Pass only `beta=`"):
         fastf1.plot_thresholds(counts, 2)
 
 

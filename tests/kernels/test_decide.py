@@ -45,8 +45,9 @@ def test_against_numpy(dtype, layout):
             values[rng.random(values.shape) < 0.3] = -np.inf
             values[rng.random(values.shape) < 0.01] = np.inf
             scores, start = LAYOUTS[layout](stored(values, dtype)), rows // 3
-            assert np.array_equal(decide.greatest(scores, 0, rows), values.argmax(axis=1))
-            assert np.array_equal(decide.greatest(scores, start, rows), values[start:].argmax(axis=1))
+            assert np.array_equal(decide.greatest(scores, 0, rows)[0], values.argmax(axis=1))
+            assert decide.greatest(scores, 0, rows)[1] == (values == -np.inf).all(axis=1).any()
+            assert np.array_equal(decide.greatest(scores, start, rows)[0], values[start:].argmax(axis=1))
             assert np.array_equal(decide.positives(scores, start, rows, 0.25), values[start:, 0] >= 0.25)
 
 
@@ -60,7 +61,7 @@ def test_any_axes():
             scores = np.broadcast_to(scores, (3, *scores.shape))
         expected = to_numbers(scores).argmax(axis=-1).reshape(-1)
         start, stop = np.sort(rng.integers(0, len(expected) + 1, 2))
-        assert np.array_equal(decide.greatest(scores, start, stop), expected[start:stop])
+        assert np.array_equal(decide.greatest(scores, start, stop)[0], expected[start:stop])
 
 
 @pytest.mark.parametrize("dtype", TYPES)
@@ -74,9 +75,9 @@ def test_a_bad_score_is_met_wherever_it_lies(dtype, layout, width):
             values[row, column] = bad
             scores = LAYOUTS[layout](stored(values, dtype))
             assert decide.among_top(scores, true, 1) is None
-            assert (decide.greatest(scores, 0, 19) is None) == np.isnan(bad)
+            assert (decide.greatest(scores, 0, 19)[0] is None) == np.isnan(bad)
             assert (decide.positives(scores, 0, 19, 0) is None) == (np.isnan(bad) and column == 0)
-            assert decide.greatest(scores, 0, row) is not None
+            assert decide.greatest(scores, 0, row)[0] is not None
 
 
 @pytest.mark.parametrize("bad", [-1, 3, 2**32, -(2**63), 0.5, np.nan])
