@@ -7,7 +7,7 @@ import numpy as np
 
 from .._engine.records import counts_of_pairs
 from .._inputs.labels import kind_of, locate, unite
-from .._tables.inference import as_text, whole_numbers
+from .._tables.inference import as_text, integer_of
 from .._types import Array
 from .grouped.counts import GroupedCounts
 from .multilabel.counts import MultilabelCounts
@@ -43,7 +43,7 @@ def _as_text_like(counts: Any, model: Any) -> Any:
     changed = relabelled(counts, _numbers_as_text)
     if model._ignore is not None:
         # Counts of numbers do not keep the words that they were told to ignore.
-        numbers = {label for label in model._ignore if whole_numbers([label]) is not None}
+        numbers = {label for label in model._ignore if integer_of(label) is not None}
         if numbers == set([] if changed._ignore is None else changed._ignore):
             changed._ignore = model._ignore
     return changed
@@ -76,6 +76,14 @@ def _with_one_type_of_groups(shards: Sequence[GroupedCounts[Any]]) -> list[Any]:
             shard = GroupedCounts._of_parts(shard._by, columns, parts, empty)
         changed.append(shard)
     return changed
+
+
+def relabel(counts: Any, convert: Callable[[Array], Any]) -> Any:
+    if not isinstance(counts, GroupedCounts):
+        return relabelled(counts, convert)
+    keys, parts, empty = counts._parts()
+    *parts, empty = (relabelled(part, convert) for part in (*parts, empty))
+    return GroupedCounts._of_parts(counts._by, keys, parts, empty)
 
 
 def relabelled(counts: Any, convert: Callable[[Array], Any]) -> Any:

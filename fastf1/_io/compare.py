@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._counts.merging import with_one_label_type
 from .._counts.resampling import Bootstrap
 from .._counts.single_label.task import LabelTask
 from .._counts.tasks.base import Batch, Total
@@ -100,11 +101,9 @@ def _count_samples(task: Any, sources: list[AnySource]) -> tuple[Any, Data, Data
         totals = Total.of(a), Total.of(b)
         if totals[0].counts is None:
             raise ValueError("There are no rows to compare.")
+        both = Total.of(total._replace(counts=None) for total in totals)
         return (
-            plain.typed(
-                [total.counts for total in totals],
-                totals[0]._replace(forms=totals[0].forms | totals[1].forms),
-            ),
+            with_one_label_type([plain.conclude(total.counts, both) for total in totals]),
             None if task.request.weight is None else np.concatenate(weights),
             concatenate([own[0] for own in clusters]) if task.keys else None,
         )

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,21 +12,28 @@ from .._engine.encoding import encode
 from .._errors import LabelError, RowError, brief, listing
 from .._inputs.containers import as_column, as_labels
 from .._inputs.labels import bad_label
-from .._types import Array, Data
+from .._types import Array, Data, Label
 from .arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
-from .inference import as_text
+from .checks import COMMON_PADDING
+from .inference import as_text, integer_of, plain_spelling
 
 # Lists that were split from text say so in their type, as their labels get theirs at the end.
 _UNTYPED = pa.field("untyped", pa.large_string())
 _BRACKETED = r"(?s)^\s*(\[.*\]|\{.*\}|\(.*\)|set\(\))\s*$"
-_QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
-_ITEM = re.compile(rf"\s*(?:np\.\w+\(({_QUOTED}|[^()]*)\)|({_QUOTED})(?=[\s,]|$)|([^,]+))\s*,?", re.DOTALL)
+QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+_ITEM = re.compile(rf"\s*(?:np\.\w+\(({QUOTED}|[^()]*)\)|({QUOTED})(?=[\s,]|$)|([^,]+))\s*,?", re.DOTALL)
 _NUMBERS = re.compile(r"(?i)(?:\s*(?:[-+.\d][-+.\de]*|true|false|-?inf|nan)(?=\s|$))+\s*")
+_INDICATORS = {"0", "1", "0.0", "1.0", "0.", "1.", "true", "false"}
 
 
 def as_lists(column: ArrowColumn, name: str, separator: str | None, default: str = "|") -> ArrowColumn:
     """One list a row. A lone label is a list of one, and an empty cell a list of none."""
     array = whole(column)
+    if isinstance(array.type, pa.FixedShapeTensorType) and sum(n > 1 for n in array.type.shape) < 2:
+        array = array.storage
+    inner = array.type.value_type if is_list(array.type) else getattr(array.type, "storage_type", array.type)
+    if pa.types.is_nested(inner):
+        raise LabelError(f"{name} holds {array.type}. Give each row a flat list of labels, or of numbers.")
     if is_list(array.type):
         if array.null_count:
             raise bad_label(name, int(to_numpy(array.is_null()).argmax()), None)
@@ -54,6 +62,24 @@ def _plain_lists(lists: ArrowColumn) -> ArrowColumn:
     return pa.LargeListArray.from_arrays(from_numpy(bounds_of(lists)), plain)
 
 
+def without_padding(lists: ArrowColumn, padding: Label) -> ArrowColumn:
+    items, text = lists.flatten(), str(padding).strip()
+    number = integer_of(text)
+    if is_text(items.type):
+        spellings = [text] if number is None else [text, str(number), f"{number}.0", f"{number}."]
+        is_label = ~to_numpy(pc.is_in(items, pa.array(spellings)))
+    elif number is not None and (pa.types.is_integer(items.type) or pa.types.is_floating(items.type)):
+        is_label = to_numpy(items) != number
+    else:
+        return lists
+    return _keeping(lists, items, is_label, pa.large_list(lists.type.value_field))
+
+
+def _keeping(lists: ArrowColumn, items: ArrowColumn, is_kept: Array, kind: Any) -> ArrowColumn:
+    bounds = np.concatenate([[0], np.cumsum(is_kept, dtype=np.int64)])[bounds_of(lists)]
+    return pa.LargeListArray.from_arrays(from_numpy(bounds), items.filter(from_numpy(is_kept)), kind)
+
+
 def bounds_of(lists: ArrowColumn) -> Array:
     """Row r holds the items bounds[r] to bounds[r + 1] of the flattened lists."""
     return np.concatenate([[0], np.cumsum(to_numpy(pc.list_value_length(lists)), dtype=np.int64)])
@@ -72,9 +98,7 @@ def _split(texts: ArrowColumn, name: str, separator: str | None, default: str) -
         return pa.array([_items(text, name, separator or default) for text in texts.to_pylist()], kind)
     pieces = pc.split_pattern(texts, separator or default)
     items = pc.utf8_trim_whitespace(pieces.flatten())
-    is_label = to_numpy(pc.binary_length(items)) > 0
-    bounds = np.concatenate([[0], np.cumsum(is_label, dtype=np.int64)])[bounds_of(pieces)]
-    return pa.LargeListArray.from_arrays(from_numpy(bounds), items.filter(from_numpy(is_label)), kind)
+    return _keeping(pieces, items, to_numpy(pc.binary_length(items)) > 0, kind)
 
 
 def _items(text: str, name: str, separator: str) -> list[str]:
@@ -89,13 +113,13 @@ def _items(text: str, name: str, separator: str) -> list[str]:
     if any(item == "..." or item.startswith(("... ", "[")) for item in items):
         raise LabelError(
             f"{name} holds {brief(text)}, a list that is nested or was cut short when printed. Write each "
-            "list flat and whole, as JSON does. If it is no list, pass --label-separator '|'."
+            "list flat and in full, as JSON does. If it is no list, pass `label_separator='|'`."
         )
-    return [_unquoted(item) for item in items if item]
+    return [unquoted(item) for item in items if item]
 
 
-def _unquoted(item: str) -> str:
-    if not re.fullmatch(_QUOTED, item, re.DOTALL):
+def unquoted(item: str) -> str:
+    if not re.fullmatch(QUOTED, item, re.DOTALL):
         return item
     if "\\" not in item:
         return item[1:-1]
@@ -134,16 +158,7 @@ def has_rows_of_indicators(lists: ArrowColumn) -> bool:
     lists = whole(lists)
     if (width := width_of(lists) or 0) < 2:
         return False
-    if not {str(item).lower() for item in lists[0].as_py()} <= {
-        "0",
-        "1",
-        "0.0",
-        "1.0",
-        "0.",
-        "1.",
-        "true",
-        "false",
-    }:
+    if not {str(item).lower() for item in lists[0].as_py()} <= _INDICATORS:
         return False
     # Longer rows repeat a value, which a set does not. Any fault in them is then for the counts to name.
     return bool(width > 2 or len(pc.unique(lists.flatten())) <= 2)
@@ -165,11 +180,16 @@ def as_positions(lists: ArrowColumn, classes: Data, width: int, name: str) -> Ar
         raise ValueError(f"{len(known):,} classes are named, but a row has {width:,} values. Name each.")
     places = {text: place for place, text in enumerate(as_text(known))}
     positions = np.array([places.get(text, -1) for text in as_text(labels)], np.intp)
-    if np.any(positions < 0):
+    if len(strays := np.flatnonzero(positions < 0)):
+        places = {plain_spelling(text): place for text, place in places.items()}
+        positions[strays] = [places.get(plain_spelling(text), -1) for text in as_text(labels[strays])]
+    if len(unknown := labels[positions < 0]):
+        advice = "Name the class of each value in order, with `classes=`." * (classes is None)
+        if (first := integer_of(str(unknown[0]))) in COMMON_PADDING:
+            advice = f"If {first} fills short rows, pass `padding={first}`."
         raise ValueError(
-            f"{name} holds {listing(labels[positions < 0])}, but the other side has values only for "
-            f"{listing(known)}. If a row there is a list, name its classes in order with --class (classes= "
-            "in Python)."
+            f"{name} holds {listing(unknown)}, but the other side has values only for {listing(known)}. "
+            + (advice or "Give it a value for each, or write the labels alike.")
         )
     return positions[codes]
 

@@ -1,77 +1,179 @@
-"""Gives labels that were read as text their type, and warns of labels that look like slips.
+"""Gives labels that were read as text their type, and one spelling each.
 
-All of it works on distinct labels, once the rows are counted. Results match their input element for element.
+All of it works on distinct labels. Results match their input element for element.
 """
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._errors import brief, listing, warn
+from .._errors import listing
 from .._inputs.labels import integers, kind_of, objects
 from .._types import Array
+from .texts import DIGITS, END, Texts
 
-_WHOLE = re.compile(r"\s*(-?(?:0|[1-9][0-9]{0,19}))(?:\.0+)?\s*")
-_AS_NUMPY_SAVES = re.compile(r"-?[0-9]\.[0-9]{18}e\+(?:0[0-9]|1[0-4])")  # np.savetxt's default
-_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*")
-_TRUTH_VALUES = {"false": 0, "true": 1}
-# Slips are made by hand, in few labels. Searching millions for them would take longer than counting.
-MOST_SEARCHED = 100_000
+SPACES = " \t\r\n\u00a0\u3000"
+TRUTH_VALUES = {"false": 0, "true": 1}
+_INTEGER = re.compile(r"(-?(?:0|[1-9][0-9]{0,19}))(?:\.0+)?")
+# Only as programs print numbers: R's 1e+05, Java's 1.0E7 and NumPy's 1.000e+00. A code such as 2E1 is none.
+_SCIENTIFIC = re.compile(r"-?[0-9](?:(?:\.[0-9]+)?[eE]\+[0-9]{2}|\.[0-9]+E[0-9]{1,2})")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_FRACTION = re.compile(r"[-+]?(?:[0-9]*[.,]0*[1-9][0-9]*(?:[eE]-[0-9]+|[eE]\+?0+)?|[0-9.]+[eE]-[0-9]+)")
+_ASCII_SPACES = b" \t\r\n"
+_MAX_BOOLEAN_SPELLINGS = 100
 
 
-def infer_labels(sides: Sequence[Array], is_text: Sequence[bool], multilabel: bool = False) -> list[Array]:
+def infer_labels(sides: Sequence[Array], is_text: Sequence[bool], exact: bool = False) -> list[Array]:
     """The true labels and each model's, as one kind: numbers if all the text allows it, and else text."""
+    if not any(is_text):
+        return list(sides)
     kinds = {kind_of(side) for side, text in zip(sides, is_text, strict=True) if len(side) and not text}
-    if any(is_text) and kinds <= {"numbers"}:
-        numbers = [whole_numbers(side) if text else side for side, text in zip(sides, is_text, strict=True)]
-        known = [side for side in numbers if side is not None]
-        if known and all(np.isin(side, (0, 1)).all() for side in known):
+    is_exact = exact and not kinds  # stored numbers were never typed in any way
+    if kinds <= {"numbers"}:
+        for convert in (integers_of,) if is_exact else (integers_of, _booleans_of):
             numbers = [
-                _truth_values(side) if whole is None else whole
-                for side, whole in zip(sides, numbers, strict=True)
+                convert(side, is_exact) if text else side for side, text in zip(sides, is_text, strict=True)
             ]
-        if all(side is not None for side in numbers):
-            return [side for side in numbers if side is not None]
-    if any(is_text):
-        sides = [as_text(side) for side in sides]
-        if not multilabel:
-            for pred in sides[1:]:
-                _check_predictions(sides[0], pred)
-    if all(len(side) <= MOST_SEARCHED and (len(side) == 0 or kind_of(side) == "text") for side in sides):
-        labels = sorted(set(chain.from_iterable(sides)))
-        if any(is_text):
-            _warn_of_words_among_numbers(labels)
-        _warn_of_look_alikes(labels, "labels")
-        if not multilabel:
-            _warn_of_lists(labels)
-    return list(sides)
+            known = [side for side in numbers if side is not None]
+            if len(known) == len(sides) and (convert is integers_of or _are_booleans(sides, known)):
+                return known
+    sides = [as_text(side) for side in sides]
+    if exact:
+        return sides
+    names = common_names(sides)
+    return [renamed(side, names) for side in sides]
 
 
-def infer_keys(keys: Array, is_text: bool) -> Array:
+def infer_keys(keys: Array, is_text: bool, exact: bool = False) -> Array:
     """The keys of one column of groups."""
-    if is_text and (numbers := whole_numbers(keys)) is not None:
-        return numbers
-    if 0 < len(keys) <= MOST_SEARCHED and kind_of(keys) == "text":
-        _warn_of_look_alikes(keys, "group keys")
-    return keys
+    return infer_labels([keys], [is_text], exact)[0]
 
 
-def whole_numbers(texts: Iterable[str]) -> Array | None:
-    """The numbers, if every text is a plainly written whole one: 7 or 7.0, but not 007 or 7e0."""
-    numbers = []
-    for text in texts:
-        if match := _WHOLE.fullmatch(text):
-            numbers.append(int(match[1]))
-        elif _AS_NUMPY_SAVES.fullmatch(text) and float(text).is_integer():
-            numbers.append(int(float(text)))
-        else:
+def _booleans_of(texts: Array, exact: bool) -> Array | None:
+    if len(texts) > _MAX_BOOLEAN_SPELLINGS:
+        return None
+    values = [(TRUTH_VALUES | {"0": 0, "1": 1}).get(plain_spelling(text)) for text in texts]
+    return None if None in values else np.array(values, np.int64)
+
+
+def _are_booleans(sides: Sequence[Array], numbers: Sequence[Array]) -> bool:
+    """True and false become 1 and 0 only where they meet those."""
+    has_number = any(plain_spelling(str(label)) not in TRUTH_VALUES for side in sides for label in side[:100])
+    is_stored = any(side.dtype == bool for side in sides)
+    return (has_number or is_stored) and all(np.isin(side, (0, 1)).all() for side in numbers)
+
+
+def integer_of(text: str) -> int | None:
+    """The number, if it is written as a program writes an integer: 7, 7.0 or 1e+05, but not 007."""
+    text = text.strip(SPACES)
+    if match := _INTEGER.fullmatch(text):
+        return int(match[1])
+    if _SCIENTIFIC.fullmatch(text) and float(text).is_integer() and abs(float(text)) < 2**53:
+        return int(float(text))
+    return None
+
+
+def integers_of(texts: Array, exact: bool = False) -> Array | None:
+    """The numbers, if all are integers of 64 bits. With `exact`, each must be written as Python prints it."""
+    if len(texts) and (integer_of(texts[0]) is None or integer_of(texts[-1]) is None):
+        return None
+    search = Texts.of(texts)
+    is_plain = search.made_of(DIGITS) & (search.lengths <= 18)
+    is_plain &= ~search.starting_with(b"0") | (search.lengths == 1)
+    others = []
+    for text in texts[~is_plain].tolist():
+        if (number := integer_of(text)) is None or (exact and str(number) != text):
             return None
-    array = integers(numbers)
-    return None if array.dtype.kind == "O" else array
+        others.append(number)
+    rest, plain = integers(others), texts[is_plain].astype(np.int64)
+    if rest.dtype.kind == "O":
+        return None
+    numbers = np.empty(len(texts), rest.dtype)
+    numbers[is_plain], numbers[~is_plain] = plain, rest
+    return numbers
+
+
+def are_numbers(labels: Array, search: Texts) -> Array:
+    """Which of some text is a number of any kind."""
+    found = search.made_of(DIGITS)
+    others = np.flatnonzero(search.made_of(DIGITS + b"+-.,eE") & ~found)
+    found[others] = [bool(_NUMBER.fullmatch(label)) for label in labels[others].tolist()]
+    return found
+
+
+def is_fraction(text: str) -> bool:
+    return bool(_FRACTION.fullmatch(text))
+
+
+def fractions_among(labels: Array, search: Texts) -> Iterable[str]:
+    may_be = search.made_of(DIGITS + b"+-.,eE")
+    return filter(is_fraction, labels[may_be & search.containing(b".,-")].tolist() if may_be.any() else ())
+
+
+def plain_spelling(text: str) -> str:
+    """What all the ways to write one label have in common."""
+    text = _tidied(text)
+    if text.lower() in TRUTH_VALUES:
+        return text.lower()
+    return text if (number := integer_of(text)) is None else str(number)
+
+
+def _tidied(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip(SPACES) or text)
+
+
+def plain_spellings(labels: Array, search: Texts | None = None) -> dict[str, str]:
+    """Those that differ from the label's own."""
+    search = search or Texts.of(labels)
+    may_differ = search.starting_with(_ASCII_SPACES) | search.ending_with(_ASCII_SPACES)
+    may_differ |= search.starting_with(b"tTfF") & search.ending_with(b"eE") & (search.lengths <= 5)
+    if (is_numeral := search.made_of(DIGITS + b"+-.eE")).any():
+        may_differ |= is_numeral & search.containing(b".+-")
+    if not (joined := search.joined).isascii():
+        is_padded = any(space + END in joined or END + space in END + joined for space in SPACES[-2:])
+        if is_padded or not unicodedata.is_normalized("NFC", joined):
+            may_differ |= ~search.made_of(bytes(range(1, 128)))
+    candidates = labels[may_differ].tolist()
+    return {label: plain for label in candidates if (plain := plain_spelling(label)) != label}
+
+
+def common_names(sides: Sequence[Array]) -> dict[str, str]:
+    """The name of each spelling, plain ones included, that is not a label's name itself.
+
+    True and false keep the case of the first side that has them. So does 2.0 keep its point beside 2.1,
+    where it is a version or a code.
+    """
+    searches = [Texts.of(side) for side in sides]
+    variants = [plain_spellings(*pair) for pair in zip(sides, searches, strict=True)]
+    plain = {label: spelling for found in variants for label, spelling in found.items()}
+    if not plain:
+        return {}
+    are_codes = any(any(fractions_among(*pair)) for pair in zip(sides, searches, strict=True))
+    as_typed = {s for s in plain.values() if s in TRUTH_VALUES or (are_codes and integer_of(s) is not None)}
+    names: dict[str, str] = {}
+    for index, (side, found) in enumerate(zip(sides, variants, strict=True) if as_typed else ()):
+        for label in sorted({*as_typed.intersection(side.tolist()), *map(_tidied, found)}, key=_shortest):
+            if (spelling := plain_spelling(label)) in as_typed:
+                name = names.setdefault(spelling, label)
+                if name != label and index == 0 < len(sides) - 1 and spelling not in TRUTH_VALUES:
+                    raise ValueError(
+                        f"The true labels {listing([name, label])} are one number, but beside fractions "
+                        "they may be two codes. Write them alike, or pass `exact_labels=True`."
+                    )
+    changes = names | {label: names.get(spelling, spelling) for label, spelling in plain.items()}
+    return {label: name for label, name in changes.items() if label != name}
+
+
+def _shortest(label: str) -> tuple[int, str]:
+    return len(label), label
+
+
+def renamed(labels: Array, names: Mapping[str, str]) -> Array:
+    """The same array where there is nothing to rename."""
+    return objects([names.get(label, label) for label in labels.tolist()]) if names else labels
 
 
 def as_text(labels: Array) -> Array:
@@ -83,88 +185,25 @@ def as_text(labels: Array) -> Array:
     return (labels.astype(int) if labels.dtype == bool else labels).astype(str).astype(object)
 
 
+def spelled_like(given: Array, labels: Array) -> Array:
+    """Text that an option gives, in the spelling that some labels have for it."""
+    absent = set(given.tolist()).difference(labels.tolist())
+    if not absent:
+        return given
+    wanted = {plain_spelling(text) for text in absent}
+    names = {plain: label for label, plain in plain_spellings(labels).items()}
+    names |= {label: label for label in wanted.intersection(labels.tolist())}
+    return renamed(given, {text: names.get(plain_spelling(text), text) for text in absent})
+
+
 def label_like(value: Any, labels: Array) -> Any:
     """A label that an option gives, perhaps as text, in the kind of `labels`. If it has none, it stays."""
     kind = kind_of(labels) if len(labels) else None
     if not isinstance(value, str):
         return str(value) if kind == "text" and isinstance(value, int | np.integer) else value
+    plain = plain_spelling(value)
     if kind == "numbers":
-        whole = _WHOLE.fullmatch(value)
-        return int(whole[1]) if whole else _TRUTH_VALUES.get(value.strip().lower(), value)
+        return TRUTH_VALUES.get(plain, value) if (number := integer_of(plain)) is None else number
+    if kind == "text" and (plain != value or plain in TRUTH_VALUES):
+        return spelled_like(objects([value]), labels)[0]
     return value.encode() if kind == "bytes" else value
-
-
-def _truth_values(texts: Array) -> Array | None:
-    if len(texts) > 100:
-        return None
-    values = [_TRUTH_VALUES.get(text.strip().lower()) for text in texts]
-    return None if None in values else np.array(values, np.int64)
-
-
-def _check_predictions(true: Array, pred: Array) -> None:
-    if all(map(_NUMBER.fullmatch, pred)) and not any(re.search(r"[.,]0*[1-9]|e-", label) for label in true):
-        for label in pred:
-            if not float(label.replace(",", ".")).is_integer():
-                raise ValueError(
-                    f"The predictions hold {brief(label)}, but no true label is a fraction. If they are "
-                    "probabilities or scores, pass --scores (scores=True), or turn them into labels first."
-                )
-    if len(true) and set(true[:100]).isdisjoint(pred) and set(true).isdisjoint(pred):
-        warn(
-            f"No predicted label ({listing(pred, 4)}) is among the true ones ({listing(true, 4)}). "
-            "Check that both are written in the same way."
-        )
-
-
-def _warn_of_words_among_numbers(labels: Sequence[str]) -> None:
-    words = [label for label in labels if not _NUMBER.fullmatch(label)]
-    if words and len(labels) > 2 * len(words):
-        warn(
-            f"The labels are numbers but for {listing(words)}, which count as classes too. "
-            "If they stand for missing values, drop those rows."
-        )
-
-
-def _warn_of_look_alikes(labels: Iterable[str], what: str) -> None:
-    first: dict[str, str] = {}
-    alike = []
-    for label in labels:
-        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
-        number = _WHOLE.fullmatch(plain)
-        other = first.setdefault(number[1] if number else plain, label)
-        if other != label:
-            alike.append((other, label))
-    if alike:
-        warn(
-            f"Some {what} differ only by case, spaces or Unicode form, by a full stop, or as 1 does from "
-            f"1.0, and count apart: {listing(alike, 5)}. If they are meant as one, write them alike."
-        )
-
-
-def _warn_of_lists(labels: Sequence[str]) -> None:
-    """Lists are in brackets, or come in two orders, or are made of items that are labels too.
-
-    A class such as "very good" beside "good" and "very bad" is none of those.
-    """
-    option = ""
-    lists = [label for label in labels if re.fullmatch(r"\[(?:|['\"\d].*)\]", label)]
-    known = set(labels)
-    for separator in "" if lists else "|;, ":
-        orders: dict[frozenset[str], str] = {}
-        for label in labels:
-            if separator in label:
-                items = frozenset(filter(None, map(str.strip, label.split(separator))))
-                other = orders.setdefault(items, label)
-                if len(items) > 1 and (items <= known or other.split() != label.split()):
-                    lists += dict.fromkeys([other, label])
-        # A large set of phrases has a few such labels by chance.
-        if lists and 10 * len(lists) >= len(orders):
-            option = f" --label-separator '{separator}'"
-            break
-        lists = []
-    if lists:
-        warn(
-            f"Some labels look like lists, yet each counts as one class: {listing(lists, 4)}. "
-            "If they are the tags of a sentence, pass --spans, and for scores --scores. "
-            f"If a row can have several labels, pass --multilabel{option}."
-        )

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from .._types import Array
 from .arrow import to_numpy
+from .inference import SPACES as SPACES
 
-SPACES = " \t\r\n\u00a0\u3000"
 _GROUPS_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _TRUTH_VALUES = {"true": 1.0, "t": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "f": 0.0, "no": 0.0, "n": 0.0}
 

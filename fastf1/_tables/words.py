@@ -21,7 +21,7 @@ from .._types import Array
 
 SAMPLE_ROWS = 1 << 14
 # Counts of so many classes are larger than a batch's codes, so those wait for each other.
-MOST_WAITING_ROWS = 1 << 23
+MAX_BUFFERED_ROWS = 1 << 23
 
 
 class Coded(NamedTuple):
@@ -33,7 +33,7 @@ class Coded(NamedTuple):
 
     def plus(self, other: Coded) -> Coded:
         both = Coded(self.pairs, [*self.waiting, *other.waiting], [*self.counted, *other.counted])
-        is_full = sum(codes.shape[1] for codes in both.waiting) > MOST_WAITING_ROWS
+        is_full = sum(codes.shape[1] for codes in both.waiting) > MAX_BUFFERED_ROWS
         return Coded(self.pairs, [], [both.record()]) if is_full else both
 
     def record(self) -> ClassCounts:

@@ -88,27 +88,8 @@ def test_labels_stay_as_typed(write, labels):
 def test_whole_numbers_are_numbers_if_all_are(write):
     first = write("y_true,y_pred\n1,1.0\n-2, -2\n9007199254740993,9007199254740992.0\n")
     assert cells_of(fastf1.count(first)) == {(1, 1): 1, (-2, -2): 1, (2**53 + 1, 2**53): 1}
-    with (
-        pytest.warns(UserWarning, match=r"count apart: .*\('1', '1.0'\)"),
-        pytest.warns(UserWarning, match="numbers but for 'NA'"),
-    ):
-        assert fastf1.count([first, write("y_true,y_pred\nNA,NA\n", "b.csv")]).tp.sum() == 1
-
-
-@pytest.mark.parametrize(
-    ("rows", "message"),
-    [
-        ("cat,Cat\nhen,hen", "'Cat', 'cat'"),
-        ("cat,cat \nhen,hen", "'cat', 'cat '"),
-        ("caf\u00e9,cafe\u0301\nhen,hen", "Unicode form"),
-        ("cat,cat.\nhen,hen", "full stop"),
-        ("cat,0\nhen,0", "No predicted label"),
-        ("0,0\n1,#DIV/0!", "numbers but for '#DIV/0!'"),
-    ],
-)
-def test_likely_slips_draw_a_warning(write, rows, message):
-    with pytest.warns(UserWarning, match=message):
-        assert fastf1.count(write(f"y_true,y_pred\n{rows}\n")).tp.sum() < 2
+    labels = fastf1.count([first, write("y_true,y_pred\nother,other\n", "b.csv")]).labels
+    assert labels.tolist() == ["-2", "1", "9007199254740992", "9007199254740993", "other"]
 
 
 @pytest.mark.parametrize(
@@ -122,8 +103,8 @@ def test_likely_slips_draw_a_warning(write, rows, message):
         (CLEAN + "\ufeff" + CLEAN, "Row 5 .* repeats the header"),
         (CLEAN + '5,cat,"hen\n6,cat,cat\n', "Row 5 .* quote"),
         (CLEAN + '5,"cat,hen\n6,"cat",cat\n', "Row 5 .* quote"),
-        ("cat\nhen\n", "--truth"),
-        ("1\tcause\n2\tother\n", "--no-header"),
+        ("cat\nhen\n", "truth="),
+        ("1\tcause\n2\tother\n", "header=False"),
         (CLEAN + "5,cat,hen,owl\n", "Row 5 .* has 4 fields"),
         (CLEAN + '5,"cat,hen\n6,cat,cat\n', "quote"),
         (CLEAN.replace(",", " "), "separator"),
@@ -231,7 +212,7 @@ def test_any_text_can_name_a_column(write):
 @pytest.mark.parametrize("kind", ["parquet", "csv"])
 @pytest.mark.parametrize("options", [{}, {"pairs": False}, {"ignore": "c7"}])
 def test_very_many_text_labels(tmp_path, monkeypatch, kind, options):
-    monkeypatch.setattr(words, "MOST_WAITING_ROWS", 50_000)
+    monkeypatch.setattr(words, "MAX_BUFFERED_ROWS", 50_000)
     true, pred = (np.char.add("c", codes.astype(str)) for codes in noisy_labels(90_000, 30_000))
     frame = pd.DataFrame({"y_true": true, "y_pred": pred})
     for name, part in enumerate([frame[:100], frame[100:30_000], frame[30_000:60_000], frame[60_000:]]):

@@ -114,13 +114,6 @@ def test_escapes_and_brackets_in_cells():
     assert fastf1.count(table, multilabel=True, label_separator="|").labels.tolist() == ["[CLS]", "[SEP]"]
 
 
-def test_another_separator_gets_a_warning():
-    table = {"y_true": ["a b", "c"], "y_pred": ["b a", "c"]}
-    assert fastf1.count(table, multilabel=True, label_separator=" ").f1() == 1
-    with pytest.warns(UserWarning, match="--label-separator ' '"):
-        fastf1.count(table, multilabel=True)
-
-
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("pred", [PRED, PRED.astype(int), SCORES])
 def test_rows_of_a_matrix(form, pred):
@@ -156,7 +149,7 @@ def test_one_column_a_label(form):
     truth = saved({"y_true": sets(TRUE)} | EXTRA, f"lists.{form}")
     assert by_label(fastf1.count(table, truth=truth, on="id", **options)[0]) == expected
     truth = saved(true | EXTRA, f"t.{form}")
-    with pytest.raises(ValueError, match=r"The labels 'w' are in .* --label-column"):
+    with pytest.raises(ValueError, match=r"The labels 'w' are in .* `label_columns=`"):
         fastf1.count(table, truth=truth, on="id", **options)
     assert by_label(fastf1.count(table, truth=truth, on="id", label_columns=NAMES, **options)[0]) == expected
 
@@ -208,13 +201,13 @@ def test_one_score_a_class(form):
     for tables in alone_and_paired(true, SCORES.tolist(), form):
         counts = fastf1.count(**tables, scores=True, classes=NAMES)
         assert cells_of(counts) == cells(true, np.array(NAMES)[SCORES.argmax(1)])
-        with pytest.raises(ValueError, match="--class"):
+        with pytest.raises(ValueError, match="`classes=`"):
             fastf1.count(**tables, scores=True)
     for tables in alone_and_paired(ROW % 4 + 1, SCORES.tolist(), form):
-        with pytest.warns(UserWarning, match="holds 4, but the scores stand for the classes 0, 1, 2, 3"):
-            assert cells_of(fastf1.count(**tables, scores=True, by="day").total()) == cells(
-                ROW % 4 + 1, SCORES.argmax(1)
-            )
+        with pytest.raises(ValueError, match=r"holds 4, but the scores stand for the classes 0, 1, 2, 3"):
+            fastf1.count(**tables, scores=True, by="day")
+        counts = fastf1.count(**tables, scores=True, by="day", classes=[1, 2, 3, 4]).total()
+        assert cells_of(counts) == cells(ROW % 4 + 1, SCORES.argmax(1) + 1)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -284,7 +277,6 @@ def test_options_as_text_take_the_type_of_the_labels(form):
         assert by_label(counts) == ([(0, 1, 1, 0), (2, 1, 0, 0)], 3)
 
 
-@pytest.mark.filterwarnings("ignore:The labels are numbers")
 @pytest.mark.parametrize(
     "options",
     [
@@ -335,22 +327,22 @@ def test_comparing_sets_of_labels(options):
 @pytest.mark.parametrize(
     ("true", "pred", "options", "message"),
     [
-        ([0, 1], [0.2, 0.9], {}, "--scores"),
-        ([["a"], []], [["a"], []], {}, "--multilabel|MultilabelCounts"),
+        ([0, 1], [0.2, 0.9], {}, "scores=True"),
+        ([["a"], []], [["a"], []], {}, "multilabel=True|MultilabelCounts"),
         ([["a"], ["a", None]], [["a"], []], {"multilabel": True}, "(Row 2|position 1) .*missing value"),
         ([["a"], None], [["a"], []], {"multilabel": True}, "missing label at position 1"),
         (["[1 2 ... 9]"], ["[1]"], {"multilabel": True}, "cut short"),
-        ([[0, 1, 1]], [[2.5, -1.0, 0.0]], {"multilabel": True}, "--threshold"),
-        ([[0], [1]], [[0.2, 0.9]] * 2, {"multilabel": True}, "--scores"),
+        ([[0, 1, 1]], [[2.5, -1.0, 0.0]], {"multilabel": True}, "threshold="),
+        ([[0], [1]], [[0.2, 0.9]] * 2, {"multilabel": True}, "scores=True"),
         ([0, 1], [[0.2, 0.8], [0.1, np.nan]], {"scores": True}, "NaN"),
         ([0, 1], [[0.2, 0.8], [0.1]], {"scores": True}, "lists of 1 to 2 values"),
         ([0], [[0.2, 0.8]], {"scores": True, "threshold": 0.5}, "one score a row"),
         ([0, 1], ["0.5", "high"], {"scores": True}, "'high' in column 'y_pred'"),
-        ([0], [[0.2, 0.8]], {"top_k": 1}, "--scores"),
+        ([0], [[0.2, 0.8]], {"top_k": 1}, "scores=True"),
         (["a", "a"], ["a|b", "b|b"], {"top_k": 2}, "(Row 2|position 1) .*more than once"),
         (["B-PER", "I-PER"], ["B-PER", "O"], {"spans": True}, "one tag a row"),
-        ([[0, 1]], [[0.2, 0.8]], {"scores": True}, "--multilabel"),
-        (["a"], ["a b"], {"top_k": 2}, "--label-separator ' '"),
+        ([[0, 1]], [[0.2, 0.8]], {"scores": True}, "multilabel=True"),
+        (["a"], ["a b"], {"top_k": 2}, "label_separator=' '"),
         ([0], [0], {"threshold": 0.5}, "`threshold=` needs `multilabel=True` or `scores=True`"),
         ([0], [0], {"spans": True, "multilabel": True}, "`spans=True` cannot go with `multilabel=True`"),
     ],
@@ -422,11 +414,6 @@ def test_npy_logits():
     assert ranks.score("recall@2") == pytest.approx(fastf1.top_k_accuracy_score(ROW % 4, SCORES))
 
 
-def test_tags_as_sets_get_a_warning():
-    with pytest.warns(UserWarning, match="--spans"):
-        fastf1.count({"y_true": [["O", "B-PER"]], "y_pred": [["B-PER", "O"]]}, multilabel=True)
-
-
 def test_a_missing_column_names_the_options():
-    with pytest.raises(ValueError, match=r"no column 'y_true'.*--true-col.*--multilabel"):
+    with pytest.raises(ValueError, match=r"no column 'y_true'.*`true=`.*`multilabel=True`"):
         fastf1.count(table := saved({"id": [1], "cat": [1]}, "rows.parquet"), truth=table, on="id")

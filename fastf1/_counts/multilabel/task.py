@@ -1,18 +1,16 @@
 """Several labels a row: one column a label, lists of labels, or the rows of a matrix."""
 
-import re
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from ..._errors import listing, warn
-from ..._inputs.labels import NO_LABELS, unite
-from ..._tables.arrow import ArrowColumn, is_text
+from ..._tables.arrow import ArrowColumn
 from ..._tables.cells import as_indicators, as_matrix, has_rows_of_indicators, width_of
-from ..._tables.inference import as_text, infer_labels, whole_numbers
+from ..._tables.checks import Layout
+from ..._tables.inference import integers_of, renamed
 from ..._types import Array
-from ..merging import relabelled
+from ..grouped.counts import GroupedCounts
+from ..merging import relabel
 from ..tasks.base import Batch, Total
 from ..tasks.lists import are_scores
 from ..tasks.matrices import MatrixTask, decided_matrix, truth_of
@@ -28,11 +26,15 @@ class MultilabelTask(MatrixTask):
         true_is_named, pred_is_named = self.is_named[0], self.is_named[1 + self.preds.index(role)]
         has_scores = pred_is_named or request.scores or request.threshold is not None
         true_is_matrix, pred_is_matrix = _find_matrices(true, pred, true_is_named, has_scores)
+        if request.padding is not None:  # which only lists of labels have
+            true_is_matrix, pred_is_matrix = true_is_named, has_scores
         if not (true_is_matrix or pred_is_matrix):
             return self._count_sets(batch, role, place)
 
         true_name, pred_name = self.name("true", place), self.name(role, place)
-        labels: Any = next((own for own in (self.names, self.classes, self.labels) if own is not None), None)
+        labels: Any = next(
+            (each for each in (self.names, self.classes, self.labels) if each is not None), None
+        )
         if true_is_matrix:
             true = as_matrix(true, true_name)
             true = true if true_is_named else decided_matrix(true, truth_of, true_name)
@@ -50,39 +52,27 @@ class MultilabelTask(MatrixTask):
                 return counts.update_scores(true, pred, weights, k=request.top_k)
             return counts.update(true, pred, weights)
 
-        return self.update(count, [true, pred], batch, place, "matrices")
+        return Total(self.count_groups(count, [true, pred], batch, place), "rows of a 0/1 matrix")
 
     def _count_sets(self, batch: Batch, role: str, place: str) -> Total:
-        true, pred, is_untyped = self.comparable(batch, role)
-        labels = self.labels
-        if labels is not None and (is_untyped or self.from_files):
-            has_text = any(is_text(lists.type.value_type) for lists in (true, pred))
-            labels = as_text(labels) if has_text else self.like(labels, np.zeros(1, int))
+        lists = self.paired(batch, role, place)
 
         def count(true: ArrowColumn, pred: ArrowColumn, weights: Array | None) -> MultilabelCounts:
-            counts = MultilabelCounts(labels, keep_samples=self.request.keep_samples)
-            return counts.update_sets(true, pred, weights, k=self.request.top_k)
+            counts = MultilabelCounts(lists.chosen, keep_samples=self.request.keep_samples)
+            return counts.update_sets(true, pred, weights, k=self.request.top_k, padding=False)
 
-        return self.update(count, [true, pred], batch, place, "lists", *["untyped"] * is_untyped)
+        counts = self.count_groups(count, [lists.true, lists.pred], batch, place)
+        counts = counts if lists.labels is None else relabel(counts, lists.labels.take)
+        return Total(counts, "lists of labels", lists.seen)
 
-    def typed(self, parts: list[Any], total: Total) -> list[Any]:
-        if "lists" not in total.forms:
-            return parts
-        labels = unite([NO_LABELS, *(part.labels for part in parts)])[0]
-        if len(labels) > 1 and all(re.match("[BIELSU]-|O$", str(label)) for label in labels):
-            warn(
-                f"The labels {listing(labels, 4)} look like tags, whose order in a row is lost in a set. To "
-                "score entities, pass --spans (spans=True in Python)."
-            )
-        if not (self.from_files or "untyped" in total.forms):
-            return parts
-        numbers = whole_numbers(labels) if "untyped" in total.forms else None
-        # Rows are already matched, so 1 and 1.0 cannot become one label. They get a warning.
-        if numbers is not None and len(np.unique(numbers)) == len(labels):
-            return [relabelled(part, whole_numbers) for part in parts]
-        self.check_separator(labels, total)
-        infer_labels([labels], [False], multilabel=True)
-        return parts
+    def conclude(self, counts: Any, total: Total) -> Any:
+        names = self.check_seen(total)
+        if Layout.FROM_TEXT not in total.seen.layout:
+            return counts
+        labels = (counts.total() if isinstance(counts, GroupedCounts) else counts).labels
+        if integers_of(labels, exact=True) is not None:
+            return relabel(counts, integers_of)
+        return relabel(counts, lambda labels: renamed(labels, names)) if names else counts
 
 
 def _find_matrices(
@@ -101,7 +91,7 @@ def _find_matrices(
 def _are_sets_of_two(*sides: ArrowColumn) -> bool:
     """Whether every list is [0, 1], as the few rows of a small shard of sets can be."""
     return not any(map(_is_surely_matrix, sides)) and all(
-        (as_matrix(own, "A list") == [0, 1]).all() for own in sides
+        (as_matrix(side, "A list") == [0, 1]).all() for side in sides
     )
 
 

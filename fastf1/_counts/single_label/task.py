@@ -1,21 +1,46 @@
 """One label a row, counted into Counts."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ..._engine.records import ContingencyTable, merge_tables
-from ..._engine.tuples import count_tuples
+import numpy as np
+
+from ..._engine.records import ClassCounts, ContingencyTable, add_part, merge_tables
+from ..._engine.tuples import count_tuples, tuples_of_totals
 from ..._errors import LabelError
 from ..._inputs.containers import as_column, check_same_shape, flatten
-from ..._inputs.labels import is_among, kind_of
-from ..._tables.inference import as_text, infer_labels
+from ..._inputs.labels import check_same_kind, kind_of, objects
+from ..._tables.checks import Labels, check_labels, missing_values, named_labels
+from ..._tables.inference import as_text, infer_labels, renamed
 from ..._tables.request import Request
 from ..._tables.words import Coded, KeyWords, Words
-from ..._types import Data
+from ..._types import Array, Data
 from ..grouped.counts import GroupedCounts
-from ..tasks.base import Batch, Field, Schema, Task, Total
+from ..tasks.base import Batch, Field, Grouping, Schema, Task, Total, warn_of_dropped
 from .counts import Counts
+
+
+@dataclass(frozen=True)
+class _Counted:
+    """Each batch is counted in the quickest of three ways that serves it."""
+
+    cells: Sequence[ContingencyTable] = ()  # of the keys, the true label and each prediction
+    counts: Counts | None = None
+    coded: Coded | None = None
+
+    def __add__(self, other: _Counted) -> _Counted:
+        cells = self.cells
+        for table in other.cells:
+            cells = add_part(cells, table, merge_tables)
+        counts = other.counts if self.counts is None else self.counts
+        if self.counts is not None and other.counts is not None:
+            counts = self.counts + other.counts
+        coded = self.coded.plus(other.coded) if self.coded and other.coded else self.coded or other.coded
+        return _Counted(cells, counts, coded)
 
 
 class LabelTask(Task):
@@ -26,79 +51,126 @@ class LabelTask(Task):
         self._words = Words() if is_plain else None
         self._key_words = {} if has_frames else {role: KeyWords(self.name(role)) for role in self.keys}
 
+    def empty(self) -> Counts:
+        return Counts(self.labels, self.ignore, self.request.pairs)
+
     def field(self, column: str, side: str) -> Field:
         return Field([column], partial(_checked, name=f"Column {column!r}", is_paired=self.request.apart))
 
+    def grouping(self) -> Grouping:
+        return Grouping()
+
+    @property
+    def _may_have_missing(self) -> bool:
+        return self.request.missing_as is not None or self.request.extra == "drop"
+
     @property
     def _needs_cells(self) -> bool:
-        """Counts are quicker than a table of cells, but cannot have keys, nor change their labels' type."""
-        waits_for_type = self.untyped or (self.from_files and self.ignore is not None)
-        return bool(self.keys or waits_for_type or self.request.apart or self.request.scores)
+        """Counts are quicker than a table of cells, but have no keys, and their labels are final."""
+        ignores_later = self.ignore is not None and (self.from_files or kind_of(self.ignore) == "text")
+        may_change = self.untyped or ignores_later or self._may_have_missing
+        return bool(self.keys or may_change or self.request.apart or self.request.scores)
 
     def count(self, batch: Batch, place: str = "") -> Total:
         if self._words and (codes := self._words.encode(batch["true"], batch["pred0"])) is not None:
-            return Total(coded=Coded(self.request.pairs or self._needs_cells, [codes]))
+            return Total(_Counted(coded=Coded(self.request.pairs or self._needs_cells, [codes])))
         keys = {role: words.encode(batch[role]) for role, words in self._key_words.items()}
         labels = [as_column(batch[role], self.name(role, place)) for role in ("true", *self.preds)]
-        columns, true, weights = (
-            self.key_columns(keys or batch, place) + labels,
-            labels[0],
-            self.weights(batch, place),
-        )
+        columns = self.key_columns(keys or batch, place) + labels
+        true, weights = labels[0], self.weights(batch, place)
         for column in columns:
             check_same_shape(true.name, true.shape, column.name, column.shape)
         if weights is not None:
             check_same_shape(true.name, true.shape, self.name("weight", place), weights.shape)
             weights = flatten(weights, "C")
+        if "rows" in batch:
+            return Total(_Counted([tuples_of_totals(columns, batch["rows"], weights)]))
         if self._needs_cells:
-            return Total(cells=[count_tuples(columns, weights)])
-        return Total(counts=Counts(None, self.ignore, self.request.pairs)._update(true, labels[1], weights))
+            return Total(_Counted([count_tuples(columns, weights)]))
+        counts = Counts(None, self.ignore, self.request.pairs)._update(true, labels[1], weights)
+        return Total(_Counted(counts=counts))
 
-    def _spelled(self, total: Total) -> Total:
+    def _spelled(self, counted: _Counted | None) -> _Counted:
         """With the rows whose labels were numbered among the others."""
-        if not (self._words and total.coded):
-            return total
-        record = self._words.spelled(total.coded)
+        if not (counted and self._words and counted.coded):
+            return counted or _Counted()
+        record = self._words.spelled(counted.coded)
         if self._needs_cells and (table := record.table):
-            return Total(cells=[*total.cells, table.keeping(table.rows > 0)])  # each side's own labels
-        counts = Counts(pairs=self.request.pairs) if total.counts is None else total.counts
+            return _Counted([*counted.cells, table.keeping(table.rows > 0)])  # with only each side's labels
+        counts = Counts(pairs=self.request.pairs) if counted.counts is None else counted.counts
         counts._add(record)
-        return Total(counts=counts)
+        return _Counted(counts=counts)
 
-    def cells(self, total: Total) -> ContingencyTable:
+    def typed_cells(self, counted: _Counted | None) -> ContingencyTable:
         """The table of all rows, with the types that its labels and keys turn out to have."""
         n_keys, roles = len(self.keys), ["true", *self.preds]
-        table = merge_tables(total.cells or [count_tuples([as_column([], "")] * (n_keys + len(roles)), None)])
-        if not self.from_files or table.size == 0:
+        parts = counted.cells if counted else ()
+        table = merge_tables(parts or [count_tuples([as_column([], "")] * (n_keys + len(roles)), None)])
+        if table.size == 0:
             return table
         for column, words in enumerate(self._key_words.values()):
             table = words.spelled(table, column)
-        if (
-            self.ignore is not None and "true" in self.untyped
-        ):  # so that an ignored word leaves numbers numbers
-            true = table.labels[n_keys]
-            table = table.keeping(~is_among(true, as_text(self.ignore))[table.codes[n_keys]])
+        # Words go before the typing, so that they leave numbers numbers.
+        if (is_ignored := self.is_ignored(table.labels[n_keys])).any():
+            table = table.keeping(~is_ignored[table.codes[n_keys]])
+        if self._may_have_missing:
+            table = self._without_missing(table)
         keys, labels = table.labels[:n_keys], table.labels[n_keys:]
-        is_text = [len(own) > 0 and kind_of(own) == "text" for own in labels]
+        is_text = [self.from_files and len(side) > 0 and kind_of(side) == "text" for side in labels]
         if all(is_text) or not self.request.apart:  # else text in one file meets numbers in another
             is_text = [text and role in self.untyped for text, role in zip(is_text, roles, strict=True)]
-        typed = [*self.typed_keys(keys), *infer_labels(labels, is_text=is_text)]
+        typed = [*self.typed_keys(keys), *infer_labels(labels, is_text, self.request.exact_labels)]
         is_same = all(new is old for new, old in zip(typed, table.labels, strict=True))
         return table if is_same else table.rebuilt(typed, table.codes)
 
+    def _without_missing(self, table: ContingencyTable) -> ContingencyTable:
+        """Text such as NA among numbers is an empty cell, for which the request says what to do."""
+        n_keys, request = len(self.keys), self.request
+        texts = [as_text(side).tolist() for side in table.labels[n_keys:]]
+        labels = Labels.of_sides((), [label for side in texts for label in side])
+        if request.exact_labels or not labels.is_text:
+            return table
+        missing = labels.values[missing_values(labels, named_labels(request))].tolist()
+        if request.extra == "drop" and (is_dropped := np.isin(objects(texts[0]), missing)).any():
+            is_dropped = is_dropped[table.codes[n_keys]]
+            warn_of_dropped(int(table.rows[is_dropped].sum()))
+            table = table.keeping(~is_dropped)
+        if request.missing_as is None or not missing:
+            return table
+        names = dict.fromkeys(missing, str(request.missing_as))
+        preds = [renamed(side, names) for side in table.labels[n_keys + 1 :]]
+        return table.rebuilt([*table.labels[: n_keys + 1], *preds], table.codes)
+
+    def cells(self, total: Total) -> ContingencyTable:
+        """The same, with its labels checked."""
+        return self._checked_cells(self.typed_cells(total.counts))
+
+    def _checked_cells(self, table: ContingencyTable) -> ContingencyTable:
+        true, *preds = table.labels[len(self.keys) :]
+        for pred in preds:
+            check_same_kind(true, pred, (self.name("true"), self.name(self.preds[0])))
+            check_labels(Labels.of_sides(true.tolist(), pred.tolist()), self.request, int(table.rows.sum()))
+        return table
+
     def finish(self, total: Total) -> Any:
-        total = self._spelled(total)
-        if total.counts is None:
-            table = self.cells(total)
-            seen = table.labels[-2]
-            labels, ignore = self.like(self.labels, seen), self.ignored(seen)
-            if self.keys:
-                return GroupedCounts._of(table.without_true_labels(ignore), self.by, ignore, labels)
-            return Counts(labels, ignore, self.request.pairs)._add_tuples(table)
-        record = total.counts._record()
-        if self.from_files:
-            infer_labels([record.labels], is_text=[False])  # for its warnings
-        counts = Counts(self.like(self.labels, record.labels), self.ignore, self.request.pairs)
+        counted = self._spelled(total.counts)
+        if counted.counts is None:
+            return self.counts_of(self.typed_cells(counted))
+        return self._checked_counts(counted.counts._record(), self.ignore)
+
+    def counts_of(self, table: ContingencyTable) -> Any:
+        true = table.labels[-2]
+        ignore = self.ignored(true)
+        table = table.without_true_labels(ignore)
+        if self.keys:
+            return GroupedCounts._of(
+                self._checked_cells(table), self.by, ignore, self.like(self.labels, true)
+            )
+        return self._checked_counts(table.class_counts(), ignore)
+
+    def _checked_counts(self, record: ClassCounts, ignore: Array | None) -> Counts:
+        check_labels(Labels.of_counts(record.labels, *record.counts), self.request, record.n_samples)
+        counts = Counts(self.like(self.labels, record.labels), ignore, self.request.pairs)
         counts._add(record)
         return counts
 
@@ -108,8 +180,8 @@ def _checked(column: Data, name: str, is_paired: bool) -> Data:
     kind = str(getattr(column, "type", ""))  # of PyArrow's columns, as files give
     if "list" in kind.partition("<")[0]:
         raise LabelError(
-            f"{name} holds lists. Say what they are, with --multilabel, --scores, --top-k or --spans "
-            "(multilabel=, scores=, top_k= or spans= in Python)."
+            f"{name} holds lists. Say what they are, with `multilabel=True`, `scores=True`, `top_k=` or "
+            "`spans=True`."
         )
     if is_paired and kind in ("halffloat", "float", "double"):
         as_column(column, name).check()

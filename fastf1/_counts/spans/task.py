@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from ..._errors import RowError
+from ..._inputs.labels import kind_of
 from ..._inputs.sentences import SentenceError
 from ..._tables.arrow import whole
 from ..._tables.cells import is_untyped, width_of
+from ..._tables.checks import Labels, Layout, check_ignored, check_look_alikes
 from ..._tables.request import Request
-from ..tasks.base import Batch, Field, Schema, Total
+from ..grouped.counts import GroupedCounts
+from ..tasks.base import NUMBERS, Batch, Field, Schema, Total
 from ..tasks.lists import ListTask
+from ..tasks.total import Seen
 from .counts import SpanCounts
 
 
@@ -25,23 +28,20 @@ class SpanTask(ListTask):
             self.fields[0]["name"] = Field(request.ids[:1])
 
     def empty(self) -> SpanCounts:
-        request, ignore = (
-            self.request,
-            self.ignore if self.classes is None else self.ignored(np.zeros(1, int)),
-        )
+        request, ignore = self.request, self.ignore if self.classes is None else self.ignored(NUMBERS)
         options = {"tags": self.classes, "ignore": ignore, "labels": self.labels}
         return SpanCounts(request.scheme, **options, keep_samples=request.keep_samples)
 
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
         true, pred = whole(batch["true"]), whole(batch[role])
-        form = "tokens" if is_untyped(true) and width_of(true) == 1 else "sentences"
+        seen = Seen(layout=Layout.SPLIT if is_untyped(true) and width_of(true) == 1 else Layout.SEVERAL)
         if self.classes is not None:  # the tags are their numbers, which a text file has as text
             try:
                 true, pred = (lists.cast(pa.large_list(pa.int64())) for lists in (true, pred))
             except pa.ArrowInvalid as error:
-                raise ValueError(f"With --class or classes=, tags must be their numbers. {error}.") from error
+                raise ValueError(f"With `classes=`, tags must be their numbers. {error}.") from error
         try:
-            return self.update(lambda *given: self.empty().update(*given), [true, pred], batch, place, form)
+            return super().count_model({**batch, "true": true, role: pred}, role, place)._replace(seen=seen)
         except SentenceError as error:
             if self.keys:  # its number is that within its group
                 self.without_keys_and_weights().count_model(batch, role, place)
@@ -51,11 +51,18 @@ class SpanTask(ListTask):
                 ) from None
             raise RowError(error.sentence, error.problem) from None
 
-    def typed(self, parts: list[Any], total: Total) -> list[Any]:
-        if total.forms == {"tokens"}:
+    def conclude(self, counts: Any, total: Total) -> Any:
+        if total.seen.layout == Layout.SPLIT:
             raise ValueError(
                 f"{self.name('true')} has one tag a row, but entities are found in whole sentences. Give "
                 "each sentence one row with a list of its tags, or write CoNLL. If every sentence is one "
                 "word, write CoNLL with an empty line after each."
             )
-        return parts
+        if not self.request.exact_labels:
+            summed = counts.total() if isinstance(counts, GroupedCounts) else counts
+            types = Labels.of_counts(summed.labels, summed.tp, summed.fp, summed.fn)
+            check_look_alikes(types)
+            if self.ignore is not None and kind_of(self.ignore) == "text":
+                advice = "It takes tags. To leave out a type of entity, list the others in `labels=`."
+                check_ignored(self.ignore, types.values[types.is_true], advice)
+        return counts

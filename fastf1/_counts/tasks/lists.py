@@ -1,28 +1,46 @@
 """What the tasks whose rows hold lists share."""
 
-import re
 from functools import partial
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
-from ..._errors import listing, warn
-from ..._inputs.labels import kind_of
-from ..._tables.arrow import ArrowColumn, as_text, is_text, whole
-from ..._tables.cells import as_lists, is_untyped, width_of
+from ..._engine.encoding import encode
+from ..._inputs.containers import as_column
+from ..._inputs.labels import check_same_kind, kind_of, locate, objects, unite
+from ..._tables import inference
+from ..._tables.arrow import ArrowColumn, as_text, from_numpy, is_text, to_numpy, whole
+from ..._tables.cells import as_lists, bounds_of, is_untyped, width_of, without_padding
+from ..._tables.checks import COMMON_PADDING, Labels, Layout, check_labels, padding_layout
+from ..._tables.class_rows import in_class_order
 from ..._types import Array
-from .base import Batch, Field, Total
-from .updates import UpdateTask
-
-_FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*(e-?\d+)?|-?\d+e-\d+")
+from .base import NUMBERS, Batch, Field, Task, Total
+from .total import Seen
 
 
-class ListTask(UpdateTask):
+class PairedLists(NamedTuple):
+    """Both sides' lists of integers. Those stand for themselves, or are places in `labels`."""
+
+    true: ArrowColumn
+    pred: ArrowColumn
+    labels: Array | None
+    chosen: Array | None  # the option `labels`, in the same terms
+    seen: Seen
+
+
+class ListTask(Task):
     separator = "|"  # between the labels in a cell of text, unless the request names another
 
     def field(self, column: str, side: str) -> Field:
-        name, separator = f"Column {column!r}", self.request.label_separator
-        decode = partial(as_lists, name=name, separator=separator, default=self.separator)
-        return Field([column], decode, is_optional=True)
+        return Field([column], partial(self._decode, name=f"Column {column!r}", side=side), is_optional=True)
+
+    def _decode(self, column: ArrowColumn, name: str, side: str) -> ArrowColumn:
+        request = self.request
+        column = in_class_order(column, self.classes, name, by_name=side == "true")
+        lists = as_lists(column, name, request.label_separator, self.separator)
+        has_scores = side == "pred" and (request.scores or request.threshold is not None)
+        return lists if request.padding is None or has_scores else without_padding(lists, request.padding)
 
     def stand_in(self, column: ArrowColumn) -> ArrowColumn:
         given = self.request.missing_as
@@ -33,38 +51,85 @@ class ListTask(UpdateTask):
             return row.cast(pa.large_list(column.type.value_field))
         except pa.ArrowException as error:
             raise ValueError(
-                f"--missing-as {given!r} is no list like the predictions. '[]' is an empty one."
+                f"`missing_as={given!r}` is no list like the predictions. '[]' is an empty one."
             ) from error
 
-    def comparable(self, batch: Batch, role: str) -> tuple[ArrowColumn, ArrowColumn, bool]:
-        """Both sides' lists, and whether their labels are text that has yet to get its type."""
-        roles, sides = ("true", role), [whole(batch["true"]), whole(batch[role])]
-        if are_scores(sides[1]) and not any(map(_FRACTION.fullmatch, first_labels(sides[0]))):
+    def paired(self, batch: Batch, role: str, place: str) -> PairedLists:
+        """Labels get one spelling here, as it is too late for that once rows are matched."""
+        sides, layout = self._of_one_kind(batch, role)
+        items, bounds = [side.flatten() for side in sides], list(map(bounds_of, sides))
+        if all(pa.types.is_integer(column.type) or len(column) == 0 for column in items) and not any(
+            is_text(column.type) for column in items
+        ):
+            numbers = [to_numpy(column) if len(column) else NUMBERS[:0] for column in items]
+            true, pred = ({*np.unique(side[side < 0]).tolist()} for side in numbers)
+            for marker in (true | pred).intersection(COMMON_PADDING):
+                layout |= padding_layout(bounds, numbers, marker)
+            return PairedLists(*sides, None, self.like(self.labels, NUMBERS), Seen(true, pred, layout))
+
+        names = [f"{self.name(side, place)}, with its lists end to end," for side in ("true", role)]
+        labels, codes = encode(list(map(as_column, items, names)))
+        true, pred = ({*labels[np.bincount(side, minlength=len(labels)) > 0].tolist()} for side in codes)
+        is_untyped = Layout.FROM_TEXT in layout
+        chosen = self.labels
+        if chosen is not None and any(is_text(column.type) for column in items):
+            chosen = inference.as_text(chosen) if is_untyped or self.from_files else chosen
+        elif chosen is not None:
+            chosen = self.like(chosen, labels)
+        spelled = [
+            inference.renamed(each, inference.plain_spellings(each))
+            if is_untyped and not self.request.exact_labels
+            else each
+            for each in (labels, *([] if chosen is None else [chosen]))
+        ]
+        if chosen is not None or spelled[0] is not labels:
+            if chosen is not None:
+                check_same_kind(chosen, labels, ("labels", "the data"))
+            labels, (places, *others) = unite(spelled)
+            codes, chosen = [places.astype(np.int32)[side] for side in codes], next(iter(others), None)
+        if len(labels) and kind_of(labels) in ("text", "numbers"):
+            markers = np.array(COMMON_PADDING)
+            for code in locate(labels, inference.as_text(markers) if kind_of(labels) == "text" else markers):
+                layout |= padding_layout(bounds, codes, code) if code >= 0 else Layout.NONE
+        true_codes, pred_codes = (
+            pa.LargeListArray.from_arrays(from_numpy(ends), from_numpy(side))
+            for ends, side in zip(bounds, codes, strict=True)
+        )
+        return PairedLists(true_codes, pred_codes, labels, chosen, Seen(true, pred, layout))
+
+    def _of_one_kind(self, batch: Batch, role: str) -> tuple[list[ArrowColumn], Layout]:
+        roles, sides, layout = ("true", role), [whole(batch["true"]), whole(batch[role])], Layout.LISTS
+        # This cannot wait for the end, as every score would be a label until then.
+        may_be_scores = not self.request.exact_labels and are_scores(sides[1])
+        if may_be_scores and not any(map(inference.is_fraction, first_labels(sides[0]))):
             raise ValueError(
                 f"{self.name(role)} holds fractions, unlike the true labels. If there is one score a class, "
-                "pass --scores too (scores=True in Python)."
+                "pass `scores=True` too. If they are labels, pass `exact_labels=True`."
             )
+        for lists in filter(is_untyped, sides):
+            layout |= Layout.SPLIT | (Layout.SEVERAL if np.diff(bounds_of(lists)).max() > 1 else Layout.NONE)
         texts = [is_text(lists.type.value_type) for lists in sides]
-        untyped = [is_untyped(lists) or own in self.untyped for own, lists in zip(roles, sides, strict=True)]
+        untyped = [
+            is_untyped(lists) or side in self.untyped for side, lists in zip(roles, sides, strict=True)
+        ]
         if self.from_files and self.request.apart and texts[0] != texts[1]:
             untyped = texts  # text in one file meets numbers in another
         if not any(untyped):
-            return sides[0], sides[1], False
-        return as_text(sides[0]), as_text(sides[1]), untyped == texts or all(untyped)
+            return sides, layout
+        return list(map(as_text, sides)), layout | (
+            Layout.FROM_TEXT if untyped == texts or all(untyped) else Layout.NONE
+        )
 
-    def check_separator(self, labels: Array, total: Total) -> None:
-        """Warns of labels that are lists with another separator: their items come in other labels too."""
-        if self.request.label_separator or "untyped" not in total.forms or kind_of(labels) != "text":
-            return
-        for separator in ",; ":
-            split = {label: set(re.split(rf"\s*{separator}\s*", label)) for label in labels[:1000]}
-            lists = [label for label, items in split.items() if len(items) > 1]
-            if lists and len(set().union(*split.values())) <= len(split):
-                warn(
-                    f"Some labels look like lists, yet each counts as one: {listing(lists, 4)}. To split "
-                    f"them, pass --label-separator '{separator}' (label_separator= in Python)."
-                )
-                return
+    def check_seen(self, total: Total) -> dict[str, str]:
+        """Checks the labels of lists, and gives the name of each that was counted in another spelling."""
+        true, predicted, layout = total.seen
+        names: dict[str, str] = {}
+        if Layout.FROM_TEXT in layout and not self.request.exact_labels:
+            sides = [objects(list(side)) for side in (true, predicted)]
+            if names := inference.common_names(sides):
+                true, predicted = ({*inference.renamed(side, names).tolist()} for side in sides)
+        check_labels(Labels.of_sides(true, predicted), self.request, 0, layout)
+        return names
 
 
 def first_labels(lists: ArrowColumn) -> list[str]:
@@ -73,4 +138,4 @@ def first_labels(lists: ArrowColumn) -> list[str]:
 
 def are_scores(lists: ArrowColumn) -> bool:
     """Codes such as 250.01 are labels, but those do not come as many to every row."""
-    return (width_of(lists) or 0) > 1 and any(map(_FRACTION.fullmatch, first_labels(lists)))
+    return (width_of(lists) or 0) > 1 and any(map(inference.is_fraction, first_labels(lists)))

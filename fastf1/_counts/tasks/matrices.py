@@ -11,7 +11,8 @@ from ..._tables.arrow import ArrowColumn, from_matrix, to_numpy
 from ..._tables.columns import matching_columns, plain_name
 from ..._tables.inference import as_text, label_like
 from ..._types import Array
-from .base import Field, Schema
+from .base import NUMBERS, Field, Schema
+from .fields import column_of, free_columns
 from .lists import ListTask
 
 
@@ -44,13 +45,15 @@ class MatrixTask(ListTask):
         elif self.request.label_columns is not None:
             raise ValueError(f"{truth.title} has its labels in one column, so there are none to choose.")
         return [
-            self.field(self.column_of(source, side), side) if columns is None else self._matrix(columns, side)
+            self.field(column_of(source, side, self.request), side)
+            if columns is None
+            else self._matrix(columns, side)
             for columns, (source, side) in zip(found, sides, strict=True)
         ]
 
     def _label_columns(self, source: Schema, side: str) -> dict[str, str] | None:
         """Each label and its column, or None if one column holds all the labels."""
-        request, free = self.request, self.free_columns(source)
+        request, free = self.request, free_columns(source, self.request)
         prefix = plain_name(getattr(request, side)) + "_"
         prefixed = {name.strip()[len(prefix) :]: name for name in free if plain_name(name).startswith(prefix)}
         if not (request.multilabel or request.scores) or (request.label_separator and not request.apart):
@@ -68,7 +71,7 @@ class MatrixTask(ListTask):
             raise ValueError(
                 f"{source.title} has no column {getattr(request, side)!r} of lists, and none like "
                 f"'{getattr(request, side)}_<label>', only {listing(source.names, 40)}. If the truth is in "
-                "another file, name it with --truth."
+                "another file, name it with `truth=`."
             )
         return prefixed
 
@@ -88,13 +91,15 @@ class MatrixTask(ListTask):
             ]:
                 raise ValueError(
                     f"The columns {listing(more)} are in {file}, but not in the first file. Choose the "
-                    "columns of labels with --label-column (label_columns= in Python)."
+                    "columns of labels with `label_columns=`."
                 )
 
     def _choose(self, sides: Sequence[tuple[dict[str, str], str]]) -> list[str]:
         """The labels, which every side must have."""
         chosen = self.request.chosen_columns or ([] if self.labels is None else as_text(self.labels).tolist())
-        wanted = [(chosen, "the chosen labels")] if chosen else [(list(own), place) for own, place in sides]
+        wanted = (
+            [(chosen, "the chosen labels")] if chosen else [(list(found), place) for found, place in sides]
+        )
         for labels, place in wanted:
             if not labels:
                 raise ValueError(f"{place} has no columns of labels.")
@@ -103,20 +108,20 @@ class MatrixTask(ListTask):
                 if alone := [label for label in labels if plain_name(label) not in known]:
                     raise ValueError(
                         f"The labels {listing(alone)} are in {place}, but not in {other_place}. Choose the "
-                        "columns of labels with --label-column, or name a column of lists with --true-col "
-                        "and --pred-col (label_columns=, true= and pred= in Python)."
+                        "columns of labels with `label_columns=`, or name a column of lists with `true=` and "
+                        "`pred=`."
                     )
         return wanted[0][0]
 
     def _matrix(self, columns: dict[str, str], side: str) -> Field:
         assert self.names
         labels = list(columns)
-        own = [
+        ordered = [
             columns[name] if name in columns else columns[labels[matching_columns(labels, name)[0]]]
             for name in self.names
         ]
         decide = truth_of if side == "true" else self._predictions
-        return Field(own, partial(_pack, names=own, decide=decide), is_number=True)
+        return Field(ordered, partial(_pack, names=ordered, decide=decide), is_number=True)
 
     def _predictions(self, scores: Array) -> tuple[Array, Array | None, str]:
         if self.request.top_k:
@@ -125,21 +130,21 @@ class MatrixTask(ListTask):
             return scores, None, ""
         if self.request.threshold is not None:
             return scores >= float(self.request.threshold), scores == scores, "A prediction must be a number."
-        advice = "For scores that are no probabilities, pass --threshold (threshold= in Python)."
+        advice = "For scores that are no probabilities, pass `threshold=`."
         return scores >= 0.5, (scores >= 0) & (scores <= 1), advice
 
     def stand_in(self, column: ArrowColumn) -> ArrowColumn:
         if not self.is_named[1]:
             return super().stand_in(column)
         assert self.names
-        number = label_like(self.request.missing_as, np.zeros(1, int))
+        number = label_like(self.request.missing_as, NUMBERS)
         try:
             return from_matrix(
                 decided_matrix(np.full((1, len(self.names)), float(number)), self._predictions, "missing_as")
             )
         except (TypeError, ValueError) as error:
             raise ValueError(
-                "With one column a label, --missing-as takes a number for all, such as 0."
+                "With one column a label, `missing_as=` takes a number for all, such as 0."
             ) from error
 
 
@@ -151,8 +156,8 @@ def truth_of(values: Array) -> tuple[Array, Array | None, str]:
     return (
         ones,
         ones | (values == 0),
-        "The truth must be 0 or 1. Is that column an id? Name it with --on, or choose the others with "
-        "--label-column (on= or label_columns= in Python).",
+        "The truth must be 0 or 1. Is that column an id? Name it with `on=`, or choose the others with "
+        "`label_columns=`.",
     )
 
 
@@ -161,11 +166,11 @@ def _pack(*columns: ArrowColumn, names: Sequence[str], decide: Any) -> ArrowColu
     decided = []
     for name, column in zip(names, columns, strict=True):
         values = to_numpy(column, f"Column {name!r}")
-        own, is_valid, advice = decide(values)
+        decision, is_valid, advice = decide(values)
         if is_valid is not None and not is_valid.all():
             row = int(is_valid.argmin())
             raise RowError(row, f"holds {brief(values[row])} in column {name!r}. {advice}")
-        decided.append(own)
+        decided.append(decision)
     matrix = np.stack(decided).T
     return from_matrix(matrix.view(np.uint8) if matrix.dtype == bool else matrix)
 

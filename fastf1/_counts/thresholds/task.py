@@ -8,181 +8,220 @@ import numpy as np
 import pyarrow as pa
 
 from ..._engine.encoding import encode
-from ..._engine.records import merge_tables
-from ..._errors import LabelError, RowError, brief, listing, warn
-from ..._inputs.containers import as_column
+from ..._errors import LabelError, RowError, brief, listing
+from ..._inputs.containers import as_column, as_labels
 from ..._inputs.labels import check_same_kind, is_among, kind_of
 from ..._inputs.predictions import as_predictions
 from ..._inputs.scores import read_scores
+from ..._metrics.scoring import DEFAULT_POS_LABEL
 from ..._tables.arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
 from ..._tables.cells import as_lists, as_matrix
-from ..._tables.inference import as_text, infer_labels, label_like, whole_numbers
+from ..._tables.checks import Labels, check_labels, missing_values, named_labels
+from ..._tables.class_rows import in_class_order
+from ..._tables.inference import TRUTH_VALUES, as_text, infer_labels, integer_of, label_like, plain_spelling
 from ..._tables.numbers import numbers_of_text
 from ..._tables.request import Request
 from ..._types import Array
 from ..single_label.task import LabelTask
-from ..tasks.base import Batch, Field, Schema, Total
-from ..tasks.updates import UpdateTask
+from ..tasks.base import NUMBERS, Batch, Field, Grouping, Schema, Task, Total
 from .counts import ThresholdCounts
 
-_NUMBERS = np.zeros(1, np.int64)
+_ONE_SCORE = "one score"
+# In place of a row's class: all its scores are -inf, or it has none and `missing_as` stands in.
+_MASKED, _MISSING = -1, -2
 
 
-class ScoreTask(UpdateTask):
-    """A row of scores becomes its greatest one's class as it is read. A lone score stays a float."""
+class ScoreTask(Task):
+    """A row of scores becomes the place of its greatest one as it is read. A lone score stays a float."""
 
     def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
         super().__init__(request, sources)
-        self.widths: set[int] = set()  # of the rows of scores that were read
-        self.decided = LabelTask(request, sources)
+        self._width = 0  # of the rows of scores that were read
+        self._decided = LabelTask(request, sources)
         if self.from_files:  # the classes may have come from a command line
-            self.decided.untyped |= set(self.preds)
+            self._decided.untyped |= set(self.preds)
+
+    def empty(self) -> ThresholdCounts:
+        return ThresholdCounts(self.request.pos_label, self.request.decimals)
+
+    def grouping(self) -> Grouping | None:
+        is_rounded = self.request.decimals is not None and self.request.threshold is None
+        return None if is_rounded else Grouping(self.request.threshold, argmax=True)
 
     def field(self, column: str, side: str) -> Field:
-        return (
-            Field([column], partial(self._decode, name=column))
-            if side == "pred"
-            else Field([column], partial(_one_label, name=column))
-        )
+        return Field([column], partial(self._decode if side == "pred" else _one_label, name=column))
 
     def _decode(self, column: ArrowColumn, name: str) -> ArrowColumn:
-        array = whole(decoded(column))
-        if is_list(array.type) or (is_text(array.type) and array[0].as_py().lstrip().startswith(("[", "{"))):
-            scores = as_matrix(as_lists(array, f"Column {name!r}", None), f"Column {name!r}")
+        title = f"Column {name!r}"
+        array = whole(in_class_order(decoded(column), self.classes, title, by_name=False))
+        is_printed = is_text(array.type) and array[0].as_py().lstrip().startswith(("[", "{"))
+        if is_printed or pa.types.is_nested(getattr(array.type, "storage_type", array.type)):
+            scores = as_matrix(as_lists(array, title, None), title)
             if scores.shape[1] > 1:
-                return self._classes_of(scores, name)
+                return self._places_of_greatest(scores, name)
             scores = scores[:, 0]
         else:
-            scores = numbers_of_text(array) if is_text(array.type) else to_numpy(array, f"Column {name!r}")
+            scores = numbers_of_text(array) if is_text(array.type) else to_numpy(array, title)
         if not (is_finite := np.isfinite(scores)).all():
             row = int(is_finite.argmin())
             raise RowError(
                 row, f"has {brief(array[row].as_py())} in column {name!r}. A score must be a finite number."
             )
-        return from_numpy(self.floats(scores))
+        if self.request.threshold is None and (scores.dtype.kind != "f" or is_text(array.type)):
+            _check_not_rounded(array, scores, name)
+        return from_numpy(self._floats(scores))
 
-    def floats(self, scores: Array) -> Array:
+    def _floats(self, scores: Array) -> Array:
         """Past a threshold all scores are alike, so two values then stand for them."""
         if self.request.threshold is not None:
             return (scores >= float(self.request.threshold)).astype(np.float32)
         return scores if scores.dtype.kind == "f" else scores.astype(np.float64)
 
-    def _classes_of(self, scores: Array, name: str) -> ArrowColumn:
+    def _places_of_greatest(self, scores: Array, name: str) -> ArrowColumn:
         if (is_nan := np.isnan(scores)).any():
             raise RowError(
                 int(is_nan.any(axis=1).argmax()), f"has NaN or a gap among the scores in column {name!r}."
             )
-        self.check_width(scores.shape[1])
-        columns = as_predictions(read_scores(scores), (len(scores),))
-        positions = from_numpy(np.asarray(columns.values(0, len(scores)), np.int32))
-        classes = (
-            from_numpy(np.arange(scores.shape[1]))
-            if self.classes is None
-            else pa.array(self.classes.tolist())
-        )
-        return pa.DictionaryArray.from_arrays(positions, classes)
+        self._check_width(scores.shape[1])
+        greatest = as_predictions(read_scores(scores), (len(scores),))
+        greatest.is_ignored = lambda rows: np.ones(len(rows), bool)  # the truth may lie in another table
+        places = np.array(greatest.values(0, len(scores)), np.int32)
+        places[(places == 0) & (scores[:, 0] == -np.inf)] = _MASKED
+        return from_numpy(places)
 
-    def check_width(self, width: int) -> None:
+    def _check_width(self, width: int) -> None:
         if self.request.threshold is not None:
             raise ValueError(
                 f"A threshold is for one score a row, but the rows have {width:,}. Leave it out to take the "
-                "greatest, or pass --multilabel (multilabel=True in Python)."
+                "greatest, or pass `multilabel=True`."
             )
         if self.classes is not None and len(self.classes) != width:
             raise ValueError(f"{len(self.classes):,} classes are named, but a row has {width:,} scores.")
-        self.widths.add(width)
+        if self._width not in (0, width):
+            raise ValueError(
+                f"The rows have {self._width} and {width} scores. Give each one for every class."
+            )
+        self._width = width
 
     def stand_in(self, column: ArrowColumn) -> ArrowColumn:
-        if not pa.types.is_floating(column.type):
-            return super().stand_in(column)
         score = numbers_of_text(pa.array([str(self.request.missing_as)]))
+        may_be_class = self._width or self.classes is not None or not np.isfinite(score).all()
+        if pa.types.is_integer(column.type) or (pa.types.is_null(column.type) and may_be_class):
+            return from_numpy(np.array([_MISSING], np.int32))
         if not np.isfinite(score).all():
-            raise ValueError("With one score a row, --missing-as takes a score, such as 0.")
-        return from_numpy(self.floats(score)).cast(column.type)
-
-    def empty(self) -> ThresholdCounts:
-        return ThresholdCounts(self.request.pos_label, self.request.decimals)
+            raise ValueError("With one score a row, `missing_as=` takes a score, such as 0.")
+        row = from_numpy(self._floats(score))
+        return row if pa.types.is_null(column.type) else row.cast(column.type)
 
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
-        if not pa.types.is_floating(batch[role].type):
-            return self.decided.count(batch, place)._replace(forms=frozenset(map(str, self.widths.copy())))
-        return self.count_scores(batch, to_numpy(batch[role]), None, place)
+        count = self._count_scores if pa.types.is_floating(batch[role].type) else self._count_classes
+        return count(batch, role, place)
 
-    def count_scores(self, batch: Batch, scores: Array, rows: Array | None, place: str) -> Total:
-        """One score a row. Where an engine has counted them already, each stands for so many `rows`."""
+    def _count_classes(self, batch: Batch, role: str, place: str) -> Total:
+        places = to_numpy(batch[role])
+        classes = np.arange(self._width) if self.classes is None else self.classes
+        if places.min() < 0:
+            if (is_masked := places == _MASKED).any():
+                labels, (codes,) = encode([as_column(batch["true"], self.name("true", place))])
+                if (is_masked := is_masked & ~self.is_ignored(labels)[codes]).any():
+                    problem = (
+                        f"has only scores of -inf in column {self.columns[role]!r}, so it predicts no class."
+                    )
+                    raise RowError(int(is_masked.argmax()), f"{problem} Mend it, or drop it with `ignore=`.")
+            if (is_missing := places == _MISSING).any():
+                places, classes = np.where(is_missing, len(classes), places), self._with_stand_in(classes)
+            places = places.clip(0)
+        entries = from_numpy(classes) if classes.dtype.kind in "biu" else pa.array(classes.tolist())
+        decided = pa.DictionaryArray.from_arrays(from_numpy(places), entries)
+        total = self._decided.count({**batch, role: decided}, place)
+        return total._replace(form=f"{self._width} scores" if self._width else None)
+
+    def _with_stand_in(self, classes: Array) -> Array:
+        if self.from_files:  # whose labels get their type at the end
+            return as_labels([*as_text(classes), str(self.request.missing_as)], "missing_as")
+        return as_labels([*classes.tolist(), self.request.missing_as], "classes, with missing_as,")
+
+    def _count_scores(self, batch: Batch, role: str, place: str) -> Total:
+        request = self.request
         if self.classes is not None or self.labels is not None:
             raise ValueError(
-                "One score a row is that of the positive class, so it takes neither classes= nor labels=. "
-                "Name that class with --pos-label (pos_label= in Python)."
+                "One score a row is that of the positive class, so it takes neither `classes=` nor "
+                "`labels=`. Name that class with `pos_label=`."
             )
         labels, (codes,) = encode([as_column(batch["true"], self.name("true", place))])
-        is_kept = np.ones(len(labels), bool)
-        if (
-            self.ignore is not None and "true" in self.untyped
-        ):  # so that an ignored word leaves numbers numbers
-            is_kept = ~is_among(labels, as_text(self.ignore))
+        is_kept, n_dropped = ~self.is_ignored(labels), 0
+        if request.extra == "drop" and kind_of(labels) == "text" and not request.exact_labels:
+            is_missing = is_kept & missing_values(_as_true(labels), named_labels(request))
+            is_kept, n_dropped = is_kept & ~is_missing, int(np.sum(is_missing[codes] * batch.get("rows", 1)))
         typed = self._typed_labels(labels[is_kept])
         places = np.where(is_kept, np.cumsum(is_kept) - 1, -1)  # of the labels among the typed ones
         if (ignore := self.ignored(typed)) is not None:
             check_same_kind(ignore, typed, ("ignore", "the data"))
             places[np.isin(places, np.flatnonzero(is_among(typed, ignore)))] = -1
         if places.max() < 0:
-            return Total()
-        positive = label_like(self.request.pos_label, typed) if self.from_files else self.request.pos_label
-        decimals = self.request.decimals if self.request.threshold is None else None
+            return Total(n_dropped=n_dropped)
+        check_labels(_as_true(typed), request, 0)
+        positive = request.pos_label
+        if self.from_files and positive is not DEFAULT_POS_LABEL:
+            positive = label_like(positive, typed)
+        decimals = request.decimals if request.threshold is None else None
 
         def count(true: Array, scores: Array, rows: Array | None, weights: Array | None) -> ThresholdCounts:
             if places.min() < 0:
                 kept = true >= 0
                 true, scores = true[kept], scores[kept]
-                rows, weights = (None if own is None else own[kept] for own in (rows, weights))
+                rows, weights = (None if column is None else column[kept] for column in (rows, weights))
             return ThresholdCounts(positive, decimals)._add_totals(typed[true], scores, rows, weights)
 
-        return self.update(count, [places[codes], scores, rows], batch, place)
+        columns = [places[codes], to_numpy(batch[role]), batch.get("rows")]
+        return Total(self.count_groups(count, columns, batch, place), _ONE_SCORE, n_dropped=n_dropped)
 
     def _typed_labels(self, labels: Array) -> Array:
         """Two classes are few enough to get their type in each batch: all must then agree."""
         if "true" not in self.untyped or len(labels) == 0:
             return labels
-        is_bool = {label.strip().lower() for label in labels} <= {"true", "false"}
-        sides = [labels, _NUMBERS] if is_bool else [labels]
-        return infer_labels(sides, [True, False][: len(sides)], multilabel=True)[0]
+        if all(plain_spelling(label) in TRUTH_VALUES for label in labels):
+            return infer_labels([labels, NUMBERS], [True, False])[0]
+        return infer_labels([labels], [True], self.request.exact_labels)[0]
 
-    def typed(self, parts: list[Any], total: Total) -> list[Any]:
-        return parts if self.request.threshold is None else [part.at(0.5) for part in parts]
+    def conclude(self, counts: Any, total: Total) -> Any:
+        return counts if self.request.threshold is None else counts.at(0.5)
 
     def finish(self, total: Total) -> Any:
-        if not total.forms:
+        if total.counts is None or total.form == _ONE_SCORE:
             return super().finish(total)
-        widths = sorted(map(int, total.forms))
-        if len(widths) > 1:
-            raise ValueError(f"The rows have {listing(widths)} scores. Give each one score for every class.")
-        total = total._replace(cells=[merge_tables(total.cells)])
-        self._check_classes(total.cells[0].labels[len(self.keys)], widths[0])
-        return self.decided.finish(total)
+        table = self._decided.typed_cells(total.counts)
+        if self.classes is None and total.form:
+            true, classes = table.labels[-2], np.arange(int(total.form.split()[0]))
+            check_labels(_as_true(true), self.request, 0)
+            if len(strays := true[~is_among(as_text(true), as_text(classes))]):
+                raise LabelError(
+                    f"{self.name('true')} holds {listing(strays)}, but the scores stand for the classes "
+                    f"{listing(classes)}. Name the class of each score in order, with `classes=`. To drop "
+                    "those rows, pass `ignore=`."
+                )
+        return self._decided.counts_of(table)
 
-    def _check_classes(self, true: Array, width: int) -> None:
-        classes = np.arange(width) if self.classes is None else self.classes
-        if self.ignore is not None:
-            true = true[~is_among(as_text(true), as_text(self.ignore))]
-        if "true" in self.untyped and self.classes is None and (numbers := whole_numbers(true)) is not None:
-            true = numbers
-        strays = true[~is_among(as_text(true), as_text(classes))]
-        if len(strays):
-            message = (
-                f"{self.name('true')} holds {listing(strays)}, but the scores stand for the classes "
-                f"{listing(classes)}. Name the class of each score in order, with --class (classes= in "
-                "Python)."
+
+def _as_true(labels: Array) -> Labels:
+    return Labels(labels, np.ones(len(labels), bool), np.zeros(len(labels), bool))
+
+
+def _check_not_rounded(column: ArrowColumn, scores: Array, name: str) -> None:
+    """Integers past 2**53 that differ may be one float."""
+    for row in np.flatnonzero((scores >= 2.0**53) | (scores <= -(2.0**53))).tolist():
+        if abs(integer_of(str(column[row].as_py())) or 0) > 2**53:
+            raise RowError(
+                row,
+                f"has {brief(column[row].as_py())} in column {name!r}, which float64 may round. Cast the "
+                "column to float64 if that does no harm.",
             )
-            if self.classes is None and kind_of(strays) != "numbers":
-                raise LabelError(message)
-            warn(f"{message} Until then, those rows count as misses.")
 
 
 def _one_label(column: ArrowColumn, name: str) -> ArrowColumn:
     if is_list(column.type):
         raise LabelError(
-            f"Column {name!r} holds lists. If a row can have several true labels, pass --multilabel too "
-            "(multilabel=True in Python). If the rows are one-hot, give the argmax of each instead."
+            f"Column {name!r} holds lists. If a row can have several true labels, pass `multilabel=True` "
+            "too. If the rows are one-hot, give the argmax of each instead."
         )
     return column

@@ -1,0 +1,83 @@
+"""Finds the columns of a table that play each role."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from ..._errors import listing
+from ..._tables.columns import matching_columns
+from ..._tables.request import Request
+from ..._types import Data
+
+
+class Schema(Protocol):
+    """What a task may ask of a table before its rows are read."""
+
+    title: str
+    is_files: bool
+
+    @property
+    def names(self) -> Sequence[Any]: ...
+
+    def has(self, name: str) -> bool: ...
+
+    def is_text(self, name: str) -> bool:
+        """Whether a column comes as text that has yet to get its type."""
+
+
+def _unchanged(column: Data) -> Data:
+    return column
+
+
+class Field(NamedTuple):
+    """The columns of a source that play one role, and what makes one column of them."""
+
+    columns: list[str]
+    decode: Callable[..., Data] = _unchanged
+    is_number: bool = False
+    is_optional: bool = False  # an empty cell is no fault
+    is_spare: bool = False  # nor is a file without the column
+
+
+def free_columns(source: Schema, request: Request) -> list[str]:
+    """Those that no option gives another role."""
+    names = [str(name) for name in source.names]
+    taken = [*request.ids, *request.keys, *([] if request.weight is None else [request.weight])]
+    used = {index for name in taken for index in matching_columns(names, name)}
+    return [name for index, name in enumerate(names) if index not in used and name.strip()]
+
+
+def column_of(source: Schema, side: str, request: Request) -> str:
+    """The column of the side "true" or "pred". Without a header, it need not be named."""
+    name: str = getattr(request, side)
+    if not source.is_files or source.has(name):
+        return name
+    free, may_be_unnamed = free_columns(source, request), request.reads_sentences or not request.header
+    if not (may_be_unnamed and side not in request.given and all(map(str.isdecimal, free))):
+        hints = {
+            "multilabel": " If each label has a column, pass `multilabel=True`.",
+            "header": " If the first line is a row, pass `header=False`.",
+            "truth": " For files of one label a line, name the true one with `truth=`."
+            * (len(source.names) == 1),
+        }
+        raise ValueError(
+            f"{source.title} has no column {name!r}. Its columns are: {listing(source.names, 40) or 'none'}. "
+            f"Name the column with `{side}=`."
+            + "".join(hint for option, hint in hints.items() if option not in request.given)
+        )
+    if request.apart and free:
+        return free[-1]
+    if len(free) == 2 or (request.reads_sentences and len(free) > 2):
+        return free[-2 if side == "true" else -1]
+    raise ValueError(
+        f"{source.title} has the columns {listing(source.names, 40)}. Say which hold the labels, with "
+        "`true=` and `pred=`."
+    )
+
+
+def holder_of(sources: Sequence[Schema], name: str, request: Request) -> int:
+    """Keys and weights come from the truth if it has them, and otherwise from the first model."""
+    if len(sources) == 1 or sources[0].has(name):
+        return 0
+    if request.missing_as is not None and request.ids:
+        raise ValueError(f"With `missing_as=`, the column {name!r} must be in {sources[0].title}.")
+    return 1
