@@ -136,7 +136,7 @@ def f1_score(
     suffix : bool, default False
         Whether tags are written as PER-B.
     mode : "strict", optional
-        With a scheme, counts only the entities that are well formed. By default conlleval's rules apply.
+        With a scheme, counts only the entities that are well formed. By default any tag may start one.
     sample_weight : array-like, optional
         One weight a sentence.
     zero_division : "warn", 0 or 1, default "warn"

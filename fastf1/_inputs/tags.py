@@ -17,7 +17,7 @@ from .._kernels.spans import CONTINUES, ENDS, IGNORED, ILLEGAL, INVALID, STARTS,
 from .._types import Array
 
 PREFIXES = "OBIESLUM"
-# The prefixes of each scheme besides O. None stands for conlleval's rules.
+# The prefixes of each scheme besides O. None stands for the lenient rules.
 SCHEMES = {
     None: "BIESLUM",
     "IOB1": "BI",
@@ -47,7 +47,7 @@ def scheme_name(scheme: Any) -> str | None:
 def _rule(scheme: str | None, first: str, second: str, same_type: bool) -> int:
     """What happens between two tags with the prefixes O, B, I, E or S."""
     continues = same_type and first in "BI" and second in "IE"
-    # conlleval's rules: whatever does not continue an entity ends it and starts another.
+    # The lenient rules: whatever does not continue an entity ends it and starts another.
     starts, ends = second != "O" and not continues, first != "O" and not continues
     is_stray, is_unfinished = second in "IE" and not continues, first in "BI" and not continues
     touches_same_type = same_type and "O" not in (first, second)
