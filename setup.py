@@ -10,10 +10,15 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 KERNELS = Path("fastf1/_kernels")
+# One module holds Cython's own support code for all kernels, which halves the build and the wheel.
+RUNTIME = "fastf1._kernels._cython"
 
 # FASTF1_CHECKED=1 makes a build for debugging, whose typed views check every index.
 checked = os.environ.get("FASTF1_CHECKED") == "1"
 build_dir = Path("build/checked" if checked else "build/cython")
+# The portable loops rely on the vectoriser, which GCC runs in full only at -O3.
+# With sanitizers, that level is very slow to compile.
+flags = [] if sys.platform == "win32" else ["-O1", "-g1"] if checked else ["-O3", "-g0"]
 
 
 def files_read_by(source):
@@ -45,15 +50,17 @@ def extension(source):
             ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
             ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
         ],
-        # The portable loops rely on the vectoriser, which GCC runs in full only at -O3.
-        # With sanitizers, that level is very slow to compile.
-        extra_compile_args=[] if sys.platform == "win32" else ["-O1", "-g1"] if checked else ["-O3", "-g0"],
+        extra_compile_args=flags,
     )
 
 
 setup(
     ext_modules=cythonize(
-        [extension(source) for source in sorted(KERNELS.glob("*.pyx"))],
+        [
+            Extension(RUNTIME, [(KERNELS / "_cython.c").as_posix()], extra_compile_args=flags),
+            *map(extension, sorted(KERNELS.glob("*.pyx"))),
+        ],
+        shared_utility_qualified_name=RUNTIME,
         build_dir=str(build_dir),
         compiler_directives={
             "language_level": 3,
