@@ -112,9 +112,8 @@ def test_a_scheme_by_name_needs_neither_seqeval_nor_scikit_learn():
 @pytest.mark.parametrize("tags", ["B-X I-X O I-X", "I-X E-X O I-X", "B-X E-X S-X B-X", "B-X L-X U-X B-X"])
 def test_a_strict_report_detects_the_scheme(tags):
     data = [tags.split()], [tags.split()]
-    assert ours.classification_report(*data, mode="strict") == theirs.classification_report(
-        *data, mode="strict"
-    )
+    expected, _ = outcome(theirs.classification_report, *data, mode="strict")
+    assert ours.classification_report(*data, mode="strict") == expected
 
 
 def test_accuracy_of_a_flat_list_and_of_any_tags():
@@ -128,12 +127,9 @@ def test_accuracy_of_a_flat_list_and_of_any_tags():
     "options", [{"mode": "strict"}, {"scheme": schemes.IOB2}, {"mode": "Strict", "scheme": schemes.IOB2}]
 )
 def test_half_a_request_for_strictness_is_lenient_with_a_warning(options):
+    expected, _ = outcome(theirs.f1_score, [["B-X"]], [["I-X"]], **options)
     with pytest.warns(UserWarning, match="lenient"):
-        assert (
-            ours.f1_score([["B-X"]], [["I-X"]], **options)
-            == theirs.f1_score([["B-X"]], [["I-X"]], **options)
-            == 1
-        )
+        assert ours.f1_score([["B-X"]], [["I-X"]], **options) == expected == 1
 
 
 @pytest.mark.filterwarnings("ignore")
