@@ -71,7 +71,7 @@ def by_duckdb(table, path, form, compression):
         "csv": "csv",
         "tsv": "csv, SEP '\t'",
     }
-    with duckdb.connect() as connection:
+    with duckdb.cursor() as connection:
         connection.register("rows", table)
         connection.execute(
             f"COPY rows TO '{path}' (FORMAT {options[form]}, COMPRESSION {compression or 'uncompressed'})"

@@ -67,7 +67,8 @@ def test_pages(page, capsys):
             )
 
 
-def test_the_baseball_example_tells_its_story():
+def test_the_baseball_example_tells_its_story(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # scikit-learn's threads spin while other tests hold the cores
     out = subprocess.run(
         [sys.executable, "examples/baseball.py", "."], capture_output=True, text=True, check=True
     ).stdout

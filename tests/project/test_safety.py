@@ -1,6 +1,5 @@
 """What must hold whatever the process around a call does."""
 
-import contextlib
 import gc
 import os
 import signal
@@ -61,7 +60,7 @@ def test_ctrl_c_stops_a_count_of_hours_and_leaves_the_counts_alone(threads):
             with pytest.raises(subprocess.TimeoutExpired):
                 child.wait(0.3)
             child.send_signal(signal.SIGINT)
-            assert child.communicate(timeout=1)[0] == "1\n"
+            assert child.communicate(timeout=60)[0] == "1\n"
         finally:
             child.kill()
 
@@ -129,25 +128,37 @@ def test_100_000_calls_leak_nothing():
         (matrix, matrix),
         (true, halves),
     ]
+    expected = [np.mean(true == pred)] * 16 + [1, 1, 1, "refused"]
+    # Python's cache of attributes keeps thousands of their names alive.
+    clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
+
+    def score(arguments):
+        try:
+            return fastf1.f1_score(*arguments, average="micro")
+        except ValueError:
+            return "refused"
 
     def call(times):
-        for arguments in inputs * (times // len(inputs)):
-            with contextlib.suppress(ValueError):
-                fastf1.f1_score(*arguments, average="micro")
+        for _ in range(times // len(inputs)):
+            assert list(map(score, inputs)) == expected
         gc.collect()
-        return (
-            tracemalloc.get_traced_memory()[0],
-            pa.total_allocated_bytes(),
-            [sys.getrefcount(a) for pair in inputs for a in pair],
-        )
+        clear_caches()
+        references = [sys.getrefcount(side) for pair in inputs for side in pair]
+        return sys.getallocatedblocks(), pa.total_allocated_bytes(), references
 
+    before, after = call(2000), call(100_000)
+    # The rarest input comes 5,000 times. Caches take a little.
+    assert after[0] - before[0] < 1000 and after[1:] == before[1:]
+
+    # Tracing also sees buffers that grow, but it makes each call several times slower.
     tracemalloc.start()
     try:
-        before, after = call(2000), call(100_000)
+        call(200)
+        traced = tracemalloc.get_traced_memory()[0]
+        call(10_000)
+        assert tracemalloc.get_traced_memory()[0] - traced < 500 * 16  # no object is under 16 bytes
     finally:
         tracemalloc.stop()
-    # The rarest input comes 5,000 times, and no object is under 16 bytes. Caches take a little.
-    assert after[0] - before[0] < 5000 * 16 and after[1:] == before[1:]
 
 
 @pytest.mark.parametrize("step", [1, 300, 10**12])
