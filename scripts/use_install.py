@@ -19,6 +19,7 @@ def command(*arguments):
 
 
 def alone():
+    fastf1.show_config()
     assert Path(fastf1.__file__).with_name("py.typed").is_relative_to(sys.prefix)
     assert fastf1.f1_score(TRUE, PRED, average="macro") == COUNTS.f1() == 0.5
     assert 'pip install ".[cli]"' in command("score", DIGITS).stderr
