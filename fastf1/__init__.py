@@ -25,7 +25,7 @@ _NAMES = {
     "_counts.multilabel.counts": ["MultilabelCounts"],
     "_counts.ranks.counts": ["RankCounts"],
     "_counts.resampling": ["Interval"],
-    "_counts.saving": ["load"],
+    "_counts.loading": ["load"],
     "_counts.spans.counts": ["SpanCounts"],
     "_counts.thresholds.counts": ["ThresholdCounts"],
     "_decisions.comparison": ["Comparison", "compare"],

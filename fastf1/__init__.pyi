@@ -1,10 +1,10 @@
 from . import seqeval as seqeval
 from ._config import show_config as show_config
 from ._counts.grouped.counts import GroupedCounts as GroupedCounts
+from ._counts.loading import load as load
 from ._counts.multilabel.counts import MultilabelCounts as MultilabelCounts
 from ._counts.ranks.counts import RankCounts as RankCounts
 from ._counts.resampling import Interval as Interval
-from ._counts.saving import load as load
 from ._counts.single_label.counts import Counts as Counts
 from ._counts.spans.counts import SpanCounts as SpanCounts
 from ._counts.thresholds.counts import ThresholdCounts as ThresholdCounts

@@ -58,7 +58,7 @@ def classes_of(counts):
 
 
 def cells_of(counts):
-    record = counts._record()
+    record = counts._record().classes
     (true, pred), amounts = record.table.codes, record.table.amounts
     return dict(
         zip(

@@ -14,8 +14,8 @@ from typing import Any
 import click
 
 from .._counts.fileformat import atomic_writer
+from .._counts.loading import read_counts
 from .._counts.merging import with_one_label_type
-from .._counts.saving import read_counts
 from .._counts.single_label.counts import Counts
 from .._errors import require
 from .._integrations.curve_plots import plot_precision_recall_curve, plot_roc_curve
@@ -137,7 +137,9 @@ class Reporter:
         if self.plot:
             files[self.plot] = self._picture(scorer, self.plot.suffix[1:].lower())
         if self.save:
-            files[self.save] = (counted.total if counted.groups is None else counted.groups).__getstate__()
+            files[self.save] = (counted.total if counted.groups is None else counted.groups)._encode(
+                with_samples=False
+            )
         with unwinding_on_sigterm(), ExitStack() as stack:
             for path, content in files.items():
                 stack.enter_context(atomic_writer(path)).write(content)
@@ -153,7 +155,7 @@ class Reporter:
         if scorer.has_scores:
             for draw in (plot_roc_curve, plot_precision_recall_curve):
                 panels.append((partial(draw, scorer.counted.total), height))
-        if isinstance(total, Counts) and total._pairs:
+        if isinstance(total, Counts) and total._record().pairs:
             panels.append((partial(plot_confusion_matrix, total), 1.15 * height))
         if scorer.has_classes and not scorer.has_scores:
             # The classes' intervals take rows to be independent.

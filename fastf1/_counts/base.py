@@ -1,132 +1,150 @@
-"""What every count type shares: atomic updates, adding up, and scoring by name."""
+"""What every count type shares: atomic updates, the buffer of small batches, adding up, and scoring."""
 
 from __future__ import annotations
 
+import math
 import threading
-from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, overload
-
-import numpy as np
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar, overload
 
 from .._engine.records import add_part
-from .._errors import UndefinedMetricWarning, brief, listing, warn
-from .._metrics.options import undefined_message
 from .._metrics.scoring import DEFAULT_POS_LABEL, Average, OneAverage, Scoring, parse_metric
 from .._types import Array, Data, Label, ZeroDivision
+from .fileformat import Fields
+from .grouped.store import GroupList, GroupStore
+from .record import Record, within_sample_limit
 from .resampling import Bootstrap, Interval
 from .saving import Saveable
 
-
-class Record(Protocol):
-    """Counts that never change."""
-
-    @property
-    def size(self) -> int:
-        """About what a merge costs."""
-
-    @property
-    def n_samples(self) -> int: ...
-
-    @property
-    def weighted(self) -> bool: ...
-
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _Record = TypeVar("_Record", bound=Record)
-_Self = TypeVar("_Self", bound="AbstractCounts[Any]")
+_CLASSES: dict[type[Record], type[AbstractCounts[Any]]] = {}
 
 
-def check_same_setting(name: str, first: Any, second: Any) -> None:
-    """An array is a set of labels, whose order does not matter."""
-    values = [set(own.tolist()) if isinstance(own, np.ndarray) else own for own in (first, second)]
-    if values[0] != values[1]:
-        shown = [
-            f"[{listing(own)}]" if isinstance(own, np.ndarray) else brief(own) for own in (first, second)
-        ]
-        raise ValueError(f"Counts with {name}={shown[0]} and with {name}={shown[1]} do not belong together.")
+class _State(NamedTuple):
+    """It is replaced in one assignment, so an interrupt can neither lose a row nor count one twice."""
+
+    records: Sequence[Any]  # yet to be summed, and halving in size
+    buffer: list[Any]  # small batches, yet to be counted
+    forms: frozenset[Hashable]  # those of the batches that are known to go with the records
 
 
 class AbstractCounts(Saveable, Generic[_Record]):
-    """The state is a list of records. It is replaced in one assignment, under a lock.
+    """The public face of a Record.
 
-    A count type gives `update`, which hands `_add` a record; the abstract methods here; and `_fields`
-    and `_restore`, for saving.
+    A type is declared as `class Mine(AbstractCounts, record=MyRecord, saved_as="mine")`. Its `__init__` makes
+    the empty record, and its `update` hands `_add` the record of a batch.
     """
 
-    def __init__(self) -> None:
-        self._parts: list[_Record] = []
-        self._lock = threading.RLock()
+    _record_type: ClassVar[type[Record]]
+    _group_store: ClassVar[type[GroupStore]] = (
+        GroupList  # what holds groups of this type when they are loaded
+    )
 
-    @abstractmethod
-    def _merge(self, records: Sequence[_Record]) -> _Record:
-        """The sum of any number of records, or of none."""
+    def __init_subclass__(cls, record: type[Record] | None = None, saved_as: str | None = None) -> None:
+        super().__init_subclass__(saved_as)
+        if record:
+            cls._record_type, _CLASSES[record] = record, cls
 
-    @abstractmethod
-    def _settings(self) -> Mapping[str, Any]:
-        """The options that two counts must share to add up."""
-
-    @abstractmethod
-    def _bind(self, scoring: Scoring, record: _Record, labels: Data) -> Scoring:
-        """Refuses a metric that these counts cannot give, and finds the classes that its options name."""
-
-    @abstractmethod
-    def _evaluate(self, scoring: Scoring, record: _Record) -> tuple[Any, bool]:
-        """The score, and whether any of it was undefined."""
-
-    @abstractmethod
-    def _interval(
-        self, scoring: Scoring, record: _Record, estimate: Any, bootstrap: Bootstrap
-    ) -> Interval: ...
-
-    def _total(self, record: _Record) -> Any:
-        """The number of samples, or their weight."""
-        return record.n_samples
-
-    def _check(self, record: _Record) -> None:
-        """Refuses a record that does not go with those held."""
-
-    def _settle(self) -> None:
-        """Adds to the records any rows that were put off. The lock is held."""
+    def __init__(self, empty: _Record) -> None:
+        self._empty, self._lock = empty, threading.RLock()
+        self._state, self._buffer_used = _State([], [], frozenset()), 0.0
 
     def _add(self, record: _Record) -> None:
-        if record.n_samples:
-            with self._lock:
-                self._settle()
-                self._check(record)
-                self._parts = add_part(self._parts, record, self._merge)
+        with self._lock:
+            self._flush()
+            self._state = self._state._replace(records=self._plus(self._state.records, record))
 
-    def _absorb(self, other: Any) -> None:
-        """Adds counts of the same type and settings."""
-        self._add(other._record())
+    def _plus(self, records: Sequence[_Record], record: _Record) -> Sequence[_Record]:
+        if record.n_samples == 0:
+            return records
+        record = record.aligned([self._empty, *records])
+        if record.weighted and math.isinf(sum(abs(float(each.weight)) for each in (*records, record))):
+            raise ValueError("The weights add up to more than float64 holds. Scale them down.")
+        return within_sample_limit(add_part(records, record, record.sum))
+
+    def _buffer(self, batch: Any, form: Hashable, share: float) -> None:
+        """Keeps a copy of a small batch, as setting up a count would cost more than its rows do.
+
+        The first batch of each `form` is counted at once, which shows that the others will count without an
+        error. `share` is the part of the buffer that the batch takes.
+        """
+        with self._lock:
+            if form not in self._state.forms:
+                (record,) = self._count([batch])
+                self._add(record)
+                if record.n_samples:
+                    self._state = self._state._replace(forms=self._state.forms | {form})
+                return
+            if self._buffer_used >= 1:
+                self._flush()
+            self._buffer_used += share
+            self._state.buffer.append(batch)
+
+    def _count(self, batches: Sequence[Any]) -> Iterable[_Record]:
+        """The records of buffered batches, for a type that calls `_buffer`."""
+        raise NotImplementedError
+
+    def _flush(self) -> None:
+        """The lock is held."""
+        records, buffer, forms = self._state
+        if buffer:
+            for record in self._count(buffer):
+                records = self._plus(records, record)
+            self._state, self._buffer_used = _State(records, [], forms), 0.0
 
     def _record(self) -> _Record:
         with self._lock:
-            self._settle()
-            if len(self._parts) > 1:
-                self._parts = [self._merge(self._parts)]
-            return self._merge(self._parts)
+            self._flush()
+            if len(records := self._state.records) > 1:
+                self._state = self._state._replace(records=[self._empty.sum(records)])
+            return self._state.records[0] if records else self._empty
 
-    def __copy__(self: _Self) -> _Self:
+    @property
+    def _settings(self) -> Mapping[str, Any]:
+        return self._empty.settings
+
+    def _fields(self, with_samples: bool = True) -> Fields:
+        return (self._record() if with_samples else self._record().without_samples()).fields()
+
+    def _restore(self, fields: Fields) -> None:
+        self._hold(self._record_type.from_fields(fields))
+
+    def _hold(self, record: Any) -> None:
+        AbstractCounts.__init__(self, record.empty())
+        self._state = self._state._replace(records=[record] if record.n_samples else [])
+
+    def _mapped(self, change: Callable[[_Record], Record]) -> Any:
+        """New counts, of the record that `change` makes of ours."""
+        return counts_of(change(self._record()), self._context)
+
+    def __copy__(self) -> Self:
         copy = type(self).__new__(type(self))
         with self._lock:
-            self._settle()
-            copy.__dict__.update(self.__dict__, _lock=threading.RLock())
+            self._flush()
+            copy.__dict__.update(
+                self.__dict__, _lock=threading.RLock(), _state=self._state._replace(buffer=[])
+            )
         return copy
 
-    def __add__(self: _Self, other: _Self) -> _Self:
+    def __add__(self, other: Self) -> Self:
         return self.__copy__().__iadd__(other)
 
-    def __radd__(self: _Self, other: int) -> _Self:
+    def __radd__(self, other: int) -> Self:
         return self.__copy__() if type(other) is int and other == 0 else NotImplemented  # for sum()
 
-    def __iadd__(self: _Self, other: _Self) -> _Self:  # type: ignore[misc]
+    def __iadd__(self, other: Self) -> Self:
         if not isinstance(other, AbstractCounts) or other._saved_as != self._saved_as:
             return NotImplemented
-        theirs = other._settings()
-        for name, setting in self._settings().items():
-            check_same_setting(name, setting, theirs[name])
-        self._absorb(other.__copy__())
+        self._check_alike(other)
+        self._add(other._record())
+        self._context = {**self._context, **other._context}
         return self
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.n_samples:,} samples>"
 
     @property
     def n_samples(self) -> int:
@@ -136,10 +154,10 @@ class AbstractCounts(Saveable, Generic[_Record]):
         3
         """
         with self._lock:
-            self._settle()
-            return sum(part.n_samples for part in self._parts)
+            self._flush()
+            return sum(record.n_samples for record in self._state.records)
 
-    def reset(self: _Self) -> _Self:
+    def reset(self) -> Self:
         """Forget all that was counted, and keep the options.
 
         Returns
@@ -152,25 +170,17 @@ class AbstractCounts(Saveable, Generic[_Record]):
         0
         """
         with self._lock:
-            self._parts = []
+            self._state, self._buffer_used = _State([], [], frozenset()), 0.0
         return self
 
     def _scorable(self) -> _Record:
         record = self._record()
-        if record.n_samples == 0:
-            raise ValueError("These counts are empty, so there is nothing to score. Call update first.")
-        if record.weighted and self._total(record) == 0:
-            raise ValueError("The sample weights add up to zero, so there is nothing to score.")
+        record.check_scorable()
         return record
 
-    def _value(self, scoring: Scoring, record: _Record, zero_division: Any) -> Any:
-        score, undefined = self._evaluate(scoring, record)
-        if undefined and scoring.ratio is None:
-            warn(f"{scoring.name} is ill-defined on these counts, and is NaN.", UndefinedMetricWarning)
-        elif undefined and scoring.ratio and zero_division == "warn":
-            size = 1 if scoring.average in ("binary", "micro") else 2
-            warn(undefined_message(scoring.ratio, size, scoring.average == "samples"), UndefinedMetricWarning)
-        return score if scoring.is_per_class else float(score)
+    def _score(self, scoring: Scoring, labels: Data, zero_division: ZeroDivision) -> Any:
+        record = self._scorable()
+        return record.value(record.bind(scoring, labels), zero_division)
 
     @overload
     def score(
@@ -228,8 +238,7 @@ class AbstractCounts(Saveable, Generic[_Record]):
         >>> fastf1.Counts().update([0, 0, 1], [0, 1, 1]).score("matthews_corrcoef")
         0.5
         """
-        scoring, record = parse_metric(metric, average, pos_label, zero_division), self._scorable()
-        return self._value(self._bind(scoring, record, labels), record, zero_division)
+        return self._score(parse_metric(metric, average, pos_label, zero_division), labels, zero_division)
 
     def scores(
         self,
@@ -284,7 +293,7 @@ class AbstractCounts(Saveable, Generic[_Record]):
 
         Parameters
         ----------
-        metric : str, default "f1_macro"
+        metric : str, default "f1_macro", or "f1_micro" for entities
             A name that `score` takes.
         confidence : float, default 0.95
         n_resamples : int, default 10,000
@@ -306,22 +315,23 @@ class AbstractCounts(Saveable, Generic[_Record]):
         (0.8, 0.05)
         """
         bootstrap, record = Bootstrap(confidence, n_resamples, seed), self._scorable()
-        scoring = self._bind(parse_metric(metric, average, pos_label, zero_division), record, labels)
+        scoring = record.bind(parse_metric(metric, average, pos_label, zero_division), labels)
         if record.weighted:
             raise ValueError(
                 "Counts with a sample_weight no longer hold what an interval needs. Keep the rows apart: "
                 "count(table, weight=..., by=<a row or cluster id>).interval(). If the weights are "
-                "numbers of rows, count them with Counts.from_pairs."
+                "numbers of rows, repeat the rows, or count labels with Counts.from_pairs."
             )
-        return self._interval(scoring, record, self._value(scoring, record, zero_division), bootstrap)
+        return record.interval(scoring, record.value(scoring, zero_division), bootstrap)
 
 
-if not TYPE_CHECKING:
+def class_of(record: Record) -> type[AbstractCounts[Any]]:
+    return _CLASSES[type(record)]
 
-    def __getattr__(name: str) -> type:
-        """Version 1.0 pickled methods such as `Counts.f1` as those of a class BaseCounts in this file."""
-        if name != "BaseCounts":
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from .classwise import ClasswiseCounts
 
-        return ClasswiseCounts
+def counts_of(record: Record, context: Mapping[str, Any] | None = None) -> Any:
+    """New counts that hold the record."""
+    counts = object.__new__(class_of(record))
+    counts._hold(record)
+    counts._context = context or {}
+    return counts

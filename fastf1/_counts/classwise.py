@@ -2,44 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
-import numpy as np
-
-from .._engine.records import ClassCounts
-from .._inputs.containers import as_labels
-from .._inputs.labels import check_distinct, check_same_kind, is_among
+from .._inputs.labels import is_among
 from .._metrics import formulas
 from .._metrics.formulas import Ratio
-from .._metrics.options import check_beta, check_choice, check_count, check_flag, find_classes, take_classes
-from .._metrics.scoring import Average, OneAverage, Scoring, check_takes_labels, ratio_scoring
+from .._metrics.options import check_beta, check_count, check_flag
+from .._metrics.scoring import Average, OneAverage, ratio_scoring
 from .._types import Array, Data, Label, ScoreOptions, ZeroDivision
 from .base import AbstractCounts
-from .fileformat import Fields, ensure, labels_field, numbers_field, value_field
+from .class_record import ClassRecord
 from .report import Report, ReportText, make_report, names_of_classes, printable
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-
-def distinct_labels(labels: Data, name: str) -> Array:
-    array = as_labels(labels, name)
-    if len(array) == 0:
-        raise ValueError(f"{name} is empty. Name at least one label, or pass None.")
-    check_distinct(array, name)
-    return array
-
-
-def ignored_labels(ignore: Data) -> Array | None:
-    """The `ignore` option, which is one label or several."""
-    if np.isscalar(ignore):
-        ignore = [ignore]
-    elif isinstance(ignore, set | frozenset):
-        ignore = list(ignore)
-    elif getattr(ignore, "ndim", None) == 0:
-        ignore = ignore.reshape(1)
-    return None if ignore is None or len(ignore) == 0 else distinct_labels(ignore, "ignore")
+_Record = TypeVar("_Record", bound=ClassRecord)
 
 
 def _read_only(array: Array) -> Array:
@@ -48,37 +26,17 @@ def _read_only(array: Array) -> Array:
     return view
 
 
-class ClasswiseCounts(AbstractCounts[ClassCounts]):
-    _ignore: Array | None = None  # the classes that no average takes
-
-    def __init__(self, labels: Data) -> None:
-        super().__init__()
-        self._chosen = None if labels is None else distinct_labels(labels, "labels")
-
-    def _settings(self) -> Mapping[str, Any]:
-        return {"labels": self._chosen, "ignore": self._ignore}
-
-    def _check(self, record: ClassCounts) -> None:
-        if self._chosen is not None:
-            check_same_kind(self._chosen, record.labels, ("labels", "the data"))
-        for part in self._parts:
-            check_same_kind(part.labels, record.labels, ("what is counted", "what is added"))
-
-    def _summaries(self, covers_all: bool) -> tuple[str, ...]:
-        """The last rows of a report, which has a row for every class or only for some."""
-        return "micro", "macro", "weighted"
-
+class ClasswiseCounts(AbstractCounts[_Record]):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.n_samples:,} samples in {len(self.labels):,} classes>"
 
     def _repr_html_(self) -> str | None:
         record = self._record()
-        return self._report(record, None, 0).as_html(2) if record.counts.any() else None
+        return _report(record, None, 0).as_html(2) if record.classes.counts.any() else None
 
-    def _counts(self, record: ClassCounts, chosen: Array | None) -> Array:
-        return take_classes(
-            record.counts, None if chosen is None else find_classes(record.labels, chosen, "labels")
-        )
+    def _counts(self) -> Array:
+        record = self._record()
+        return _read_only(record.counts_of(record.chosen))
 
     @property
     def labels(self) -> Array:
@@ -87,7 +45,7 @@ class ClasswiseCounts(AbstractCounts[ClassCounts]):
         >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).labels
         array(['a', 'b'], dtype=object)
         """
-        return _read_only(self._record().labels if self._chosen is None else self._chosen)
+        return _read_only(self._record().listed)
 
     @property
     def tp(self) -> Array:
@@ -96,7 +54,7 @@ class ClasswiseCounts(AbstractCounts[ClassCounts]):
         >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).tp
         array([1, 1])
         """
-        return _read_only(self._counts(self._record(), self._chosen)[0])
+        return self._counts()[0]
 
     @property
     def fp(self) -> Array:
@@ -105,7 +63,7 @@ class ClasswiseCounts(AbstractCounts[ClassCounts]):
         >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).fp
         array([0, 1])
         """
-        return _read_only(self._counts(self._record(), self._chosen)[1])
+        return self._counts()[1]
 
     @property
     def fn(self) -> Array:
@@ -114,7 +72,7 @@ class ClasswiseCounts(AbstractCounts[ClassCounts]):
         >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).fn
         array([1, 0])
         """
-        return _read_only(self._counts(self._record(), self._chosen)[2])
+        return self._counts()[2]
 
     @property
     def support(self) -> Array:
@@ -123,29 +81,7 @@ class ClasswiseCounts(AbstractCounts[ClassCounts]):
         >>> fastf1.Counts().update(["a", "a", "b"], ["a", "b", "b"]).support
         array([2, 1])
         """
-        return formulas.support(self._counts(self._record(), self._chosen))
-
-    def _choose(self, record: ClassCounts, labels: Data) -> Array | None:
-        """The classes that a `labels` option of a scoring method names."""
-        if labels is None and self._chosen is None and len(record.labels) == 0:
-            raise ValueError("No sample has any label, so there are no classes to score. Pass labels.")
-        if labels is None:
-            return self._chosen
-        if not isinstance(labels, str):
-            return distinct_labels(labels, "labels")
-        check_choice("labels", labels, ("true", "predicted"))
-        tp, fp, fn = self._counts(record, self._chosen)
-        among = record.labels if self._chosen is None else self._chosen
-        occurs = tp + (fn if labels == "true" else fp) != 0
-        if not occurs.any():
-            raise ValueError(f"labels={labels!r} leaves no classes to score, as no label is {labels}.")
-        return among[occurs]
-
-    def _bind(self, scoring: Scoring, record: ClassCounts, labels: Data) -> Scoring:
-        check_takes_labels(scoring, labels)
-        if scoring.takes_labels:
-            return scoring.over(record.labels, self._choose(record, labels), self._ignore)
-        return scoring.over(record.labels)
+        return formulas.support(self._counts())
 
     def _ratio(
         self, ratio: Ratio, average: Average, labels: Data, pos_label: Label, zero_division: Any
@@ -153,8 +89,7 @@ class ClasswiseCounts(AbstractCounts[ClassCounts]):
         scoring = ratio_scoring(ratio, average, 1 if pos_label is None else pos_label, zero_division)
         if pos_label is not None and scoring.average != "binary":
             raise ValueError(f"pos_label has no meaning with average={average!r}. Pass average='binary'.")
-        record = self._scorable()
-        return self._value(self._bind(scoring, record, labels), record, zero_division)
+        return self._score(scoring, labels, zero_division)
 
     @overload
     def f1(self, average: OneAverage = ..., **options: Unpack[ScoreOptions]) -> float: ...
@@ -170,11 +105,12 @@ class ClasswiseCounts(AbstractCounts[ClassCounts]):
     ) -> float | Array:
         """2PR / (P + R) of each class, averaged.
 
-        The default is the macro average, whereas `score("f1")` is binary, as scikit-learn's scorer is.
+        The default is the macro average, and for entities the micro average, as in seqeval and conlleval.
+        `score("f1")` is binary, as scikit-learn's scorer is.
 
         Parameters
         ----------
-        average : str, mapping or None, default "macro"
+        average : str, mapping or None, default "macro", or "micro" for entities
             "macro", "weighted", "micro", "binary" (the class `pos_label`), "samples" (multilabel only),
             a mapping of each class to its importance, or None for one score a class.
         labels : array-like, "true" or "predicted", optional
@@ -319,21 +255,6 @@ class ClasswiseCounts(AbstractCounts[ClassCounts]):
         """
         return self._ratio(formulas.JACCARD, average, labels, pos_label, zero_division)
 
-    def _report(self, record: ClassCounts, labels: Data, zero_division: Any) -> Report:
-        chosen = self._choose(record, labels)
-        covers_all = chosen is None or bool(is_among(record.labels, chosen).all())
-
-        def score(ratio: Ratio, average: str | None) -> Any:
-            scoring = ratio_scoring(ratio, average, 1, zero_division).over(
-                record.labels, chosen, self._ignore
-            )
-            return self._value(scoring, record, zero_division if average in (None, "samples") else 0)
-
-        names = list(map(str, record.labels if chosen is None else chosen))
-        return make_report(
-            names, formulas.support(self._counts(record, chosen)), score, self._summaries(covers_all)
-        )
-
     @overload
     def report(
         self,
@@ -394,9 +315,10 @@ class ClasswiseCounts(AbstractCounts[ClassCounts]):
         check_count("digits", digits, 0)
         check_flag("output_dict", output_dict)
         record = self._scorable()
-        report = self._report(record, labels, zero_division)
+        record.bind(ratio_scoring(formulas.F1, None, 1, zero_division), labels)  # for its checks
+        report = _report(record, labels, zero_division)
         if target_names is not None:
-            chosen = self._choose(record, labels)
+            chosen = record.choose(labels)
             report = report._replace(
                 names=names_of_classes(record.labels if chosen is None else chosen, target_names)
             )
@@ -407,21 +329,14 @@ class ClasswiseCounts(AbstractCounts[ClassCounts]):
         text.html = report.as_html(digits)
         return text
 
-    def _shared_fields(self, record: ClassCounts) -> Fields:
-        return {
-            "n_samples": record.n_samples,
-            "weighted": record.weighted,
-            "chosen": self._chosen,
-            "labels": record.labels,
-            "counts": record.counts,
-        }
 
-    def _restore_shared(self, fields: Fields) -> tuple[Array, Array, int, bool]:
-        ClasswiseCounts.__init__(self, None)
-        labels, weighted = labels_field(fields, "labels"), value_field(fields, "weighted", bool)
-        counts = numbers_field(fields, "counts", (3, len(labels)), whole=False)
-        ensure(weighted or counts.min(initial=0) >= 0, "counts is negative")
-        if "chosen" in fields:
-            self._chosen = labels_field(fields, "chosen", ordered=False)
-            ensure(len(self._chosen), "chosen is empty")
-        return labels, counts, value_field(fields, "n_samples", int), weighted
+def _report(record: ClassRecord, labels: Data, zero_division: Any) -> Report:
+    chosen = record.choose(labels)
+    covers_all = chosen is None or bool(is_among(record.labels, chosen).all())
+
+    def score(ratio: Ratio, average: str | None) -> Any:
+        scoring = ratio_scoring(ratio, average, 1, zero_division).over(record.labels, chosen, record.ignore)
+        return record.value(scoring, zero_division if average in (None, "samples") else 0)
+
+    names = list(map(str, record.labels if chosen is None else chosen))
+    return make_report(names, formulas.support(record.counts_of(chosen)), score, record.summaries(covers_all))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -12,6 +13,13 @@ from .._metrics.scoring import Scoring
 from .._types import Array
 
 POOL_DRAWS = 1 << 12
+
+
+def score_planes(scoring: Scoring, sums: Array, kept: Array | bool = False) -> Array:
+    """Scores (resamples, planes, classes), whose planes are those that `Statistic.of_classes` describes."""
+    planes = sums.swapaxes(0, 1)
+    values: Array = scoring.evaluate(planes[:3], (planes != 0).any(axis=0) | kept)[0]
+    return values.T  # with a score for each class, the resamples must still be the last axis
 
 
 class Statistic:
@@ -25,6 +33,25 @@ class Statistic:
         self.bounds = self.slots.searchsorted(np.arange(n_slots + 1)).astype(np.int64)
         self.evaluate, self.n_slots = evaluate, n_slots
         self.cost = max(len(units), n_slots)
+
+    @classmethod
+    def of_clusters(
+        cls, evaluate: Callable[[Array], Array], sums: Sequence[Array], columns: Array | None = None
+    ) -> Statistic:
+        """`sums` has each cluster's (planes, items), and `evaluate` gets (resamples, planes, columns).
+
+        `columns` holds the column of every item of every cluster, unless each cluster has all the columns.
+        """
+        sizes, values = [each.shape[1] for each in sums], np.concatenate(sums, axis=1)
+        columns = np.tile(np.arange(sizes[0]), len(sums)) if columns is None else columns
+        shape, (plane, item) = (len(values), int(columns.max(initial=-1)) + 1), np.nonzero(values)
+        return cls(
+            lambda slots: evaluate(slots.reshape(len(slots), *shape)),
+            math.prod(shape),
+            plane * shape[1] + columns[item],
+            np.repeat(np.arange(len(sums)), sizes)[item],
+            values[plane, item],
+        )
 
     @classmethod
     def of_classes(
@@ -43,9 +70,7 @@ class Statistic:
         n_planes = 3 if slots.max(initial=0) < 3 * n_classes else 4
 
         def evaluate(sums: Array) -> Array:
-            planes = sums.reshape(len(sums), n_planes, n_classes).swapaxes(0, 1)
-            values: Array = scoring.evaluate(planes[:3], (planes != 0).any(axis=0) | kept)[0]
-            return values.T  # with a score for each class, the resamples must still be the last axis
+            return score_planes(scoring, sums.reshape(len(sums), n_planes, n_classes), kept)
 
         return cls(evaluate, n_planes * n_classes, slots, units, amounts)
 

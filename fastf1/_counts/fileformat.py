@@ -97,9 +97,20 @@ def _read_array(entry: Any, rest: memoryview) -> tuple[Array, memoryview]:
     return stored.astype(stored.dtype.newbyteorder("=")), rest[stored.nbytes :]
 
 
+def check_replaceable(path: Path) -> None:
+    """A slip in the arguments, such as a forgotten name, must not put counts in the place of data."""
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if not MAGIC.startswith(file.read(len(MAGIC))):
+                raise ValueError(
+                    f"{os.fspath(path)!r} holds something other than saved counts, so it is not replaced. "
+                    "Save to another name, such as one that ends in .counts."
+                )
+
+
 @contextmanager
 def atomic_writer(path: Path) -> Iterator[IO[bytes]]:
-    """A file that replaces `path` once it is whole and on disk, and otherwise leaves no trace."""
+    """A file that replaces `path` once it is complete and on disk, and otherwise leaves no trace."""
     target = os.path.realpath(path)
     if os.path.exists(target) and not os.path.isfile(target):
         raise OSError(f"{os.fspath(path)!r} is not a regular file, so it cannot be replaced.")
@@ -113,7 +124,7 @@ def atomic_writer(path: Path) -> Iterator[IO[bytes]]:
             os.fsync(file.fileno())
         os.replace(draft, target)
     except OSError as error:
-        if error.filename == draft:
+        if error.errno and error.filename in (draft, None):
             error.filename = os.fspath(path)
         raise
     finally:
@@ -133,15 +144,17 @@ def labels_field(fields: Fields, name: str, ordered: bool = True, kinds: str = "
 
 
 def numbers_field(
-    fields: Fields, name: str, shape: tuple[int, ...], whole: bool, below: float = np.inf
+    fields: Fields, name: str, shape: tuple[int, ...], integer: bool, below: float = np.inf
 ) -> Array:
-    """Finite numbers of a shape, where -1 is any length. `whole` ones lie in [0, below)."""
+    """Finite numbers of a shape, where -1 is any length. `integer` ones lie in [0, below)."""
     array = fields.get(name)
-    ensure(isinstance(array, np.ndarray) and array.dtype.kind in ("i" if whole else "if"), f"{name} is bad")
+    ensure(isinstance(array, np.ndarray) and array.dtype.kind in ("i" if integer else "if"), f"{name} is bad")
     assert isinstance(array, np.ndarray)
     fits = array.ndim == len(shape) and all(n in (-1, m) for n, m in zip(shape, array.shape, strict=True))
     ensure(fits, f"{name} has the wrong shape")
-    ensure(np.all((array >= 0) & (array < below) if whole else np.isfinite(array)), f"{name} is out of range")
+    ensure(
+        np.all((array >= 0) & (array < below) if integer else np.isfinite(array)), f"{name} is out of range"
+    )
     return array
 
 
@@ -149,3 +162,10 @@ def value_field(fields: Fields, name: str, kind: type) -> Any:
     ensure(type(fields.get(name)) is kind, f"{name} is bad")
     ensure(kind is not int or fields[name] >= 0, f"{name} is negative")
     return fields[name]
+
+
+def optional_labels_field(fields: Fields, name: str) -> Array | None:
+    """The labels that an option names, in the user's order."""
+    labels = labels_field(fields, name, ordered=False) if name in fields else None
+    ensure(labels is None or len(labels), f"{name} is empty")
+    return labels

@@ -1,110 +1,102 @@
-"""Saving, pickling and loading, for every type of counts."""
+"""Saving and pickling, for every type of counts."""
 
 from __future__ import annotations
 
+import importlib
 import io
-import os
+import re
 from abc import ABC, abstractmethod
-from typing import IO, TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from .._pickling import PickledByName
 from . import fileformat
-from .fileformat import DamagedError, Fields, Path
+from .fileformat import Fields, Path, ensure
+from .record import Record, check_same_settings
 
 if TYPE_CHECKING:
-    from .grouped.counts import GroupedCounts
-    from .multilabel.counts import MultilabelCounts
-    from .ranks.counts import RankCounts
-    from .single_label.counts import Counts
-    from .spans.counts import SpanCounts
-    from .thresholds.counts import ThresholdCounts
+    from typing_extensions import Self
 
-    AnyCounts: TypeAlias = (
-        Counts | MultilabelCounts | ThresholdCounts | RankCounts | SpanCounts | GroupedCounts
-    )
+_TYPES: dict[str, type[Saveable]] = {}
 
 
 class Saveable(PickledByName, ABC):
-    _types: ClassVar[dict[str, type[Saveable]]] = {}
     _saved_as: ClassVar[str]
+    # The options, by keyword, that shaped the counts from outside, such as a threshold. Values are JSON's.
+    _context: Mapping[str, Any] = {}
 
     def __init_subclass__(cls, saved_as: str | None = None) -> None:
         super().__init_subclass__()
         if saved_as:
             cls._saved_as = saved_as
-            Saveable._types[saved_as] = cls
+            _TYPES[saved_as] = cls
 
     @abstractmethod
-    def _fields(self) -> Fields: ...
+    def __copy__(self) -> Self: ...
+
+    @abstractmethod
+    def _fields(self, with_samples: bool = True) -> Fields: ...
 
     @abstractmethod
     def _restore(self, fields: Fields) -> None:
         """Initialises from fields that may break any rule."""
 
+    @abstractmethod
+    def _mapped(self, change: Callable[[Any], Record]) -> Any: ...
+
+    @property
+    @abstractmethod
+    def _settings(self) -> Mapping[str, Any]: ...
+
+    def _with_context(self, **context: Any) -> Self:
+        counts = self.__copy__()
+        counts._context = {**self._context, **context}
+        return counts
+
+    def _check_alike(self, other: Saveable) -> None:
+        """Refuses counts whose numbers mean something else, and so can neither be added nor compared."""
+        check_same_settings({**self._context, **self._settings}, {**other._context, **other._settings})
+
     def save(self, path: Path) -> None:
-        """Write the counts to a file that `fastf1.load` reads. It is replaced whole or not at all.
+        """Write the counts to a file that `fastf1.load` reads. It is written whole or not at all.
+
+        Each sample's own labels are saved only under `keep_samples=True`.
 
         Parameters
         ----------
         path : str or path
+            A file that exists already must hold saved counts or be empty.
 
         Examples
         --------
         >>> fastf1.Counts().update([0, 1], [0, 0]).save("monday.counts")
         """
+        fileformat.check_replaceable(path)
         with fileformat.atomic_writer(path) as file:
-            file.writelines(fileformat.encode({"type": self._saved_as, **self._fields()}))
+            file.write(self._encode(with_samples=False))
+
+    def _encode(self, with_samples: bool) -> bytes:
+        fields = {"type": self._saved_as, **self._fields(with_samples), "context": self._context or None}
+        return b"".join(fileformat.encode(fields))
+
+    def _decode(self, fields: Fields) -> None:
+        self._restore(fields)
+        if "context" in fields:
+            self._context = fileformat.value_field(fields, "context", dict)
 
     def __getstate__(self) -> bytes:
-        return b"".join(fileformat.encode({"type": self._saved_as, **self._fields()}))
+        """A pickle keeps the samples too, as it is how counts travel between processes."""
+        return self._encode(with_samples=True)
 
     def __setstate__(self, state: bytes) -> None:
-        self._restore(_decode(io.BytesIO(state), "The pickle"))
+        self._decode(fileformat.decode(io.BytesIO(state), "The pickle"))
 
 
-def _decode(file: IO[bytes], name: str) -> Fields:
-    # The fields may name any type, and a type is known once it is imported.
-    from .grouped import counts as grouped  # noqa: F401
-    from .multilabel import counts as multilabel  # noqa: F401
-    from .ranks import counts as ranks  # noqa: F401
-    from .single_label import counts  # noqa: F401
-    from .spans import counts as spans  # noqa: F401
-    from .thresholds import counts as thresholds  # noqa: F401
-
-    return fileformat.decode(file, name)
-
-
-def read_counts(file: IO[bytes], name: str) -> Any:
-    try:
-        fields = _decode(file, name)
-        kind = Saveable._types.get(fileformat.value_field(fields, "type", str))
-        if kind is None:
-            raise DamagedError("it holds an unknown type of counts")
-        restored = kind.__new__(kind)
-        restored._restore(fields)
-    except DamagedError as error:
-        raise ValueError(f"{name} is damaged: {error}. Restore it from a copy, or count again.") from error
-    return restored
-
-
-def load(path: Path | IO[bytes]) -> AnyCounts:
-    """Read the counts that `save` wrote. No code in the file is run.
-
-    Parameters
-    ----------
-    path : str, path or binary file
-
-    Returns
-    -------
-    counts of the type that was saved
-
-    Examples
-    --------
-    >>> fastf1.Counts().update([0, 1], [0, 0]).save("monday.counts")
-    >>> fastf1.load("monday.counts").score("accuracy")
-    0.5
-    """
-    if hasattr(path, "readline"):
-        return read_counts(cast(IO[bytes], path), repr(getattr(path, "name", "The file")))
-    with open(os.fspath(path), "rb") as file:
-        return read_counts(file, repr(os.fspath(path)))
+def saved_type(name: str) -> type[Saveable]:
+    """A type is known once it is imported, and each of ours lives in a folder of its name."""
+    if name not in _TYPES and re.fullmatch("[a-z-]+", name):
+        with suppress(ModuleNotFoundError):
+            importlib.import_module(f".{name.replace('-', '_')}.counts", __package__)
+    ensure(name in _TYPES, "it holds an unknown type of counts")
+    return _TYPES[name]

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._counts.classwise import distinct_labels, ignored_labels
+from .._counts.classwise import ClasswiseCounts
 from .._counts.draws import Statistic
 from .._counts.multilabel.counts import MultilabelCounts
 from .._counts.resampling import LEAST_OUTCOMES, Bootstrap, Resampled, unbiased
-from .._counts.samplewise import SamplewiseCounts
-from .._counts.single_label.counts import warn_of_padding
 from .._counts.spans.counts import SpanCounts
 from .._engine.encoding import encode
 from .._engine.records import ClassCounts, ContingencyTable, margins, merge_tables
@@ -20,7 +18,7 @@ from .._inputs.containers import as_column, as_keys, check_same_shape, is_sparse
 from .._inputs.labels import check_same_kind, is_among
 from .._inputs.scores import as_finite_weights
 from .._metrics.formulas import support
-from .._metrics.options import check_choice, check_flag
+from .._metrics.options import check_choice, check_flag, check_no_padding, distinct_labels, ignored_labels
 from .._metrics.scoring import (
     Average,
     Scoring,
@@ -60,7 +58,7 @@ def compare(
     y_true: Data,
     pred_a: Data,
     pred_b: Data,
-    metric: str = "f1_macro",
+    metric: str | None = None,
     seed: int | None = 0,
     *,
     confidence: float = 0.95,
@@ -82,7 +80,7 @@ def compare(
     ----------
     y_true, pred_a, pred_b : array-like
         One label a sample, or 0/1 matrices of samples by labels.
-    metric : str, default "f1_macro"
+    metric : str, default "f1_macro", or "f1_micro" with `spans`
         A name that `Counts.score` takes. An undefined class score counts as 0.
     seed, confidence, n_resamples, average, pos_label, labels
         As for `Counts.interval`.
@@ -113,7 +111,9 @@ def compare(
     (0.9, 0.95, True, True)
     """
     bootstrap = Bootstrap(confidence, n_resamples, seed)
-    scoring = parse_metric(metric, average, pos_label)
+    scoring = parse_metric(
+        ("f1_micro" if spans else "f1_macro") if metric is None else metric, average, pos_label
+    )
     check_flag("sets", sets)
     check_flag("spans", spans)
     if sets and spans:
@@ -189,7 +189,7 @@ def compare_tuples(
     classes, (true, a, b) = tuples.classes(["y_true", "pred_a", "pred_b"])
     rows = margins(true, a, tuples.rows, len(classes))
     chosen = _chosen(scoring, labels, classes[support(rows) > 0])
-    warn_of_padding(classes, rows, chosen)
+    check_no_padding(classes, support(rows), None if isinstance(labels, str) else chosen)
     scoring = single_score(scoring).over(classes, chosen, ignored)
     if clustered:
         units, amounts = group_of_tuples(tuples.codes[:1]), tuples.amounts
@@ -213,8 +213,8 @@ def _chosen(scoring: Scoring, labels: Data, true_classes: Array) -> Array | None
 
 
 def compare_counts(
-    a: SamplewiseCounts,
-    b: SamplewiseCounts,
+    a: ClasswiseCounts[Any],
+    b: ClasswiseCounts[Any],
     scoring: Scoring,
     bootstrap: Bootstrap,
     labels: Data = None,
@@ -234,15 +234,15 @@ def compare_counts(
         keys = as_keys(clusters, "clusters")
         check_same_shape("y_true", (n_samples,), "clusters", (keys.size,))
         (units,) = encode([keys])[1]
-    chosen = _chosen(scoring, labels, records[0].labels[support(records[0].counts) > 0])
-    bound = [own._bind(scoring, record, chosen) for own, record in zip((a, b), records, strict=True)]
+    classes = records[0].classes, records[1].classes
+    chosen = _chosen(scoring, labels, classes[0].labels[support(classes[0].counts) > 0])
+    bound = [record.bind(scoring, chosen) for record in records]
     first, second = (
-        own._sample_scores(each, record, units, weights)
-        for own, each, record in zip((a, b), bound, records, strict=True)
+        record.sample_statistic(each, units, weights) for record, each in zip(records, bound, strict=True)
     )
     if scoring.average != "samples":
-        bootstrap.check_classes(bound[0], records[0].labels, records[0].counts, outcomes=False)
-    sizes, differing = np.ones(int(units.max()) + 1, np.int64), units[_differing_samples(records)]
+        bootstrap.check_classes(bound[0], classes[0].labels, classes[0].counts, outcomes=False)
+    sizes, differing = np.ones(int(units.max()) + 1, np.int64), units[_differing_samples(classes)]
     return _compare(first, second, sizes, differing, clusters is not None, scoring, bootstrap)
 
 

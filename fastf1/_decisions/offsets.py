@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from .._counts.classwise import distinct_labels
 from .._engine.encoding import encode
 from .._engine.records import margins
 from .._engine.scored_rows import check_not_negative
@@ -18,7 +17,7 @@ from .._inputs.containers import as_column, check_same_shape
 from .._inputs.labels import is_among
 from .._inputs.predictions import classes_of_columns
 from .._inputs.scores import as_finite_weights, as_probabilities
-from .._metrics.options import check_count, find_classes
+from .._metrics.options import check_count, distinct_labels, find_classes
 from .._metrics.scoring import Average, parse_metric, single_score
 from .._pickling import PickledByName
 from .._progress import progress

@@ -1,9 +1,10 @@
-"""One update of multilabel counts, from input of any form. Small ones wait, and are counted together."""
+"""One update of multilabel counts, from input of any form. Small ones are buffered, and counted together."""
 
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,23 +31,23 @@ from .._inputs.indicators import (
     sets_of_sparse,
 )
 from .._inputs.label_lists import LabelLists, as_label_lists, warn_of_other_layouts
-from .._inputs.labels import NO_LABELS, check_same_kind, kind_of, locate
+from .._inputs.labels import check_same_kind, kind_of, locate
 from .._inputs.scores import Scores
 from .._types import Array, Data
 from .by_sample import Bits, sets_of_bits, table_by_sample, with_samples
 from .label_sets import as_sets, rank_labels
 from .multilabel import count_cells, count_sets
 from .records import ClassCounts
-from .small_batches import MOST_WEIGHT
+from .small_batches import MAX_BUFFERED_WEIGHT
 
 # Sizes are in labels of a list. So many cells of a dense matrix cost about as much as one.
 CELLS_A_LABEL = 8
 SMALL_BATCH = 1 << 13
-FULL_BACKLOG = 1 << 17
+MAX_BUFFERED_LABELS = 1 << 17
 BATCH_OVERHEAD = 128  # the memory of its arrays
 
 
-class Batch(NamedTuple):
+class MultilabelBatch(NamedTuple):
     """Both sides are Cells, or both are Sets."""
 
     true: Any
@@ -84,7 +85,7 @@ class Batch(NamedTuple):
         true, pred = _copy(true), _copy(pred)
         return with_samples(record, lambda: table_by_sample(true, pred, labels), n_cells)
 
-    def small_copy(self) -> Batch | None:
+    def small_copy(self) -> MultilabelBatch | None:
         """A copy that is sure to count without an error, if the batch is small beside what a count sets up.
 
         Its sides are matrices of bytes, or Sets. Those of lists hold the labels themselves.
@@ -94,7 +95,7 @@ class Batch(NamedTuple):
             return None
         if weights is not None:
             weights = weights.astype(np.float64).reshape(-1)
-            if not np.abs(weights).max() < MOST_WEIGHT:
+            if not np.abs(weights).max() < MAX_BUFFERED_WEIGHT:
                 return None
         if isinstance(true, Cells):
             return self._replace(true=true.whole(), pred=pred.whole(), weights=weights)
@@ -104,7 +105,9 @@ class Batch(NamedTuple):
             return None
         for side, name in ((true, "y_true"), (pred, "y_pred")):
             side.check(name) if self.width else side.check_bounds(name)
-        return Batch(_copy(true, labels), _copy(pred, labels), weights, self.width, names=self.names)
+        return MultilabelBatch(
+            _copy(true, labels), _copy(pred, labels), weights, self.width, names=self.names
+        )
 
 
 def _copy(sets: Sets, labels: Array | None = None) -> Sets:
@@ -122,68 +125,59 @@ def _among(only: Array, labels: Array | None, true: Sets, pred: Sets) -> tuple[S
     return true.keeping(wanted[true.indices]), pred.keeping(wanted[pred.indices])
 
 
-class Backlog:
-    """Small copies of one form. `order` is the place among their columns of each that is counted already."""
+def columns_of(copy: MultilabelBatch) -> tuple[object, ...]:
+    """All that decides whether a small copy goes with other counts."""
+    kind = None
+    if copy.width is None and len(
+        labels := copy.true.indices if len(copy.true.indices) else copy.pred.indices
+    ):
+        kind = labels.dtype, kind_of(labels)
+    return copy.width, copy.names, kind
 
-    def __init__(self, first: Batch, order: Array | None) -> None:
-        self.form, self.order = form_of(first), order
-        self.batches: list[Batch] = []
-        self.n_samples, self.room = 0, max(FULL_BACKLOG, first.width or 0)
 
-    def append(self, batch: Batch) -> None:
-        self.batches.append(batch)
-        true = batch.true
-        self.n_samples += true.shape[0]
-        self.room -= BATCH_OVERHEAD + (batch.size if isinstance(true, Sets) else true.size // CELLS_A_LABEL)
+def share_of(copy: MultilabelBatch) -> float:
+    """The part of a buffer that a small copy takes."""
+    size = copy.size if isinstance(copy.true, Sets) else copy.true.size // CELLS_A_LABEL
+    return (size + BATCH_OVERHEAD) / max(MAX_BUFFERED_LABELS, copy.width or 0)
 
-    def joined(self, has_unknown: bool) -> Batch:
-        first = self.batches[0]
-        trues, preds, weights, *_ = zip(*self.batches, strict=True)
+
+def joined_batches(copies: Iterable[MultilabelBatch], has_unknown: bool) -> Iterator[MultilabelBatch]:
+    for _, alike in groupby(copies, lambda copy: (columns_of(copy), copy.weights is None, type(copy.true))):
+        batches = list(alike)
+        first, (trues, preds, weights) = batches[0], zip(*(batch[:3] for batch in batches), strict=True)
         first = first._replace(weights=None if first.weights is None else np.concatenate(weights))
         if not isinstance(first.true, Sets):
             true = Binary(np.concatenate(trues), "y_true", ignore=UNKNOWN if has_unknown else None)
-            return first._replace(true=true, pred=Binary(np.concatenate(preds), "y_pred"))
+            yield first._replace(true=true, pred=Binary(np.concatenate(preds), "y_pred"))
+            continue
         labels, sets = None, [end_to_end(side) for side in (trues, preds)]
         if first.width is None:
             labels, sets = as_sets(
                 [LabelLists(s.bounds, as_column(s.indices, "")) for s in sets], as_columns=True
             )
-        return first._replace(true=sets[0], pred=sets[1], labels=labels)
-
-
-def form_of(copy: Batch) -> tuple[object, ...]:
-    example = example_labels(copy)
-    kind = (example.dtype, kind_of(example)) if len(example) else None
-    return copy.width, copy.names, copy.weights is None, type(copy.true), kind
-
-
-def example_labels(copy: Batch) -> Array:
-    """One label of the lists, if they hold any."""
-    if copy.width is not None:
-        return NO_LABELS
-    return copy.true.indices[:1] if len(copy.true.indices) else copy.pred.indices[:1]
+        yield first._replace(true=sets[0], pred=sets[1], labels=labels)
 
 
 def batch_of_lists(
     y_true: Data, y_pred: Data, sample_weight: Data, k: int | None, padding: Array | None
-) -> Batch:
+) -> MultilabelBatch:
     true, pred = as_label_lists(y_true, "y_true"), as_label_lists(y_pred, "y_pred", ranked=k is not None)
     check_same_shape("y_true", (true.n_rows,), "y_pred", (pred.n_rows,))
     weights = as_weights(sample_weight, (true.n_rows,))
-    # Integers that are to wait in a backlog are numbered there.
-    waits = weights is None and true.n_rows + true.labels.size + pred.labels.size < SMALL_BATCH
-    labels, (truth, predicted) = as_sets([true, pred], padding, as_columns=not waits)
+    # Integers that are to be buffered are numbered when they are counted.
+    is_small = weights is None and true.n_rows + true.labels.size + pred.labels.size < SMALL_BATCH
+    labels, (truth, predicted) = as_sets([true, pred], padding, as_columns=not is_small)
     advice = "Pass 0/1 matrices to update, not to update_sets."
     warn_of_other_layouts({"y_true": true, "y_pred": pred}, padding is not None, advice)
     if k is not None:
         predicted.check_bounds("y_pred")
         predicted = predicted.first(k)
-    return Batch(truth, predicted, weights, None, labels)
+    return MultilabelBatch(truth, predicted, weights, None, labels)
 
 
 def batch_of_matrices(
     y_true: Data, y_pred: Data, sample_weight: Data, axis: Any, ignore: float | None
-) -> Batch:
+) -> MultilabelBatch:
     true, pred = _matrix(y_true, "y_true"), _matrix(y_pred, "y_pred")
     axis, weights = _layout(true, pred, "y_pred", axis, sample_weight)
     names, order = _match_columns(y_true, y_pred, "y_pred", axis)
@@ -201,7 +195,7 @@ def batch_of_scores(
     ignore: float | None,
     threshold: Data,
     k: int | None,
-) -> Batch:
+) -> MultilabelBatch:
     true, scores = _matrix(y_true, "y_true"), as_label_scores(y_score)
     axis, weights = _layout(true, scores, "y_score", axis, sample_weight)
     names, order = _match_columns(y_true, y_score, "y_score", axis)
@@ -280,7 +274,7 @@ def _batch(
     axis: int,
     ignore: float | None,
     names: tuple[str, ...] | None,
-) -> Batch:
+) -> MultilabelBatch:
     """One side is turned into the form of the other, a block at a time if that is dense."""
     sides = [true if isinstance(true, Sets) else Binary(true, "y_true", axis, ignore), pred]
     if not all(isinstance(side, Sets) for side in sides):
@@ -288,4 +282,4 @@ def _batch(
             if isinstance(side, Sets):
                 side.check(name)
                 sides[index] = Sparse(side)
-    return Batch(sides[0], sides[1], weights, pred.shape[1], names=names)
+    return MultilabelBatch(sides[0], sides[1], weights, pred.shape[1], names=names)

@@ -83,7 +83,7 @@ def check_two_classes(classes: Array) -> None:
     if len(classes) > 2:
         raise ValueError(
             f"A threshold separates 2 classes, but y_true has {len(classes):,}: {listing(classes)}. Pass "
-            "y_true == label for one against the rest, or use tune_offsets."
+            "y_true == label for one against the rest, or use tune_offsets. To drop padding, pass `ignore=`."
         )
 
 

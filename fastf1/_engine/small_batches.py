@@ -1,6 +1,8 @@
-"""Small batches wait as copies and are counted together, as setting up a count costs more than they hold."""
+"""Copies of small batches of single labels, which are buffered and then counted together."""
 
 import sys
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import groupby
 
 import numpy as np
 
@@ -14,16 +16,16 @@ from .._types import Array, Data
 
 SMALL_ROWS = 1 << 15
 SMALL_ROWS_OF_TEXT = 1 << 11
-MOST_WAITING_ROWS = 1 << 17
+MAX_BUFFERED_ROWS = 1 << 17
 BATCH_OVERHEAD = 16  # the memory of its arrays, in rows
 # No sum of weights under this overflows.
-MOST_WEIGHT = 1e200
+MAX_BUFFERED_WEIGHT = 1e200
 
 # Flat arrays of their own, which are sure to count without an error: true labels, predictions, maybe weights.
-Batch = tuple[Array, ...]
+LabelBatch = tuple[Array, ...]
 
 
-def plain_batch(y_true: Data, y_pred: Data) -> Batch | None:
+def plain_batch(y_true: Data, y_pred: Data) -> LabelBatch | None:
     """A copy of small arrays or tensors of integers, which need no check. None for anything else."""
     if not type(y_true) is type(y_pred) is np.ndarray:
         if not type(y_true) is type(y_pred) is getattr(sys.modules.get("torch"), "Tensor", None):
@@ -32,13 +34,13 @@ def plain_batch(y_true: Data, y_pred: Data) -> Batch | None:
             y_true, y_pred = y_true.numpy(), y_pred.numpy()
         except (TypeError, RuntimeError):  # the usual way reads it, or says why it cannot
             return None
-    is_whole = y_true.dtype.kind in "iub" and y_pred.dtype.kind in "iub"
-    if is_whole and 0 < y_true.size <= SMALL_ROWS and y_true.shape == y_pred.shape:
+    is_integer = y_true.dtype.kind in "iub" and y_pred.dtype.kind in "iub"
+    if is_integer and 0 < y_true.size <= SMALL_ROWS and y_true.shape == y_pred.shape:
         return y_true.flatten(), y_pred.flatten()
     return None
 
 
-def checked_batch(true: Column, pred: Column, weights: Array | None) -> Batch | None:
+def checked_batch(true: Column, pred: Column, weights: Array | None) -> LabelBatch | None:
     """A copy of small columns of numbers or text. None for others, or if counting might find a fault."""
     for column in (true, pred):
         if not 0 < column.size <= SMALL_ROWS or column.reach(0) < column.size:
@@ -48,7 +50,7 @@ def checked_batch(true: Column, pred: Column, weights: Array | None) -> Batch | 
             return None
     try:
         batch = tuple(
-            labels_of_chunk(Chunk(own.values(0, own.size), own.encoder_at(0))) for own in (true, pred)
+            labels_of_chunk(Chunk(side.values(0, side.size), side.encoder_at(0))) for side in (true, pred)
         )
     except UnreadableLabel:
         return None
@@ -58,35 +60,25 @@ def checked_batch(true: Column, pred: Column, weights: Array | None) -> Batch | 
     if weights is None:
         return batch
     weights = weights.flatten()
-    return (*batch, weights) if float(np.abs(weights).max()) < MOST_WEIGHT else None
+    return (*batch, weights) if float(np.abs(weights).max()) < MAX_BUFFERED_WEIGHT else None
 
 
 def _text_kind(labels: Array) -> str | None:
     return kind if (kind := kind_of(labels)) in ("text", "bytes") else None
 
 
-class Backlog:
-    """Batches of the same types. They wait on `after`, which the owner knows them by."""
-
-    __slots__ = ("after", "batches", "form", "rows")
-
-    def __init__(self, after: object, first: Batch) -> None:
-        self.after, self.form = after, _form(first)
-        self.batches, self.rows = [first], len(first[0])
-
-    def append(self, batch: Batch) -> bool:
-        """Takes the batch, unless there is no room or its types differ."""
-        if self.rows >= MOST_WAITING_ROWS or _form(batch) != self.form:
-            return False
-        self.rows += len(batch[0]) + BATCH_OVERHEAD
-        self.batches.append(batch)
-        return True
-
-    def columns(self) -> tuple[Column, Column, Array | None]:
-        true, pred, *weights = map(np.concatenate, zip(*self.batches, strict=True))
-        return as_columns(true, pred, weights[0] if weights else None)
-
-
-def _form(batch: Batch) -> tuple[object, ...]:
+def form_of(batch: LabelBatch) -> Hashable:
+    """Batches of one form can be joined."""
     true = batch[0]
     return len(batch), true.dtype, batch[1].dtype, batch[-1].dtype, true.dtype.hasobject and kind_of(true)
+
+
+def share_of(batch: LabelBatch) -> float:
+    """The part of a buffer that it takes."""
+    return (len(batch[0]) + BATCH_OVERHEAD) / MAX_BUFFERED_ROWS
+
+
+def joined_batches(batches: Iterable[LabelBatch]) -> Iterator[tuple[Column, Column, Array | None]]:
+    for _, alike in groupby(batches, form_of):
+        true, pred, *weights = map(np.concatenate, zip(*alike, strict=True))
+        yield as_columns(true, pred, weights[0] if weights else None)

@@ -1,4 +1,4 @@
-"""The amount of each class at every distinct score: how it is counted, and how it adds up."""
+"""The weight of each class at every distinct score: how it is counted, and how it adds up."""
 
 from __future__ import annotations
 
@@ -20,14 +20,14 @@ ROUNDED_ROWS = 1 << 19  # at a time, so that rounding bounds the memory of a lar
 
 
 class BinaryCounts(NamedTuple):
-    """The distinct scores, falling, and the float64 amounts of the two classes at each."""
+    """The distinct scores, falling, and the float64 weights of the two classes at each."""
 
     scores: Array
     positives: Array
     negatives: Array
 
 
-class ScoreCounts(NamedTuple):
+class DistinctScores(NamedTuple):
     """The same before either class is called positive."""
 
     labels: Array  # sorted
@@ -47,7 +47,7 @@ class ScoreCounts(NamedTuple):
         return BinaryCounts(self.scores, rows[positive], rows[0 if positive else 1])
 
 
-NO_SCORE_COUNTS = ScoreCounts(NO_LABELS, np.empty(0), np.empty((0, 0)), "float64", 0, False)
+NO_SCORES = DistinctScores(NO_LABELS, np.empty(0), np.empty((0, 0)), "float64", 0, False)
 
 
 def _count(positive: Array, scores: Array, weights: Array | None) -> tuple[Array, Array]:
@@ -67,9 +67,9 @@ def count_binary(positive: Array, scores: Array, weights: Array | None) -> Binar
     return BinaryCounts(distinct, positives, negatives)
 
 
-def count_rows(rows: ScoredRows, decimals: int | None) -> ScoreCounts:
+def count_rows(rows: ScoredRows, decimals: int | None) -> DistinctScores:
     step = max(rows.size, 1) if decimals is None else ROUNDED_ROWS
-    parts: list[ScoreCounts] = []
+    parts: list[DistinctScores] = []
     for start in range(0, rows.size, step):
         own = slice(start, start + step)
         scores = rows.scores[own] if decimals is None else _rounded(rows.scores[own], decimals)
@@ -77,11 +77,11 @@ def count_rows(rows: ScoredRows, decimals: int | None) -> ScoreCounts:
             rows.is_second[own], scores, None if rows.weights is None else rows.weights[own]
         )
         score_type = rows.score_type if decimals is None else "float64"
-        part = ScoreCounts(
+        part = DistinctScores(
             rows.labels, distinct, counts[: len(rows.labels)], score_type, len(scores), rows.weighted
         )
-        parts = add_part(parts, part, merge_score_counts)
-    return merge_score_counts(parts)
+        parts = add_part(parts, part, merge_distinct_scores)
+    return merge_distinct_scores(parts)
 
 
 def _rounded(scores: Array, decimals: int) -> Array:
@@ -120,12 +120,12 @@ def join_rows(batches: Sequence[ScoredRows]) -> ScoredRows:
     return ScoredRows(labels, np.concatenate(is_second), scores, weights, score_type)
 
 
-def merge_score_counts(parts: Sequence[ScoreCounts]) -> ScoreCounts:
+def merge_distinct_scores(parts: Sequence[DistinctScores]) -> DistinctScores:
     """Parts are merged from the last, which is the smallest."""
-    return reduce(_merge_two, reversed(parts)) if parts else NO_SCORE_COUNTS
+    return reduce(_merge_two, reversed(parts)) if parts else NO_SCORES
 
 
-def _merge_two(first: ScoreCounts, second: ScoreCounts) -> ScoreCounts:
+def _merge_two(first: DistinctScores, second: DistinctScores) -> DistinctScores:
     labels, dtype = unite_labels(first.labels, second.labels), np.result_type(first.scores, second.scores)
     scores, places = merge_scores(*(part.scores.astype(dtype, copy=False) for part in (first, second)))
     counts, weighted = np.zeros((len(labels), len(scores))), first.weighted or second.weighted
@@ -136,4 +136,4 @@ def _merge_two(first: ScoreCounts, second: ScoreCounts) -> ScoreCounts:
     if weighted:
         check_sums(counts, first.counts)
     score_type = _widest({first.score_type, second.score_type})
-    return ScoreCounts(labels, scores, counts, score_type, first.n_samples + second.n_samples, weighted)
+    return DistinctScores(labels, scores, counts, score_type, first.n_samples + second.n_samples, weighted)

@@ -24,7 +24,7 @@ MAX_CURVE_POINTS = 4000
 def _binary(counts: ThresholdCounts) -> BinaryCounts:
     if not isinstance(counts, ThresholdCounts):
         raise invalid_parameter("counts", counts, "ThresholdCounts().update(y_true, y_score)")
-    return counts._binary(counts._scorable())
+    return counts._scorable().binary()
 
 
 def _check_has(weights: Array, kind: str) -> None:

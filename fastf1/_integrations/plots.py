@@ -63,7 +63,7 @@ def _check_counts(counts: Any, kind: type, expected: str) -> None:
 
 def _most_confused(counts: Counts, top: int) -> Array:
     """The classes of the most frequent mistakes, then those with the most mistakes, in label order."""
-    cells = counts._cells(counts._record(), "A confusion matrix")
+    cells = counts._record().cells("A confusion matrix")
     (true, pred), sizes = cells.codes, cells.amounts
     wrong = np.flatnonzero(true != pred)
     wrong = wrong[np.argsort(-sizes[wrong], kind="stable")]
@@ -99,7 +99,7 @@ def plot_confusion_matrix(counts: Counts, *, top: int = 20, ax: Axes | None = No
     check_count("top", top, 1)
     shown = _most_confused(counts, top)
     labels, support, size = counts.labels[shown], counts.support[shown], len(shown)
-    matrix, (names, style) = dense_matrix(cells_among(counts._record(), labels)), _names(labels)
+    matrix, (names, style) = dense_matrix(cells_among(counts._record().classes, labels)), _names(labels)
     shows_all = size == len(counts.labels)
     if not shows_all:
         matrix = np.column_stack([matrix, np.maximum(support - matrix.sum(axis=1), 0)])
@@ -136,7 +136,7 @@ def _rows_on(ax: Axes) -> dict[Any, _Row]:
 
 
 def plot_f1_by_class(
-    counts: ClasswiseCounts,
+    counts: ClasswiseCounts[Any],
     *,
     top: int = 30,
     confidence: float | None = 0.95,

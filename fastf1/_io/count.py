@@ -13,7 +13,7 @@ from .._types import Data
 from .rows import count_tables
 
 if TYPE_CHECKING:
-    from .._counts.saving import AnyCounts
+    from .._counts.loading import AnyCounts
 
 
 def count(

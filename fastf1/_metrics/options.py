@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from .._errors import brief, invalid_parameter, listing
-from .._inputs.labels import check_same_kind, locate
-from .._types import Array
+from .._inputs.containers import as_labels
+from .._inputs.labels import check_distinct, check_same_kind, kind_of, locate
+from .._types import Array, Data
 from .formulas import Ratio
+
+PADDING = -100  # what PyTorch's losses and Transformers' collators mark padding with
 
 
 def check_choice(name: str, value: Any, choices: Collection[str | None]) -> None:
@@ -23,9 +26,9 @@ def check_flag(name: str, value: Any) -> None:
         raise invalid_parameter(name, value, "True or False")
 
 
-def check_count(name: str, value: Any, least: int) -> None:
-    if not isinstance(value, numbers.Integral) or int(value) < least:
-        raise invalid_parameter(name, value, f"a whole number from {least} up")
+def check_count(name: str, value: Any, minimum: int) -> None:
+    if not isinstance(value, numbers.Integral) or int(value) < minimum:
+        raise invalid_parameter(name, value, f"a whole number from {minimum} up")
 
 
 def check_beta(beta: Any) -> None:
@@ -54,6 +57,29 @@ def undefined_message(ratio: Ratio, size: int, by_sample: bool = False) -> str:
     )
 
 
+def distinct_labels(labels: Data, name: str) -> Array:
+    array = as_labels(labels, name)
+    if len(array) == 0:
+        raise ValueError(f"{name} is empty. Name at least one label, or pass None.")
+    check_distinct(array, name)
+    return array
+
+
+def chosen_labels(labels: Data) -> Array | None:
+    return None if labels is None else distinct_labels(labels, "labels")
+
+
+def ignored_labels(ignore: Data) -> Array | None:
+    """The `ignore` option, which is one label or several."""
+    if np.isscalar(ignore):
+        ignore = [ignore]
+    elif isinstance(ignore, set | frozenset):
+        ignore = list(ignore)
+    elif getattr(ignore, "ndim", None) == 0:
+        ignore = ignore.reshape(1)
+    return None if ignore is None or len(ignore) == 0 else distinct_labels(ignore, "ignore")
+
+
 def find_classes(labels: Array, wanted: Array, name: str) -> Array:
     """The column of each wanted label, or -1 for one that never occurs."""
     check_same_kind(wanted, labels, (name, "the data"))
@@ -79,6 +105,28 @@ def positive_class(labels: Array, pos_label: Any) -> Array:
     if pos_label is None:
         raise invalid_parameter("pos_label", None, "the positive class when average='binary'")
     return np.array([column])
+
+
+def check_default_positive(labels: Array) -> None:
+    """Only for these pairs of sorted labels does everyone take 1 to be the class that scores stand for."""
+    if len(labels) == 2 and labels.tolist() not in ([0, 1], [-1, 1]):
+        padding = f" If {PADDING} marks padding, pass `ignore={PADDING}`." * (labels.tolist()[0] == PADDING)
+        raise ValueError(
+            f"The labels are {listing(labels)}, and the scores could be those of either. Name the class that "
+            f"high scores stand for, as in `pos_label={brief(labels[1])}`.{padding}"
+        )
+
+
+def check_no_padding(labels: Array, support: Array, *named: Array | None) -> None:
+    """Refuses a true label of -100 that stands alone below -1, unless one of the `named` lists has it."""
+    if len(labels) == 0 or labels.dtype.kind != "i" or labels[0] != PADDING or np.any(labels[1:2] < -1):
+        return
+    is_named = (kind_of(given) == "numbers" and PADDING in given for given in named if given is not None)
+    if support[0] and not any(is_named):
+        raise ValueError(
+            f"Some true labels are {PADDING}, which usually marks padding. To drop those rows, count with "
+            f"`ignore={PADDING}`. If it is a class, count with `labels=` and name every class."
+        )
 
 
 def take_classes(counts: Array, columns: Array | None) -> Array:

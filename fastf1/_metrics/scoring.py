@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
+from enum import Enum
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -23,6 +24,7 @@ OneAverage: TypeAlias = str | Mapping[Any, float]
 Average: TypeAlias = OneAverage | None
 
 AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
+SINGLE_LABEL_NEEDS = Needs.RATIO, Needs.CLASSES, Needs.TWO_CLASSES, Needs.OUTCOMES
 
 
 def averaged(
@@ -56,7 +58,8 @@ def averaged_by_sample(
 
 
 class _Default(int):
-    pass
+    def __reduce__(self) -> str:
+        return "DEFAULT_POS_LABEL"
 
 
 # Counts that have a positive class of their own must tell this 1 from a 1 that the caller asked for.
@@ -199,13 +202,13 @@ def metric_names() -> str:
     )
 
 
-def check_needs(scoring: Scoring, *held: Needs) -> None:
+def check_needs(scoring: Scoring, *held: Enum) -> None:
     if scoring.metric.needs not in held:
         raise ValueError(f"{scoring.name} needs {scoring.metric.needs.value}.")
 
 
 def check_single_label(scoring: Scoring) -> None:
-    check_needs(scoring, Needs.RATIO, Needs.CLASSES, Needs.TWO_CLASSES, Needs.OUTCOMES)
+    check_needs(scoring, *SINGLE_LABEL_NEEDS)
     if scoring.average == "samples":
         raise ValueError("The samples average is for several labels a sample. Use micro, macro or weighted.")
 

@@ -20,9 +20,9 @@ class Needs(Enum):
     # formula(outcomes, amounts, n_labels), with each (tp, fp, fn) that a sample has, and how many have it.
     OUTCOMES = "the labels of each sample: use Counts or MultilabelCounts, or ThresholdCounts.at"
     # formula(positives, negatives), with the amounts at each distinct score.
-    THRESHOLDS = "scores: use ThresholdCounts, or --scores"
+    THRESHOLDS = "scores: use ThresholdCounts, or count with `scores=True`"
     # The formula is a ranking.RankScore.
-    RANKS = "ranked labels: use RankCounts, or --top-k"
+    RANKS = "ranked labels: use RankCounts, or count with `top_k=`"
 
 
 class Metric(NamedTuple):
@@ -30,7 +30,7 @@ class Metric(NamedTuple):
 
     name: str
     formula: Any
-    needs: Needs
+    needs: Enum  # one of Needs, or what a further count type holds
     range: tuple[float, float] = (0.0, 1.0)
     greater_is_better: bool = True
     by_size: bool = False  # classes count by their size, so a few rare ones do not put an interval in doubt

@@ -127,7 +127,7 @@ class Scorer:
             raise ValueError("--label and --exclude-label choose among classes, and this report has none.")
         self.named = self._typed("--label", choices.labels, "counts as a class that scores 0")
         self.excluded = self._typed("--exclude-label", choices.exclude_labels, "changes nothing")
-        self.ignored: Array | None = self.total._ignore if self.has_classes else None
+        self.ignored: Array | None = self.total._empty.ignore if self.has_classes else None
 
         self.positive = label_like(choices.pos_label or "1", self.labels)
         self.is_binary = isinstance(self.total, Counts) and len(self.labels) <= 2
@@ -220,7 +220,7 @@ class Scorer:
             # A sample's own score takes all its labels, so it has no place beside averages of some.
             samples = [f"{ratio}_samples" for ratio in RATIOS] if self.chosen is None else []
             intervals = ["f1_micro", *samples[2:3], "accuracy"] if self.chosen is None else ["f1_micro"]
-            if self.decided.cluster or self.total._record().by_sample:
+            if self.decided.cluster or self.total._record().classes.by_sample:
                 intervals.append("f1_macro")
             groups = ["accuracy", *macro, "f1_micro", *samples[2:3]]
             return Usual(["accuracy", "hamming_loss", *averages, *samples], groups, intervals)

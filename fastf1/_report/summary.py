@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._counts.grouped.store import runs_of_keys
+from .._counts.grouped.keys import runs_of_keys
 from .._counts.ranks.counts import RankCounts
 from .._counts.resampling import Interval
 from .._counts.spans.counts import SpanCounts
@@ -106,7 +106,7 @@ def _scores(scorer: Scorer, wanted: Wanted) -> Summary:
     )
     if scorer.has_classes:
         _warn_of_undefined(scorer)
-    if isinstance(scorer.total, RankCounts) and (ranks := scorer.total._record()).n_true[0] == 0:
+    if isinstance(scorer.total, RankCounts) and (ranks := scorer.total._record().hits).n_true[0] == 0:
         warn(f"{ranks.rows[0]:,} of {summary.n_samples:,} rows have no true label. They score 0.")
     if isinstance(scorer.total, SpanCounts):
         summary.illegal = {side: scorer.total.illegal_transitions(side) for side in ("y_true", "y_pred")}

@@ -31,7 +31,7 @@ FORMS = {
 
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
-    monkeypatch.setattr(small_batches, "MOST_WAITING_ROWS", 700)
+    monkeypatch.setattr(small_batches, "MAX_BUFFERED_ROWS", 700)
     monkeypatch.setattr(records, "MOST_LOOSE_CELLS", 2000)
 
 
@@ -157,12 +157,3 @@ def test_the_memory_of_pairs_follows_the_cells(monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * len(true) and counts.top_confusions(1) == [(0, 1, 667)]
-
-
-def test_padding_that_is_counted_gets_a_warning():
-    true, pred = [-100, 1, 0], [1, 1, 0]
-    with pytest.warns(UserWarning, match="ignore=-100"):
-        assert Counts().update(true, pred).f1() == pytest.approx(5 / 9)
-    assert Counts(ignore=-100).update(true, pred).f1() == 1
-    assert Counts(labels=true).update(true, pred).f1() == pytest.approx(5 / 9)
-    assert Counts().update(true, pred).update([0], [-100]).score("accuracy") == 0.5

@@ -121,8 +121,8 @@ def test_given_labels_fix_the_classes_and_their_order():
     ("other", "message"),
     [
         (Counts().update(["0"], ["0"]), "different kinds"),
-        (Counts(ignore=255), "ignore=None and with ignore"),
-        (Counts(labels=[0]), "labels=None and"),
+        (Counts(ignore=255), "ignore=None` and with `ignore"),
+        (Counts(labels=[0]), "labels=None` and"),
     ],
 )
 def test_counts_that_do_not_belong_together(other, message):

@@ -10,7 +10,8 @@ from plain import noisy_indicators, noisy_labels
 from sklearn import metrics
 
 import fastf1
-from fastf1._counts.grouped.store import split_rows
+from fastf1._counts.grouped.keys import split_rows
+from fastf1._counts.grouped.store import GroupList
 from fastf1._counts.resampling import Bootstrap
 from fastf1._inputs.containers import as_keys
 
@@ -29,7 +30,7 @@ def frame_of(rows, classes, groups):
 
 
 def as_list(groups):
-    return fastf1.GroupedCounts._of_parts(groups._by, *groups._parts())
+    return fastf1.GroupedCounts._of(groups._by, groups._store.as_list())
 
 
 @pytest.mark.parametrize("classes", [2, 5, 40])
@@ -93,7 +94,7 @@ def test_both_stores_resample_clusters_alike(metric):
 
 
 def test_many_shards_add_up_in_either_store(monkeypatch):
-    monkeypatch.setattr("fastf1._counts.grouped.counts.MOST_WAITING", 10_000)
+    monkeypatch.setattr("fastf1._counts.grouped.counts.MAX_UNMERGED", 10_000)
     frame = frame_of(3000, 4, 500)
     shards = [fastf1.count(frame[start : start + 50], by=["site", "user"]) for start in range(0, 3050, 50)]
     whole = fastf1.count(frame, by="site").scores(AVERAGES)
@@ -106,7 +107,9 @@ def test_many_shards_add_up_in_either_store(monkeypatch):
 def multilabel_groups(true, pred, sites):
     keys, order, bounds = split_rows([as_keys(sites, "site")])
     parts = [fastf1.MultilabelCounts().update(true[own], pred[own]) for own in np.split(order, bounds[1:-1])]
-    return fastf1.GroupedCounts._of_parts("site", keys, parts, fastf1.MultilabelCounts())
+    return fastf1.GroupedCounts._of(
+        "site", GroupList.of(keys, [part._record() for part in parts], fastf1.MultilabelCounts()._record())
+    )
 
 
 def test_groups_of_another_type_score_add_and_save(tmp_path):

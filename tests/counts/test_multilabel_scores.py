@@ -257,7 +257,7 @@ def test_an_interval_resamples_whole_samples(average):
 
 
 def test_samples_are_kept_only_while_they_are_few(monkeypatch):
-    monkeypatch.setattr("fastf1._counts.samplewise.MOST_SAMPLE_CELLS", 1000)
+    monkeypatch.setattr("fastf1._counts.record.MAX_SAMPLE_CELLS", 1000)
     counts = {keep: MultilabelCounts(keep_samples=keep) for keep in (None, True, False)}
     for own in [*counts.values()] * 5:
         own.update(TRUE, PRED)

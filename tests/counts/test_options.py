@@ -24,7 +24,7 @@ def test_groups_intervals_and_comparisons_leave_it_out_too():
     table = {"y_true": TRUE * 100, "y_pred": PRED * 100, "user": np.arange(400) // 4}
     groups = fastf1.count(table, by="user", ignore=0)
     assert set(groups.scores("jaccard_macro")["jaccard_macro"]) == {0.75}
-    for counts in (groups, groups.total()):
+    for counts in (fastf1.count(table | {"user": np.arange(400) // 3}, by="user", ignore=0), groups.total()):
         interval = counts.interval("jaccard_macro", n_resamples=200)
         assert 0.7 < interval.low <= interval.estimate == 0.75 <= interval.high < 0.8
     assert fastf1.compare(TRUE * 100, PRED * 100, TRUE * 100, "jaccard_macro", ignore=0).a == 0.75
@@ -60,10 +60,3 @@ def test_pickles_name_no_file_that_may_move():
         assert b"_counts" not in pickle.dumps(thing).replace(b"cell_counts", b"")
         assert repr(pickle.loads(pickle.dumps(thing))) == repr(thing)
     assert type(pickle.loads(pickle.dumps(Mine()))) is Mine
-
-
-def test_compare_warns_of_padding_as_counts_do():
-    true, pred = [-100, 0, 1] * 100, [0, 0, 1] * 100
-    with pytest.warns(UserWarning, match="ignore=-100"):
-        assert fastf1.compare(true, pred, pred, "accuracy", n_resamples=100).a == pytest.approx(2 / 3)
-    assert fastf1.compare(true, pred, pred, "accuracy", n_resamples=100, ignore=-100).a == 1

@@ -184,7 +184,7 @@ def test_a_truth_in_another_layout_is_refused(true, message):
         (lambda c: c.score("precision@7"), "count with k=7"),
         (lambda c: c.score("f1_macro"), "such as precision@6"),
         (lambda c: c.score("precision@1", labels=[1]), "no meaning"),
-        (lambda c: c + RankCounts(5), "k=6 and with k=5"),
+        (lambda c: c + RankCounts(5), "k=6` and with `k=5"),
         (lambda c: RankCounts(10_001), "from 1 to 10,000"),
     ],
 )

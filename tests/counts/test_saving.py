@@ -49,7 +49,7 @@ def test_round_trip(name, tmp_path):
     for copy in (fastf1.load(tmp_path / "counts"), pickle.loads(pickle.dumps(counts))):
         assert content(copy) == content(counts)
         assert content(copy + counts) == content(counts + counts)
-        assert copy.__getstate__() == counts.__getstate__()
+        assert copy._encode(with_samples=False) == (tmp_path / "counts").read_bytes()
 
 
 def test_files_of_version_1_still_open():

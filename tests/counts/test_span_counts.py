@@ -165,7 +165,10 @@ def test_scores_by_name():
 
 @pytest.mark.parametrize("weighted", [False, True])
 def test_batches_add_up_save_and_pickle(weighted, tmp_path):
-    (true, pred), options = tagged(300), {"scheme": "IOB2", "tags": TAGS, "ignore": -100}
+    (true, pred), options = (
+        tagged(300),
+        {"scheme": "IOB2", "tags": TAGS, "ignore": -100, "keep_samples": True},
+    )
     true[:40] = pred[:40] = 0
     weights = np.arange(300) % 3 if weighted else np.array([None] * 300)
     whole = SpanCounts(**options).update(true, pred, weights if weighted else None)
@@ -242,7 +245,7 @@ def test_wnut17(published, team, scheme, micro, macro):
     counts = SpanCounts(scheme).update(
         *([block.split() for block in text.strip().split("\n\n")] for text in texts)
     )
-    assert (counts.n_samples, counts.f1("micro"), counts.f1()) == pytest.approx(
+    assert (counts.n_samples, counts.f1(), counts.f1("macro")) == pytest.approx(
         (1287, micro, macro), abs=1e-10
     )
     assert bool(counts.illegal_transitions()) == (team == "spinningbytes")

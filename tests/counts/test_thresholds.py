@@ -16,6 +16,7 @@ from sklearn import metrics
 import fastf1
 from fastf1 import ThresholdCounts
 from fastf1._counts import fileformat
+from fastf1._counts.base import counts_of
 from fastf1._counts.thresholds.resampling import binned
 from fastf1._metrics import tuning
 
@@ -101,7 +102,7 @@ def test_decimals_give_the_results_of_rounded_scores_in_bounded_memory():
 
 
 def test_masks_with_ignored_elements():
-    counts = ThresholdCounts(ignore=-100).update([[0, -100], [1, 1]], [[0.2, math.nan], [0.1, 0.9]])
+    counts = ThresholdCounts(ignore=-100).update([[[0, -100], [1, 1]]], [[[0.2, math.nan], [0.1, 0.9]]])
     assert held(counts.update([-100], [0.5])) == held(ThresholdCounts().update([0, 1, 1], [0.2, 0.1, 0.9]))
 
 
@@ -143,7 +144,10 @@ def test_one_class_at_a_threshold(pos_label, seen, labels):
     counts = ThresholdCounts(pos_label).update([seen] * 4, [1, 1, 1, 0])
     assert counts.at(0.5).labels.tolist() == labels
     assert counts.at(0.5).score("accuracy") == (0.75 if seen == pos_label else 0.25)
-    assert counts._at(0.5, ThresholdCounts(pos_label).update(labels, [0, 1]).labels).labels.tolist() == labels
+    assert (
+        counts._record().at(0.5, ThresholdCounts(pos_label).update(labels, [0, 1])._record()).labels.tolist()
+        == labels
+    )
     with pytest.warns(fastf1.UndefinedMetricWarning):
         assert math.isnan(counts.score("roc_auc"))
 
@@ -211,7 +215,7 @@ def test_resampling_bins_gives_scipys_interval_of_the_rows(metric, share, shift)
 
 def test_the_bins_stay_few():
     counts = ThresholdCounts().update(*sample(100_000, 0, 9))
-    bins = binned(counts._binary(counts._record()))
+    bins = binned(counts._record().binary())
     assert bins.shape[1] < 400 and bins.sum() == 100_000
 
 
@@ -231,12 +235,11 @@ def test_an_interval_from_too_little_says_so(share, shift, cause):
 
 
 def test_totals_stand_for_rows_and_labels_can_be_renamed():
-    counts = ThresholdCounts(ignore="-")._add_totals(
-        ["10", "9", "-"], [0.2, 0.7, 0], np.array([2, 1, 5]), None
-    )
+    empty = ThresholdCounts("9", ignore="-1")._record()
+    record = empty.count_totals(["10", "9", "-1"], [0.2, 0.7, 0], np.array([2, 1, 5]), None)
     wanted = ThresholdCounts(9).update([10, 10, 9], [0.2, 0.2, 0.7])
-    assert held(counts._relabelled(np.array([10, 9]), 9)) == held(wanted)
-    assert counts._relabelled(np.array([1, 1]), 1).positives.tolist() == [1, 2]
+    assert held(counts_of(record.relabel(lambda labels: labels.astype(int)))) == held(wanted)
+    assert counts_of(record.relabel(lambda labels: np.ones(len(labels), int))).positives.tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -286,14 +289,14 @@ def test_a_file_that_breaks_a_rule_is_refused(change, tmp_path):
         (lambda t: t.update([0, None], [0, 1]), "missing label"),
         (lambda t: t.update([2], [0.5]), "2 classes, but y_true has 3"),
         (lambda t: t.update(["a"], [0.5]), "different kinds"),
-        (lambda t: t.update(["a", "b"], [0, 1]), "pos_label=1 is not a class"),
+        (lambda t: t.update(["a", "b"], [0, 1]), "pos_label='b'"),
         (lambda t: t.update([0, 1], np.eye(2)), r"proba\[:, 1\]"),
         (lambda t: t.update([0, 1], [0.5]), "must match"),
         (lambda t: t.update([0, 1], [0, 2**60 + 1]), "may round"),
         (lambda t: t.update([0, 1], [0, 1], [1, -1]), "negative at position 1"),
         (lambda t: t.update([0, 1], [0, 1], [1, math.inf]), "inf at position 1"),
-        (lambda t: t.__iadd__(ThresholdCounts(decimals=2)), "decimals=None and with decimals=2"),
-        (lambda t: t.__iadd__(ThresholdCounts(0)), "pos_label=1 and with pos_label=0"),
+        (lambda t: t.__iadd__(ThresholdCounts(decimals=2)), "decimals=None` and with `decimals=2"),
+        (lambda t: t.__iadd__(ThresholdCounts(0)), "pos_label=1` and with `pos_label=0"),
         (lambda t: t.__iadd__(ThresholdCounts().update([-1], [0])), "has 3"),
         (lambda t: t.score("f1"), r"ThresholdCounts\.at"),
         (lambda t: t.score("roc_auc", pos_label=0), "Give pos_label to ThresholdCounts"),

@@ -46,7 +46,7 @@ def saved_counts():
         "thresholds-empty": thresholds(),
         "thresholds": thresholds().update(pin.BINARY, np.float32(pin.SCORES)),
         "thresholds-options": thresholds("yes", 1, ignore="?").update(answers, pin.SCORES, pin.WEIGHTS),
-        "thresholds-1-2": thresholds().update(np.add(pin.BINARY, 1), pin.SCORES),
+        "thresholds-1-2": thresholds(1).update(np.add(pin.BINARY, 1), pin.SCORES),
         "ranks-empty": fastf1.RankCounts(2),
         "ranks": fastf1.RankCounts(2).update(SETS, RANKED),
         "ranks-weighted": fastf1.RankCounts(2).update(SETS, RANKED, pin.WEIGHTS),

@@ -16,6 +16,11 @@ def recorded(name, release=pin):
 
 RELEASES, JOBS = (pin, pin_second), recorded("jobs")
 USES = {release: recorded("uses", release) for release in RELEASES}
+# Entities now default to the micro average, as the changelog says.
+NEW_DEFAULTS = {
+    (f"SpanCounts.{name}", "average") for name in ("f1", "fbeta", "jaccard", "precision", "recall")
+}
+NEW_DEFAULTS |= {("SpanCounts.interval", "metric"), ("compare", "metric")}
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.__name__)
 
 
@@ -35,13 +40,21 @@ def assert_kept(now, then, where=""):
         assert (now, type(now)) == (then, type(then)), where
 
 
+def without_intervals(uses):
+    if not isinstance(uses, dict):
+        return uses
+    return {key: without_intervals(value) for key, value in uses.items() if not key.startswith("interval")}
+
+
 @each_release
 def test_saved_counts_load_and_save_again(release, tmp_path):
     for name, uses in USES[release]["counts"].items():
         counts = fastf1.load(release.DATA / f"{name}.counts")
+        assert_kept(release.use_counts(counts), uses, name)
         counts.save(tmp_path / "again.counts")
-        for loaded in (counts, fastf1.load(tmp_path / "again.counts")):
-            assert_kept(release.use_counts(loaded), uses, name)
+        # Samples are saved again only where the user asked to keep them.
+        expected = uses if name == "multilabel-kept" else without_intervals(uses)
+        assert_kept(release.use_counts(fastf1.load(tmp_path / "again.counts")), expected, name)
 
 
 @each_release
@@ -73,7 +86,8 @@ def test_every_call_is_still_accepted(release):
         ] == positions
         defaults = {parameter: default for parameter, _, default in now[name]}
         for parameter, _, default in then:
-            assert default in (defaults.pop(parameter), None), f"{name} has another default for {parameter}"
+            is_same = default in (defaults.pop(parameter), None)
+            assert is_same or (name, parameter) in NEW_DEFAULTS, f"{name} has another default for {parameter}"
         assert None not in defaults.values(), f"{name} requires a new argument"
 
 

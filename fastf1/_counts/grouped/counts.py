@@ -2,39 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
 
-from ..._engine.records import ContingencyTable
 from ..._engine.threads import in_threads
 from ..._errors import UndefinedMetricWarning, invalid_parameter, listing, warn
 from ..._metrics.scoring import DEFAULT_POS_LABEL, OneAverage, Scoring, check_one_number, parse_metric
 from ..._progress import progress
 from ..._types import Array, Data, Label, ZeroDivision
-from ..base import AbstractCounts
+from ..base import AbstractCounts, class_of, counts_of
 from ..fileformat import Fields, ensure, value_field
+from ..record import Record
 from ..resampling import LEAST_CLASS_ROWS, Bootstrap, Interval
-from ..saving import Saveable
-from ..single_label.counts import Counts
-from ..single_label.groups import GroupTable
-from .store import ClassChoice, GroupList, runs_of_keys
+from ..saving import Saveable, saved_type
+from .choice import ClassChoice
+from .keys import runs_of_keys
+from .store import GroupList, GroupStore
 
 if TYPE_CHECKING:
     import typing_extensions
 
-    from ..thresholds.counts import ThresholdCounts
+    from ..single_label.counts import Counts
 
     _Counts = typing_extensions.TypeVar("_Counts", bound=AbstractCounts[Any], default=Counts)
 else:
     _Counts = TypeVar("_Counts")
 
-_Store: TypeAlias = GroupTable | GroupList
-
-# In cells: what any merge costs, and what may wait to be merged however little is held.
-LEAST_SIZE, MOST_WAITING = 1 << 10, 1 << 20
+# In cells: what any merge costs, and what may stay unmerged however little is held.
+MIN_SIZE, MAX_UNMERGED = 1 << 10, 1 << 20
 
 
 class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as="grouped"):
@@ -53,48 +51,48 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
 
     _by: str | list[str]
     _stores: list[Any]  # of one class, and merged when an answer is asked for
-    _waiting = 0  # the size of all but the first
+    _unmerged = 0  # the size of all but the first
 
     def __init__(self) -> None:
         raise TypeError("GroupedCounts come from fastf1.count(table, by=...) and fastf1.load.")
 
     @staticmethod
-    def _holding(by: str | list[str], *stores: _Store) -> GroupedCounts[Any]:
+    def _of(by: str | list[str], *stores: GroupStore) -> GroupedCounts[Any]:
         groups: GroupedCounts[Any] = GroupedCounts.__new__(GroupedCounts)
         groups._by, groups._stores = by, list(stores)
         return groups
 
-    @staticmethod
-    def _of(
-        table: ContingencyTable, by: str | list[str], ignore: Array | None, labels: Data = None
-    ) -> GroupedCounts[Counts]:
-        """From a table of the keys, the true label and the predicted one."""
-        return GroupedCounts._holding(by, GroupTable(table, Counts(labels, ignore)))
+    def _holding(self, by: str | list[str], *stores: GroupStore) -> GroupedCounts[Any]:
+        """Other groups in the same context."""
+        groups = self._of(by, *stores)
+        groups._context = self._context
+        return groups
 
-    @staticmethod
-    def _of_parts(
-        by: str | list[str], keys: Sequence[Array], parts: Sequence[Any], empty: Any
-    ) -> GroupedCounts[Any]:
-        """From counts of any one type, and their keys by column. Parts with the same key are added up."""
-        return GroupedCounts._holding(by, GroupList.of(keys, parts, empty))
+    def __copy__(self) -> GroupedCounts[_Counts]:
+        return self._holding(self._by, self._store)
+
+    def _mapped(self, change: Callable[[Any], Record]) -> GroupedCounts[Any]:
+        return self._holding(self._by, self._store.mapped(change))
 
     @property
-    def _store(self) -> _Store:
+    def _store(self) -> GroupStore:
         stores = self._stores
         if len(stores) > 1:
-            self._stores = stores = [stores[0].merge(stores)]
-        store: _Store = stores[0]
+            self._stores = stores = [stores[0].sum(stores)]
+        store: GroupStore = stores[0]
         return store
 
     @property
-    def _table(self) -> ContingencyTable | None:
-        """What `_of` took, or None for groups that `_parts` describes."""
-        return self._store.table if isinstance(self._store, GroupTable) else None
+    def _empty(self) -> Record:
+        empty: Record = self._stores[0].empty
+        return empty
 
-    def _parts(self) -> tuple[list[Array], Sequence[Any], Any]:
-        """What `_of_parts` takes."""
-        store = self._store.as_list()
-        return store.keys, store.parts, store.empty
+    @property
+    def _settings(self) -> Mapping[str, Any]:
+        return self._empty.settings
+
+    def _counts_of(self, record: Record) -> Any:
+        return counts_of(record, self._context)
 
     @property
     def _names(self) -> list[str]:
@@ -122,31 +120,28 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
         return key in self._index
 
     def __getitem__(self, key: Any) -> _Counts:
-        return self._store[self._index[key]]  # type: ignore[return-value]
+        return self._counts_of(self._store[self._index[key]])
 
     def __add__(self, other: GroupedCounts[_Counts]) -> GroupedCounts[_Counts]:
         if not isinstance(other, GroupedCounts):
             return NotImplemented
         if self._by != other._by:
             raise ValueError(f"Counts by {self._by!r} and counts by {other._by!r} do not belong together.")
-        stores = self._stores
-        added: Any = other._store
-        first, second = stores[0].empty, added.empty
-        if first._saved_as != second._saved_as:
-            kinds = " and groups of ".join(type(empty).__name__ for empty in (first, second))
+        if type(self._empty) is not type(other._empty):
+            kinds = " and groups of ".join(class_of(side._empty).__name__ for side in (self, other))
             raise ValueError(f"Groups of {kinds} do not belong together.")
-        sum([second], first)  # which compares their settings
+        self._check_alike(other)
+        stores, added = self._stores, other._store
         if not (added.size and stores[0].size):
             return other if added.size else self
         if type(stores[0]) is not type(added):
             stores, added = [self._store.as_list()], added.as_list()
-        stores[0].check_addable(added)
         # A merge costs as much as all that it takes, so it waits until as much again has come.
-        waiting = self._waiting + max(added.size, LEAST_SIZE)
-        if waiting > max(stores[0].size, MOST_WAITING):
-            return self._holding(self._by, added.merge([*stores, added]))
-        groups = self._holding(self._by, *stores, added)
-        groups._waiting = waiting
+        stores, unmerged = [*stores, added.aligned(stores[0])], self._unmerged + max(added.size, MIN_SIZE)
+        if unmerged > max(stores[0].size, MAX_UNMERGED):
+            stores, unmerged = [added.sum(stores)], 0
+        groups = self._of(self._by, *stores)
+        groups._unmerged, groups._context = unmerged, {**self._context, **other._context}
         return groups
 
     def __radd__(self, other: int) -> GroupedCounts[_Counts]:
@@ -157,7 +152,7 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
 
     def _columns_of(self, name: str, given: Any) -> list[int]:
         names = list(given) if isinstance(given, list | tuple) else [given]
-        if not (names and all(own in self._names for own in names) and len(set(names)) == len(names)):
+        if not (names and all(key in self._names for key in names) and len(set(names)) == len(names)):
             raise invalid_parameter(name, given, f"different ones of the key columns {listing(self._names)}")
         return [*map(self._names.index, names)]
 
@@ -185,11 +180,11 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
         (2, ['north'])
         """
         if by is None:
-            return self._store.total()
+            return self._counts_of(self._store.total())
         store = self._store.regrouped(self._columns_of("by", by))
         return self._holding(by if isinstance(by, str) else list(by), store)
 
-    def at(self: GroupedCounts[ThresholdCounts], threshold: float) -> GroupedCounts[Counts]:
+    def at(self, threshold: float) -> GroupedCounts[Counts]:
         """For groups of scores, the counts of labels that one threshold gives in each.
 
         Parameters
@@ -207,12 +202,8 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
         >>> fastf1.count(table, by="day", scores=True).at(0.5).scores("accuracy")["accuracy"]
         array([1., 0.])
         """
-        total = self.total()
-        if not hasattr(total, "at"):
-            raise TypeError(f"These groups hold {type(total).__name__}, not scores. Count with scores=True.")
-        # A group may lack a class, whose name then comes from the total.
-        labels, (keys, parts, _) = total.at(threshold).labels, self._parts()
-        return self._of_parts(self._by, keys, [part._at(threshold, labels) for part in parts], Counts())
+        total = self._store.total()
+        return self._mapped(lambda record: record.at(threshold, total))
 
     def scores(
         self,
@@ -338,19 +329,23 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
         self.total().score(metric, average=average, **options)  # which warns if the estimate is undefined
         return self._store.interval(scoring, labels, bootstrap)
 
-    def _fields(self) -> Fields:
-        return {"by": self._by, **self._store.fields()}
+    def _fields(self, with_samples: bool = True) -> Fields:
+        store = self._store if with_samples else self._store.without_samples()
+        return {"by": self._by, "of": class_of(store.empty)._saved_as, **store.fields()}
 
     def _restore(self, fields: Fields) -> None:
         self._by = fields["by"] if type(fields.get("by")) is str else value_field(fields, "by", list)
         names = self._names
         ensure(set(map(type, names)) == {str} and len(set(names)) == len(names), "by is bad")
-        self._stores = [(GroupList if "of" in fields else GroupTable).restored(fields, len(names))]
+        kind: Any = saved_type(value_field({"of": "single-label", **fields}, "of", str))
+        ensure(issubclass(kind, AbstractCounts), "its groups hold an unknown type of counts")
+        store = GroupList if "groups" in fields else kind._group_store
+        self._stores = [store.from_fields(fields, len(names), kind._record_type)]
 
 
 def _intervals(
-    groups: _Store,
-    clusters: _Store | None,
+    groups: GroupStore,
+    clusters: GroupStore | None,
     scorings: Sequence[Scoring],
     choice: ClassChoice,
     table: Mapping[str, Array],
@@ -359,7 +354,7 @@ def _intervals(
     """The columns of limits for a table of scores. `clusters` has the groups' keys and then one more."""
     Bootstrap(*options)
     bounds = None if clusters is None else runs_of_keys(clusters.keys[:-1])[2]
-    if bounds is None and groups.total()._record().weighted:
+    if bounds is None and groups.total().weighted:
         raise ValueError(
             "An interval of weighted rows needs clusters: a further key column, such as the user or a row id."
         )
@@ -370,14 +365,14 @@ def _intervals(
     trusted = np.zeros((len(scorings), len(groups)), bool)
 
     def resample(group: int) -> None:
-        counts = groups[group]
-        record, labels = counts._record(), choice.labels_of(counts)
+        record = groups[group]
+        labels = choice.labels_of(record)
         for row, scoring in enumerate(scorings):
             if np.isnan(estimate := table[scoring.name][group]):
                 continue
             bootstrap = Bootstrap(*options, warns=False)
             if clusters is None or bounds is None:
-                found = counts._interval(counts._bind(scoring, record, labels), record, estimate, bootstrap)
+                found = record.interval(record.bind(scoring, labels), estimate, bootstrap)
             else:
                 found = clusters.between(*bounds[group : group + 2]).interval(scoring, labels, bootstrap)
             limits[row, :, group], trusted[row, group] = (found.low, found.high), found.trusted

@@ -1,221 +1,235 @@
-"""Groups of any count type, as one counts object a group."""
+"""How groups are held. Any type can have one record a group, and some have a denser store."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._engine.encoding import encode
-from ..._engine.records import sum_duplicates
-from ..._inputs.column import Column
-from ..._inputs.labels import check_same_kind, concatenate, is_among, unite
-from ..._metrics.options import check_choice
+from ..._inputs.labels import check_same_kind, concatenate, unite
 from ..._metrics.scoring import Scoring
 from ..._progress import progress
 from ..._types import Array, Data
-from ..base import AbstractCounts
-from ..classwise import ClasswiseCounts, distinct_labels
-from ..clusters import interval_of_clusters
+from ..class_record import ClassRecord
+from ..draws import Statistic
 from ..fileformat import Fields, ensure, labels_field, numbers_field, value_field
+from ..record import Record, check_same_settings, within_sample_limit
 from ..resampling import Bootstrap, Interval
-from ..saving import Saveable
+from .choice import ClassChoice
+from .keys import KEY_KINDS, runs_of_keys
 
-KEY_KINDS = "biufmMO"
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
 GROUP_SIZE = 64  # merging a group costs about as much as merging this many cells
 
 
-class ClassChoice(NamedTuple):
-    """The classes that a group's averages run over. By default they are those that occur in it."""
+class GroupStore(ABC):
+    """Groups in the order of their distinct keys. None is empty, and a store never changes."""
 
-    named: Array | None = None  # these, whether they occur or not
-    side: str | None = None  # only those that occur as "true", or as "predicted"
-    excluded: Array | None = None
-
-    @classmethod
-    def checked(cls, labels: Data, exclude_labels: Data) -> ClassChoice:
-        excluded = None if exclude_labels is None else distinct_labels(exclude_labels, "exclude_labels")
-        if isinstance(labels, str):
-            check_choice("labels", labels, ("true", "predicted"))
-            return cls(None, labels, excluded)
-        return cls(None if labels is None else distinct_labels(labels, "labels"), None, excluded)
+    empty: Record  # which has the settings of all
 
     @property
-    def is_default(self) -> bool:
-        return all(option is None for option in self)
+    @abstractmethod
+    def keys(self) -> list[Array]:
+        """One array a key column, with one value a group."""
 
     @property
-    def n_fixed(self) -> int | None:
-        """The number of classes, if it is the same in every group."""
-        return None if self.named is None or self.side else int(self.allows(self.named).sum())
+    @abstractmethod
+    def size(self) -> int:
+        """About what merging it costs, in cells."""
 
-    def without(self, labels: Array | None) -> ClassChoice:
-        given = [own for own in (self.excluded, labels) if own is not None]
-        return self._replace(excluded=concatenate(given) if given else None)
+    @abstractmethod
+    def __getitem__(self, group: int) -> Record: ...
 
-    def allows(self, labels: Array) -> Array:
-        allowed = np.ones(len(labels), bool)
-        for name, given, wanted in (("labels", self.named, True), ("exclude_labels", self.excluded, False)):
-            if given is not None:
-                check_same_kind(given, labels, (name, "the data"))
-                allowed &= is_among(labels, given) == wanted
-        return allowed
+    @abstractmethod
+    def between(self, start: int, stop: int) -> Self: ...
 
-    def occurs(self, counts: Array) -> Any:
-        return self.side is None or counts[0] + counts[2 if self.side == "true" else 1] != 0
+    @abstractmethod
+    def total(self) -> Record: ...
 
-    def labels_of(self, counts: Any) -> Array | None:
-        """The `labels` option that makes this choice in one group's counts."""
-        if self.is_default:
-            return None
-        if self.named is not None:
-            return self.named[self.allows(self.named)]
-        labels: Array = counts.labels
-        chosen: Array = labels[self.allows(labels) & self.occurs(np.stack([counts.tp, counts.fp, counts.fn]))]
-        return chosen
+    @abstractmethod
+    def regrouped(self, columns: Sequence[int]) -> Self:
+        """The groups of these key columns."""
 
-
-def _runs(labels: Sequence[Array], codes: Sequence[Array]) -> tuple[list[Array], Array, Array]:
-    order = np.lexsort([own.astype(np.min_scalar_type(own.max(initial=0))) for own in codes[::-1]])
-    distinct, (lengths,) = sum_duplicates([own[order] for own in codes], np.ones(len(order), np.int64))
-    keys = [own[at] for own, at in zip(labels, distinct, strict=True)]
-    return keys, order, np.append(0, np.cumsum(lengths))
-
-
-def split_rows(keys: Sequence[Column]) -> tuple[list[Array], Array, Array]:
-    """The distinct keys, an order of the rows, and bounds: group g is order[bounds[g]:bounds[g + 1]]."""
-    encoded = [encode([column]) for column in keys]
-    return _runs([labels for labels, _ in encoded], [codes for _, (codes,) in encoded])
-
-
-def runs_of_keys(keys: Sequence[Array]) -> tuple[list[Array], Array, Array]:
-    """The same for keys that are labels already."""
-    united = [unite([column]) for column in keys]
-    return _runs([labels for labels, _ in united], [codes for _, (codes,) in united])
-
-
-class GroupList:
-    """The keys are distinct and in order. No part is empty, and none is changed after it is handed over."""
-
-    def __init__(
-        self, keys: list[Array], parts: Sequence[AbstractCounts[Any]], empty: AbstractCounts[Any]
-    ) -> None:
-        self.keys, self.parts, self.empty = keys, parts, empty
+    @abstractmethod
+    def aligned(self, held: Self) -> Self:
+        """As for a record."""
 
     @classmethod
-    def of(
-        cls, keys: Sequence[Array], parts: Sequence[AbstractCounts[Any]], empty: AbstractCounts[Any]
-    ) -> GroupList:
-        """Takes keys in any order, maybe repeated."""
-        filled = np.flatnonzero([part.n_samples for part in parts])
+    @abstractmethod
+    def sum(cls, stores: Sequence[Self]) -> Self: ...
+
+    @abstractmethod
+    def relabel(
+        self, convert: Callable[[Array], Array], convert_keys: Sequence[Callable[[Array], Array]]
+    ) -> Self:
+        """As for a record, with one function for each key column too."""
+
+    @abstractmethod
+    def sizes(self) -> tuple[Array, Array]:
+        """Each group's samples, and its weight."""
+
+    @abstractmethod
+    def scores(self, scorings: Sequence[Scoring], choice: ClassChoice) -> list[tuple[Array, bool]]:
+        """Each metric's column, and whether any of it was undefined."""
+
+    @abstractmethod
+    def statistic(self, scoring: Scoring, bootstrap: Bootstrap) -> Statistic:
+        """Scores resamples of whole groups, for a metric that is bound to the total."""
+
+    @abstractmethod
+    def fields(self) -> Fields: ...
+
+    @classmethod
+    @abstractmethod
+    def from_fields(cls, fields: Fields, n_keys: int, kind: type[Record]) -> Self: ...
+
+    def __len__(self) -> int:
+        return len(self.keys[0])
+
+    def as_list(self) -> GroupList:
+        return GroupList(self.keys, [self[group] for group in range(len(self))], self.empty)
+
+    def mapped(self, change: Callable[[Any], Record]) -> GroupStore:
+        """The groups of the records that `change` makes of these."""
+        return GroupList(self.keys, [*map(change, self.as_list().records)], change(self.empty))
+
+    def without_samples(self) -> Self:
+        return self
+
+    def interval(self, scoring: Scoring, labels: Data, bootstrap: Bootstrap) -> Interval:
+        """For the total, from resampling whole groups."""
+        total = self.total()
+        total.check_scorable()
+        scoring = total.bind(scoring, labels)
+        bootstrap.check_clusters(len(self))
+        values = bootstrap.resample(np.ones(len(self), np.int64), self.statistic(scoring, bootstrap))
+        if np.ptp(values) == 0 and not bootstrap.doubts:
+            bootstrap.doubt(
+                "All the clusters score alike, so this interval cannot be trusted: it has no width."
+            )
+        return bootstrap.interval(float(total.score(scoring)[0]), values, scoring)
+
+
+class GroupList(GroupStore):
+    """One record a group."""
+
+    def __init__(self, keys: list[Array], records: Sequence[Any], empty: Record) -> None:
+        self._keys, self.records, self.empty = keys, records, empty
+
+    @classmethod
+    def of(cls, keys: Sequence[Array], records: Sequence[Record], empty: Record) -> GroupList:
+        """Takes keys in any order. Records with the same key are added up, and empty ones left out."""
+        filled = np.flatnonzero([record.n_samples for record in records])
         distinct, order, bounds = runs_of_keys([column[filled] for column in keys])
-        ordered = [parts[index] for index in filled[order].tolist()]
-        return cls(
-            distinct, [sum(ordered[a + 1 : b], ordered[a]) for a, b in pairwise(bounds.tolist())], empty
-        )
+        ordered = within_sample_limit([records[index] for index in filled[order].tolist()])
+        sums = [ordered[a] if b == a + 1 else empty.sum(ordered[a:b]) for a, b in pairwise(bounds.tolist())]
+        return cls(distinct, sums, empty)
+
+    @property
+    def keys(self) -> list[Array]:
+        return self._keys
 
     @cached_property
     def size(self) -> int:
-        return sum(GROUP_SIZE + sum(record.size for record in part._parts) for part in self.parts)
+        return sum(GROUP_SIZE + record.size for record in self.records)
 
-    def __len__(self) -> int:
-        return len(self.parts)
-
-    def __getitem__(self, group: int) -> AbstractCounts[Any]:
-        return self.parts[group].__copy__()
+    def __getitem__(self, group: int) -> Record:
+        return self.records[group]
 
     def between(self, start: int, stop: int) -> GroupList:
-        return GroupList([column[start:stop] for column in self.keys], self.parts[start:stop], self.empty)
+        return GroupList([column[start:stop] for column in self.keys], self.records[start:stop], self.empty)
 
     @cached_property
-    def _total(self) -> AbstractCounts[Any]:
-        return sum(self.parts, self.empty)
+    def _total(self) -> Record:
+        return self.empty.sum(self.records) if self.records else self.empty
 
-    def total(self) -> AbstractCounts[Any]:
-        return self._total.__copy__()
+    def total(self) -> Record:
+        return self._total
 
     def regrouped(self, columns: Sequence[int]) -> GroupList:
-        return self.of([self.keys[column] for column in columns], self.parts, self.empty)
+        return self.of([self.keys[column] for column in columns], self.records, self.empty)
 
     def as_list(self) -> GroupList:
         return self
 
-    def check_addable(self, other: GroupList) -> None:
-        for own, theirs in zip(self.keys, other.keys, strict=True):
-            check_same_kind(own, theirs, ("what is counted", "what is added"))
-        sum([*self.parts[:1], *other.parts[:1]], self.empty)
+    def aligned(self, held: GroupList) -> GroupList:
+        for ours, theirs in zip(held.keys, self.keys, strict=True):
+            check_same_kind(ours, theirs, ("what is counted", "what is added"))
+        examples = [held.empty, *held.records[:1]]
+        return GroupList(self.keys, [record.aligned(examples) for record in self.records], held.empty)
 
-    @staticmethod
-    def merge(lists: Sequence[GroupList]) -> GroupList:
-        keys = [concatenate(columns) for columns in zip(*(own.keys for own in lists), strict=True)]
-        return GroupList.of(keys, [part for own in lists for part in own.parts], lists[0].empty)
+    @classmethod
+    def sum(cls, stores: Sequence[GroupList]) -> GroupList:
+        keys = [concatenate(columns) for columns in zip(*(store.keys for store in stores), strict=True)]
+        return cls.of(keys, [record for store in stores for record in store.records], stores[0].empty)
+
+    def relabel(
+        self, convert: Callable[[Array], Array], convert_keys: Sequence[Callable[[Array], Array]]
+    ) -> GroupList:
+        keys = [change(column) for change, column in zip(convert_keys, self.keys, strict=True)]
+        return self.of(
+            keys, [record.relabel(convert) for record in self.records], self.empty.relabel(convert)
+        )
+
+    def without_samples(self) -> GroupList:
+        return GroupList(self.keys, [record.without_samples() for record in self.records], self.empty)
 
     def sizes(self) -> tuple[Array, Array]:
-        rows = np.array([part.n_samples for part in self.parts], np.int64)
-        weights = [
-            part._total(own) if (own := part._record()).weighted else own.n_samples for part in self.parts
-        ]
+        rows = np.array([record.n_samples for record in self.records], np.int64)
+        weights = [record.weight if record.weighted else record.n_samples for record in self.records]
         return rows, np.array(weights) if weights else rows
 
     def scores(self, scorings: Sequence[Scoring], choice: ClassChoice) -> list[tuple[Array, bool]]:
-        """Each metric's column, and whether any of it was undefined."""
         columns, undefined = np.full((len(scorings), len(self)), np.nan), np.zeros(len(scorings), bool)
-        has_no_class = isinstance(self._total, ClasswiseCounts) and len(self._total.labels) == 0
-        for scoring in scorings if self.parts and not has_no_class else ():
-            self._total._bind(scoring, self._total._record(), choice.labels_of(self._total))
+        has_no_class = isinstance(self._total, ClassRecord) and len(self._total.listed) == 0
+        for scoring in scorings if self.records and not has_no_class else ():
+            self._total.bind(scoring, choice.labels_of(self._total))
         with progress("Scoring groups", len(self)) as work:
-            for group, part in enumerate(self.parts):
-                record, labels = part._record(), choice.labels_of(part)
+            for group, record in enumerate(self.records):
+                if record.weighted and record.weight != 0:
+                    record.check_scorable()
+                labels = choice.labels_of(record)
                 for row, scoring in enumerate(scorings):
                     # The total has taken the options, so this group alone is at fault: it has no class.
                     with suppress(ValueError):
-                        columns[row, group], here = part._evaluate(
-                            part._bind(scoring, record, labels), record
-                        )
+                        columns[row, group], here = record.score(record.bind(scoring, labels))
                         undefined[row] |= here
                 work.advance()
         return list(zip(columns, (undefined | np.isnan(columns).any(axis=1)).tolist(), strict=True))
 
-    def interval(self, scoring: Scoring, labels: Data, bootstrap: Bootstrap) -> Interval:
-        """From resampling whole groups."""
-        records = [part._record() for part in self.parts]
-        return interval_of_clusters(self._total, records, scoring, labels, bootstrap)
+    def statistic(self, scoring: Scoring, bootstrap: Bootstrap) -> Statistic:
+        return self._total.statistic(scoring, self.records, bootstrap)
 
     def fields(self) -> Fields:
-        fields: dict[str, Any] = {"of": self.empty._saved_as, "groups": len(self)}
+        fields: dict[str, Any] = {"groups": len(self)}
         for i, column in enumerate(self.keys):
             fields[f"labels_{i}"], (fields[f"codes_{i}"],) = unite([column])
-        for prefix, part in [("empty", self.empty), *enumerate(self.parts)]:
-            fields |= {f"{prefix}.{name}": value for name, value in part._fields().items()}
+        for prefix, record in [("empty", self.empty), *enumerate(self.records)]:
+            fields |= {f"{prefix}.{name}": value for name, value in record.fields().items()}
         return fields
 
     @classmethod
-    def restored(cls, fields: Fields, n_keys: int) -> GroupList:
-        kind, n_groups = (
-            Saveable._types.get(value_field(fields, "of", str)),
-            value_field(fields, "groups", int),
-        )
-        ensure(kind and issubclass(kind, AbstractCounts), "its groups hold an unknown type of counts")
-        keys = []
+    def from_fields(cls, fields: Fields, n_keys: int, kind: type[Record]) -> GroupList:
+        n_groups, keys = value_field(fields, "groups", int), []
         for i in range(n_keys):
             labels = labels_field(fields, f"labels_{i}", kinds=KEY_KINDS)
             keys.append(labels[numbers_field(fields, f"codes_{i}", (n_groups,), True, len(labels))])
         nested = defaultdict[str, dict[str, Any]](dict)
         for name, value in fields.items():
-            prefix, _, own = name.partition(".")
-            nested[prefix][own] = value
-
-        def part(prefix: object) -> Any:
-            assert kind
-            counts = kind.__new__(kind)
-            counts._restore(nested[str(prefix)])
-            return counts
-
-        empty = part("empty")
-        ensure(empty.n_samples == 0, "empty holds samples")
-        return cls.of(keys, [empty + part(group) for group in range(n_groups)], empty)
+            prefix, _, inner = name.partition(".")
+            nested[prefix][inner] = value
+        held = [kind.from_fields(nested["empty"])]
+        ensure(held[0].n_samples == 0, "empty holds samples")
+        for group in range(n_groups):
+            record = kind.from_fields(nested[str(group)])
+            check_same_settings(held[0].settings, record.settings)
+            held.append(record.aligned(held[:2]))
+        return cls.of(keys, held[1:], held[0])

@@ -3,38 +3,29 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-import numpy as np
-
-from ..._engine.by_sample import with_samples
-from ..._engine.multilabel import counts_of_columns
 from ..._engine.multilabel_batches import (
-    Backlog,
-    Batch,
+    MultilabelBatch,
     batch_of_lists,
     batch_of_matrices,
     batch_of_scores,
-    example_labels,
-    form_of,
+    columns_of,
+    joined_batches,
+    share_of,
 )
-from ..._engine.records import ClassCounts, ContingencyTable, merge_counts, no_counts, table_of_numbers
 from ..._errors import invalid_parameter
-from ..._inputs.indicators import order_of_names
 from ..._inputs.label_lists import as_padding
-from ..._inputs.labels import locate, objects
 from ..._metrics import formulas
-from ..._metrics.options import check_count, take_classes
-from ..._metrics.scoring import Scoring, check_needs
-from ..._metrics.table import Needs
+from ..._metrics.options import check_count, chosen_labels
 from ..._types import Array, Data, Label
-from ..fileformat import Fields, ensure, labels_field, numbers_field, value_field
-from ..resampling import Bootstrap, Interval
-from ..samplewise import SamplewiseCounts
+from ..classwise import ClasswiseCounts
+from ..samplewise import checked_keep_samples
+from .record import MultilabelRecord, no_label_sets
 
 
-class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
+class MultilabelCounts(ClasswiseCounts[MultilabelRecord], record=MultilabelRecord, saved_as="multilabel"):
     """Counts for samples that each have a set of labels. They score, add up and save as Counts do.
 
     A macro average runs over every column of the matrices, and over every label that `update_sets` has
@@ -49,7 +40,8 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
         cells, and a sample that has no others is dropped.
     keep_samples : bool, optional
         Whether to keep each sample's labels, which intervals of macro and weighted averages need. By
-        default they are kept up to about a million true or predicted labels, or 8 million dense cells.
+        default they are kept up to about a million true or predicted labels, or 8 million dense cells,
+        and are not saved.
 
     Examples
     --------
@@ -58,8 +50,6 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
     (array([1., 1., 0.]), 1.0)
     """
 
-    _sorting: tuple[Array, Array, Array] | None = None  # the chosen labels, and what `_sorted` gave for them
-
     def __init__(
         self, labels: Data = None, *, ignore: float | None = None, keep_samples: bool | None = None
     ) -> None:
@@ -67,9 +57,8 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
             raise invalid_parameter(
                 "ignore", ignore, "the number that marks unknown cells, such as -1 or NaN"
             )
-        super().__init__(labels, keep_samples)
-        self._marker = None if ignore is None else _plain_number(ignore)
-        self.reset()
+        marker = None if ignore is None else _plain_number(ignore)
+        super().__init__(no_label_sets(chosen_labels(labels), marker, checked_keep_samples(keep_samples)))
 
     def update(
         self, y_true: Data, y_pred: Data, sample_weight: Data = None, *, axis: int | None = None
@@ -94,7 +83,7 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
         >>> fastf1.MultilabelCounts().update([[1, 0], [1, 1]], [[1, 0], [0, 1]]).score("accuracy")
         0.5
         """
-        return self._update(batch_of_matrices(y_true, y_pred, sample_weight, axis, self._marker))
+        return self._update(batch_of_matrices(y_true, y_pred, sample_weight, axis, self._empty.marker))
 
     def update_scores(
         self,
@@ -139,7 +128,9 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
             )
         if k is not None:
             check_count("k", k, 1)
-        return self._update(batch_of_scores(y_true, y_score, sample_weight, axis, self._marker, threshold, k))
+        return self._update(
+            batch_of_scores(y_true, y_score, sample_weight, axis, self._empty.marker, threshold, k)
+        )
 
     def update_sets(
         self,
@@ -187,247 +178,27 @@ class MultilabelCounts(SamplewiseCounts, saved_as="multilabel"):
         >>> fastf1.MultilabelCounts().update([[1, 0], [1, 0]], [[1, 0], [0, 1]]).tn
         array([0, 1])
         """
-        counts = self.__copy__()
-        record, unknown = counts._record(), counts._unknown
-        known = counts._total(record)
-        if unknown is not None:
-            known = known - take_classes(unknown, locate(counts._matrix_labels(len(unknown)), counts.labels))
-        return formulas.true_negatives(counts._counts(record, self._chosen), known)
+        record = self._record()
+        return formulas.true_negatives(record.counts_of(record.chosen), record.known())
 
-    def reset(self) -> MultilabelCounts:
-        """Forget all that was counted, and the matrices' columns. Keep the options.
-
-        Returns
-        -------
-        self
-
-        Examples
-        --------
-        >>> fastf1.MultilabelCounts().update([[1, 0]], [[1, 1]]).reset().update([[1]], [[1]]).labels
-        array([0])
-        """
-        with self._lock:
-            self._width = None if self._chosen is None else len(self._chosen)
-            self._names: tuple[str, ...] | None = None  # of the columns, once a frame has given them
-            self._unknown: Array | None = None  # the unknown cells of each of the sorted labels of matrices
-            self._backlog: Backlog | None = None
-            return super().reset()
-
-    def _update(self, batch: Batch) -> MultilabelCounts:
-        self._check_width(batch.width)
+    def _update(self, batch: MultilabelBatch) -> MultilabelCounts:
+        for record in (self._empty, *self._state.records):
+            record.check_width(batch.width)
         if batch.true.shape[0] == 0:
             return self
-        if (copy := batch.small_copy()) is None:
-            self._add_counted(self._count(batch), batch.width, batch.names)
-            return self
-        with self._lock:
-            if self._backlog is None or self._backlog.room <= 0 or self._backlog.form != form_of(copy):
-                self._settle()
-                labels = self._matrix_labels(1) if copy.width else example_labels(copy)
-                self._check(no_counts(3)._replace(labels=labels))
-                names, order = self._match(copy.width, copy.names)
-                self._backlog, self._width, self._names = (
-                    Backlog(copy, order),
-                    copy.width or self._width,
-                    names,
-                )
-            self._backlog.append(copy)
+        if copy := batch.small_copy():
+            self._buffer(copy, columns_of(copy), share_of(copy))
+        else:
+            self._add(self._record_of(batch))
         return self
 
-    def _count(self, batch: Batch) -> ClassCounts:
-        only = None if self._chosen is None else self._sorted[0]
-        record = batch.counted(only, self._wants_samples)
-        if self._marker is not None and record.table and len(record.table.codes) == 3:
-            labels, codes = record.table.labels, record.table.codes
-            table = record.table._replace(
-                labels=[*labels, np.zeros(1, np.int64)], codes=[*codes, 0 * codes[0]]
-            )
-            return record._replace(table=table)
-        return record
+    def _record_of(self, batch: MultilabelBatch) -> MultilabelRecord:
+        return self._empty.count(batch, partial(self._empty.wants_samples, self._state.records))
 
-    def _settle(self) -> None:
-        backlog, self._backlog = self._backlog, None
-        if backlog is not None:
-            try:
-                batch = backlog.joined(self._marker is not None)
-                self._add_columns(self._count(batch), batch.width, backlog.order)
-            except BaseException:  # Ctrl-C must not lose rows that were taken
-                self._backlog = backlog
-                raise
-
-    def _add_counted(self, record: ClassCounts, width: int | None, names: tuple[str, ...] | None) -> None:
-        with self._lock:
-            self._settle()
-            names, order = self._match(width, names)
-            self._add_columns(record, width, order)
-            self._width, self._names = width or self._width, names
-
-    def _add_columns(self, record: ClassCounts, width: int | None, order: Array | None) -> None:
-        """Adds the counts of lists, or labels and adds those of matrices, whose columns lie at `order`."""
-        if width is None:
-            return self._add(record)
-        counts, labels = counts_of_columns(record, width), self._matrix_labels(width)
-        if self._chosen is not None:
-            order = self._sorted[1] if order is None else order[self._sorted[1]]
-        if order is not None:
-            counts = counts[:, order]
-            if table := record.by_sample:
-                record = with_samples(record, lambda: _relabelled(table, labels, order), table.size)
-        self._add(record._replace(labels=labels, counts=counts[:3]))
-        if len(counts) == 4 and record.n_samples:
-            self._unknown = counts[3] if self._unknown is None else self._unknown + counts[3]
-        return None
-
-    def _check_width(self, width: int | None) -> None:
-        if width is not None and self._width not in (None, width):
-            raise ValueError(f"These counts are of {self._width:,} label columns, and cannot take {width:,}.")
-
-    def _match(
-        self, width: int | None, names: tuple[str, ...] | None
-    ) -> tuple[tuple[str, ...] | None, Array | None]:
-        """The names of our columns once new ones are added, and the place of each among those."""
-        self._check_width(width)
-        ours = self._names
-        if ours is None and names and self._chosen is not None:
-            labels = tuple(map(str, self._chosen.tolist()))
-            ours = None if set(labels).isdisjoint(names) else labels
-        return ours or names, order_of_names(names, ours, ("what is added", "these counts"))
-
-    @property
-    def _sorted(self) -> tuple[Array, Array]:
-        """The chosen labels in order, and the place of each among them."""
-        assert self._chosen is not None
-        if self._sorting is None or self._sorting[0] is not self._chosen:
-            order = np.argsort(self._chosen)
-            self._sorting = self._chosen, self._chosen[order], order
-        return self._sorting[1:]
-
-    def _matrix_labels(self, width: int) -> Array:
-        return np.arange(width) if self._chosen is None else self._sorted[0]
-
-    def _settings(self) -> Mapping[str, Any]:
-        return {"labels": self._chosen, "ignore": "nan" if self._marker != self._marker else self._marker}
-
-    def _merge(self, records: Sequence[ClassCounts]) -> ClassCounts:
-        return merge_counts(records) if records else no_counts(3 if self._marker is None else 4)
-
-    def _absorb(self, other: MultilabelCounts) -> None:
-        record, unknown = other._record(), other._unknown
-        with self._lock:
-            self._settle()
-            names, order = self._match(other._width, other._names if self._chosen is None else None)
-            if order is not None and len(record.labels) != len(order):
-                raise ValueError(
-                    "These counts mix lists of labels with frames whose columns differ in order."
-                )
-            self._add_columns(record, None if order is None else other._width, order)
-            self._width, self._names = other._width or self._width, names
-            if unknown is not None:
-                unknown = unknown if order is None else unknown[order]
-                self._unknown = unknown if self._unknown is None else self._unknown + unknown
-
-    def _summaries(self, covers_all: bool) -> tuple[str, ...]:
-        # The outcomes hold every label, so they cannot give a samples average of only some.
-        return ("micro", "macro", "weighted", "samples")[: 4 if covers_all else 3]
-
-    def _total(self, record: ClassCounts) -> Any:
-        assert record.table
-        return record.table.amounts.sum()
-
-    def _bind(self, scoring: Scoring, record: ClassCounts, labels: Data) -> Scoring:
-        if scoring.average == "binary" or scoring.metric.needs in (Needs.CLASSES, Needs.TWO_CLASSES):
-            raise ValueError(
-                f"{scoring.name} is for one label a sample. With several, use accuracy, hamming_loss, or a "
-                "micro, macro, weighted or samples average such as f1_samples."
-            )
-        check_needs(scoring, Needs.RATIO, Needs.OUTCOMES)
-        bound = super()._bind(scoring, record, labels)
-        # Labels outside the chosen ones were never counted, so pooling needs no selection.
-        return scoring if labels is None and scoring.average in ("micro", "samples") else bound
-
-    def _evaluate(self, scoring: Scoring, record: ClassCounts) -> tuple[Any, bool]:
-        if scoring.ratio is None or scoring.average == "samples":
-            assert record.table
-            return self._evaluate_outcomes(scoring, record, record.table.amounts, record.table.rows)
-        return scoring.evaluate(record.counts)
-
-    def _evaluate_outcomes(
-        self, scoring: Scoring, record: ClassCounts, amounts: Array, rows: Array
-    ) -> tuple[Any, bool]:
-        assert record.table
-        outcomes, n_labels = record.table.values(), self._n_labels(record)
-        if scoring.ratio is None and len(outcomes) == 4 and n_labels:
-            known = n_labels - (amounts * outcomes[3]).sum(axis=-1) / amounts.sum(axis=-1)
-            return scoring.apply(outcomes[:3], amounts, known)
-        return scoring.evaluate_samples(outcomes[:3], amounts, rows, n_labels)
-
-    def _interval(
-        self, scoring: Scoring, record: ClassCounts, estimate: float, bootstrap: Bootstrap
-    ) -> Interval:
-        if scoring.is_per_class:
-            bootstrap.check_classes(scoring, record.labels, record.counts)
-            return bootstrap.interval_by_class(scoring, record.counts, record.n_samples)
-        if not scoring.is_pooled and scoring.average != "samples":
-            return self._interval_by_sample(scoring, record, estimate, bootstrap)
-        assert record.table
-        outcomes, rows = record.table.values(), record.table.rows
-        right = formulas.is_exact(outcomes)
-        bootstrap.check_outcomes(
-            int(rows[right if scoring.ratio is None else outcomes[0] > 0].sum()), int(rows[~right].sum())
-        )
-        values = bootstrap.resample(
-            rows, lambda drawn: self._evaluate_outcomes(scoring, record, drawn, drawn)[0]
-        )
-        return bootstrap.interval(estimate, values, scoring)
-
-    def _fields(self) -> Fields:
-        counts = self.__copy__()
-        record = counts._record()
-        assert record.table
-        return {
-            **self._shared_fields(record),
-            "width": counts._width,
-            "kind_counts": record.table.values(),
-            "kind_rows": record.table.rows,
-            "kind_weights": record.table.amounts,
-            "columns": None if counts._names is None else objects(counts._names),
-            "unknown_value": None if self._marker is None else np.array([self._marker]),
-            "unknown": counts._unknown,
-            **self._sample_fields(record),
-        }
-
-    def _restore(self, fields: Fields) -> None:
-        labels, counts, n_samples, weighted = self._restore_shared(fields)
-        marker = fields.get("unknown_value")
-        is_number = isinstance(marker, np.ndarray) and marker.shape == (1,) and marker.dtype.kind in "iuf"
-        ensure(marker is None or (is_number and marker not in (0, 1)), "unknown_value is bad")
-        self._marker = None if marker is None else marker.item()
-        self.reset()
-        width = value_field(fields, "width", int) if "width" in fields else None
-        ensure(self._chosen is None or width == len(self._chosen), "width is off")
-        self._width = width
-        if "columns" in fields:
-            self._names = tuple(map(str, labels_field(fields, "columns", ordered=False)))
-            ensure(len(self._names) == width, "columns is off")
-        if "unknown" in fields:
-            self._unknown = numbers_field(fields, "unknown", (width or 0,), whole=not weighted)
-        rows = numbers_field(fields, "kind_rows", (-1,), whole=True)
-        shape = 3 if marker is None else 4, len(rows)
-        outcomes = numbers_field(fields, "kind_counts", shape, whole=True, below=len(labels) + 1)
-        amounts = numbers_field(fields, "kind_weights", rows.shape, whole=not weighted)
-        ensure(
-            sum(rows.tolist()) == n_samples and (weighted or np.array_equal(rows, amounts)),
-            "n_samples is off",
-        )
-        table = table_of_numbers(list(outcomes), rows, amounts if weighted else None)
-        self._add(self._restore_samples(fields, ClassCounts(labels, counts, table, n_samples, weighted)))
+    def _count(self, batches: Sequence[MultilabelBatch]) -> Iterator[MultilabelRecord]:
+        return map(self._record_of, joined_batches(batches, self._empty.marker is not None))
 
 
 def _plain_number(value: float) -> float:
     """A whole number stays an integer, which a float might round."""
     return int(value) if abs(float(value)) < 2**63 and value % 1 == 0 else float(value)
-
-
-def _relabelled(by_sample: ContingencyTable, labels: Array, order: Array) -> ContingencyTable:
-    numbers, columns, planes = by_sample.labels
-    return by_sample.rebuilt([numbers, labels[np.argsort(order)[columns]], planes], by_sample.codes)

@@ -11,7 +11,7 @@ from ..._engine.records import margins
 from ..._metrics import formulas
 from ..._metrics.scoring import Scoring
 from ..._types import Array
-from ..grouped.store import ClassChoice
+from ..grouped.choice import ClassChoice
 
 # Groups with more classes than this are padded to a power of two, so that there are few widths.
 MOST_EXACT_WIDTH = 8

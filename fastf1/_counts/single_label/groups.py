@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -12,22 +13,28 @@ import numpy as np
 from ..._engine.records import ContingencyTable, margins, merge_tables, sum_duplicates
 from ..._engine.threads import in_threads
 from ..._inputs.labels import check_same_kind, kind_of
+from ..._metrics.options import check_no_padding
 from ..._metrics.scoring import Scoring, check_single_label
 from ..._types import Array
 from ..draws import Statistic
-from ..fileformat import Fields, ensure, labels_field, numbers_field
-from ..grouped.store import KEY_KINDS, ClassChoice, GroupList
-from ..resampling import Bootstrap, Interval
-from .counts import Counts
+from ..fileformat import Fields, ensure, labels_field, numbers_field, optional_labels_field
+from ..grouped.choice import ClassChoice
+from ..grouped.keys import KEY_KINDS
+from ..grouped.store import GroupStore
+from ..record import Record, check_not_negative
+from ..resampling import Bootstrap
 from .group_scores import GroupScorer, entries_of
+from .record import LabelRecord, no_labels
 
 CHUNK_CELLS = 1 << 16  # so many stay in cache through the steps of scoring
 
 
-class GroupTable:
+class GroupTable(GroupStore):
     """The table's columns are the keys, the true label and the predicted one."""
 
-    def __init__(self, table: ContingencyTable, empty: Counts) -> None:
+    empty: LabelRecord
+
+    def __init__(self, table: ContingencyTable, empty: LabelRecord) -> None:
         self.table, self.empty = table, empty
 
     @property
@@ -57,17 +64,15 @@ class GroupTable:
     def __len__(self) -> int:
         return len(self._bounds) - 1
 
-    def __getitem__(self, group: int) -> Counts:
+    def __getitem__(self, group: int) -> LabelRecord:
         return self.between(group, group + 1).total()
 
     def between(self, start: int, stop: int) -> GroupTable:
         cells: Any = slice(self._bounds[start], self._bounds[stop])
         return GroupTable(self.table.keeping(cells), self.empty)
 
-    def total(self) -> Counts:
-        total = self.empty.__copy__()
-        total._add(self.table.class_counts())
-        return total
+    def total(self) -> LabelRecord:
+        return self.empty.holding(self.table.class_counts())
 
     def regrouped(self, columns: Sequence[int]) -> GroupTable:
         labels, codes = (
@@ -75,16 +80,25 @@ class GroupTable:
         )
         return GroupTable(self.table.rebuilt(labels, codes), self.empty)
 
-    def as_list(self) -> GroupList:
-        return GroupList(self.keys, [self[group] for group in range(len(self))], self.empty)
+    def aligned(self, held: GroupTable) -> GroupTable:
+        for ours, theirs in zip(held.table.labels, self.table.labels, strict=True):
+            check_same_kind(ours, theirs, ("what is counted", "what is added"))
+        return self
 
-    def check_addable(self, other: GroupTable) -> None:
-        for own, theirs in zip(self.table.labels, other.table.labels, strict=True):
-            check_same_kind(own, theirs, ("what is counted", "what is added"))
+    @classmethod
+    def sum(cls, stores: Sequence[GroupTable]) -> GroupTable:
+        return cls(merge_tables([store.table for store in stores]), stores[0].empty)
 
-    @staticmethod
-    def merge(parts: Sequence[GroupTable]) -> GroupTable:
-        return GroupTable(merge_tables([part.table for part in parts]), parts[0].empty)
+    def relabel(
+        self, convert: Callable[[Array], Array], convert_keys: Sequence[Callable[[Array], Array]]
+    ) -> GroupTable:
+        old = self.table.labels
+        new = [change(labels) for change, labels in zip([*convert_keys, convert, convert], old, strict=True)]
+        table = self.table if all(map(is_, new, old)) else self.table.rebuilt(new, self.table.codes)
+        return GroupTable(table, self.empty.relabel(convert))
+
+    def mapped(self, change: Callable[[Any], Record]) -> GroupStore:
+        return self if change(self.empty) is self.empty else super().mapped(change)
 
     def sizes(self) -> tuple[Array, Array]:
         rows, amounts = (
@@ -93,8 +107,8 @@ class GroupTable:
         return rows, amounts
 
     def scores(self, scorings: Sequence[Scoring], choice: ClassChoice) -> list[tuple[Array, bool]]:
-        """Each metric's column, and whether any of it was undefined."""
         labels, (true, pred) = self._classes
+        check_no_padding(self.table.labels[-2], np.ones(1), self.empty.chosen, choice.named)
         scorers = [
             (rows, GroupScorer([scorings[row] for row in rows], own, labels))
             for rows, own in self._choices(scorings, choice)
@@ -106,6 +120,8 @@ class GroupTable:
             cells, undefined = slice(self._bounds[start], self._bounds[stop]), np.zeros(len(scorings), bool)
             pairs = true[cells], pred[cells], self.table.amounts[cells]
             entries = entries_of(self._group_of_cells(start, stop), *pairs, len(labels))
+            if self.table.weights is not None:
+                check_not_negative(entries.counts)
             for rows, scorer in scorers:
                 columns[rows, start:stop], undefined[rows] = scorer(entries, stop - start)
             return undefined
@@ -119,9 +135,9 @@ class GroupTable:
     ) -> list[tuple[list[int], ClassChoice]]:
         """The places of the metrics that take the same classes, and those classes."""
         if choice.named is None:
-            choice = choice._replace(named=self.empty._chosen)
+            choice = choice._replace(named=self.empty.chosen)
         # Means of class scores leave out the ignored labels, and a micro average does not.
-        by_average = dict.fromkeys(("macro", "weighted"), choice.without(self.empty._ignore)) | {
+        by_average = dict.fromkeys(("macro", "weighted"), choice.without(self.empty.ignore)) | {
             "micro": choice
         }
         alike: dict[int | None, tuple[list[int], ClassChoice]] = {}
@@ -131,42 +147,29 @@ class GroupTable:
             alike.setdefault(None if own.is_default else id(own), ([], own))[0].append(row)
         return list(alike.values())
 
-    def interval(self, scoring: Scoring, labels: Any, bootstrap: Bootstrap) -> Interval:
-        """From resampling whole groups."""
-        total = self.total()
-        record = total._scorable()
-        scoring, (classes, (true, pred)) = total._bind(scoring, record, labels), self._classes
-        bootstrap.check_clusters(len(self))
+    def statistic(self, scoring: Scoring, bootstrap: Bootstrap) -> Statistic:
+        classes, (true, pred) = self._classes
         bootstrap.check_classes(scoring, classes, margins(true, pred, self.table.rows, len(classes)))
-        scores = Statistic.of_pairs(
-            scoring, len(classes), self._group_of_cells(0, len(self)), true, pred, self.table.amounts
-        )
-        values = bootstrap.resample(np.ones(len(self), np.int64), scores)
-        return bootstrap.interval(float(total._evaluate(scoring, record)[0]), values, scoring)
+        groups = self._group_of_cells(0, len(self))
+        return Statistic.of_pairs(scoring, len(classes), groups, true, pred, self.table.amounts)
 
     def fields(self) -> Fields:
         columns = {f"labels_{i}": array for i, array in enumerate(self.table.labels)}
         columns |= {f"codes_{i}": array for i, array in enumerate(self.table.codes)}
-        settings = {"ignore": self.empty._ignore, "chosen": self.empty._chosen}
+        settings = {"ignore": self.empty.ignore, "chosen": self.empty.chosen}
         return {**settings, **columns, "rows": self.table.rows, "weights": self.table.weights}
 
     @classmethod
-    def restored(cls, fields: Fields, n_keys: int) -> GroupTable:
-        rows = numbers_field(fields, "rows", (-1,), whole=True)
+    def from_fields(cls, fields: Fields, n_keys: int, kind: type[Record]) -> GroupTable:
+        rows = numbers_field(fields, "rows", (-1,), integer=True)
         ensure(rows.all() and rows.sum(dtype=np.float64) < 2**62, "rows is out of range")
-        weights = numbers_field(fields, "weights", rows.shape, whole=False) if "weights" in fields else None
+        weights = numbers_field(fields, "weights", rows.shape, integer=False) if "weights" in fields else None
         labels = [labels_field(fields, f"labels_{i}", kinds=KEY_KINDS) for i in range(n_keys)]
         labels += [labels_field(fields, f"labels_{i}") for i in (n_keys, n_keys + 1)]
         codes = [
             numbers_field(fields, f"codes_{i}", rows.shape, True, len(own)) for i, own in enumerate(labels)
         ]
-        chosen, ignore = (
-            labels_field(fields, name, ordered=False) if name in fields else None
-            for name in ("chosen", "ignore")
-        )
-        is_of_one_kind = len({kind_of(own) for own in labels[-2:] if len(own)}) < 2
-        ensure(
-            is_of_one_kind and all(own is None or len(own) for own in (chosen, ignore)), "its labels are bad"
-        )
+        ensure(len({kind_of(side) for side in labels[-2:] if len(side)}) < 2, "its labels are of two kinds")
+        empty = no_labels(optional_labels_field(fields, "chosen"), optional_labels_field(fields, "ignore"))
         codes, (rows, *sums) = sum_duplicates(codes, rows, *([] if weights is None else [weights]))
-        return cls(ContingencyTable(labels, codes, rows, sums[0] if sums else None), Counts(chosen, ignore))
+        return cls(ContingencyTable(labels, codes, rows, sums[0] if sums else None), empty)

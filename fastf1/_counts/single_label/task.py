@@ -19,9 +19,12 @@ from ..._tables.inference import as_text, infer_labels, renamed
 from ..._tables.request import Request
 from ..._tables.words import Coded, KeyWords, Words
 from ..._types import Array, Data
+from ..base import counts_of
 from ..grouped.counts import GroupedCounts
 from ..tasks.base import Batch, Field, Grouping, Schema, Task, Total, warn_of_dropped
 from .counts import Counts
+from .groups import GroupTable
+from .record import no_labels
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ class LabelTask(Task):
             return Total(_Counted([tuples_of_totals(columns, batch["rows"], weights)]))
         if self._needs_cells:
             return Total(_Counted([count_tuples(columns, weights)]))
-        counts = Counts(None, self.ignore, self.request.pairs)._update(true, labels[1], weights)
+        counts = counts_of(no_labels(None, self.ignore, self.request.pairs).count(true, labels[1], weights))
         return Total(_Counted(counts=counts))
 
     def _spelled(self, counted: _Counted | None) -> _Counted:
@@ -98,7 +101,7 @@ class LabelTask(Task):
         if self._needs_cells and (table := record.table):
             return _Counted([*counted.cells, table.keeping(table.rows > 0)])  # with only each side's labels
         counts = Counts(pairs=self.request.pairs) if counted.counts is None else counted.counts
-        counts._add(record)
+        counts._add(counts._empty.holding(record))
         return _Counted(counts=counts)
 
     def typed_cells(self, counted: _Counted | None) -> ContingencyTable:
@@ -156,22 +159,21 @@ class LabelTask(Task):
         counted = self._spelled(total.counts)
         if counted.counts is None:
             return self.counts_of(self.typed_cells(counted))
-        return self._checked_counts(counted.counts._record(), self.ignore)
+        return self._checked_counts(counted.counts._record().classes, self.ignore)
 
     def counts_of(self, table: ContingencyTable) -> Any:
         true = table.labels[-2]
         ignore = self.ignored(true)
         table = table.without_true_labels(ignore)
         if self.keys:
-            return GroupedCounts._of(
-                self._checked_cells(table), self.by, ignore, self.like(self.labels, true)
-            )
+            store = GroupTable(self._checked_cells(table), no_labels(self.like(self.labels, true), ignore))
+            return GroupedCounts._of(self.by, store)
         return self._checked_counts(table.class_counts(), ignore)
 
     def _checked_counts(self, record: ClassCounts, ignore: Array | None) -> Counts:
         check_labels(Labels.of_counts(record.labels, *record.counts), self.request, record.n_samples)
         counts = Counts(self.like(self.labels, record.labels), ignore, self.request.pairs)
-        counts._add(record)
+        counts._add(counts._empty.holding(record))
         return counts
 
 

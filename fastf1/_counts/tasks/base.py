@@ -13,13 +13,14 @@ from ..._errors import brief, warn
 from ..._inputs.column import Column
 from ..._inputs.containers import as_array, as_keys, as_labels, as_numbers, is_instance
 from ..._inputs.labels import NO_LABELS, is_among, kind_of
+from ..._metrics.options import distinct_labels, ignored_labels
 from ..._tables.checks import check_ignored
 from ..._tables.inference import as_text, infer_keys, label_like, plain_spellings, renamed
 from ..._tables.request import Request
 from ..._types import Array, Data
-from ..classwise import distinct_labels, ignored_labels
 from ..grouped.counts import GroupedCounts
-from ..grouped.store import split_rows
+from ..grouped.keys import split_rows
+from ..grouped.store import GroupList
 from .fields import Field as Field
 from .fields import Schema as Schema
 from .fields import column_of, holder_of
@@ -127,10 +128,12 @@ class Task(ABC):
     def finish(self, total: Total) -> Any:
         counts = self.empty() if total.counts is None else total.counts
         if self.keys and total.counts is None:
-            counts = GroupedCounts._of_parts(self.by, [NO_LABELS] * len(self.keys), [], counts)
+            counts = GroupedCounts._of(self.by, GroupList([NO_LABELS] * len(self.keys), [], counts._empty))
         elif self.keys:
-            keys, parts, empty = counts._parts()
-            counts = GroupedCounts._of_parts(self.by, self.typed_keys(keys), parts, empty)
+            store = counts._store
+            counts = GroupedCounts._of(
+                self.by, GroupList.of(self.typed_keys(store.keys), store.records, store.empty)
+            )
         warn_of_dropped(total.n_dropped)
         return self.conclude(counts, total)
 
@@ -147,7 +150,9 @@ class Task(ABC):
             count(*(None if column is None else column[start:stop] for column in columns))
             for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True)
         ]
-        return GroupedCounts._of_parts(self.by, keys, parts, parts[0].__copy__().reset())
+        return GroupedCounts._of(
+            self.by, GroupList.of(keys, [part._record() for part in parts], parts[0]._empty)
+        )
 
     def _update(self, *columns: Data) -> Any:
         return self.empty().update(*columns)

@@ -1,4 +1,6 @@
-"""Intervals of the metrics over all thresholds, at a cost that does not follow the distinct scores."""
+"""Intervals of the metrics over all thresholds, at a cost that does not grow with the distinct scores."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -6,12 +8,14 @@ from ..._engine.sweep import BinaryCounts
 from ..._metrics.curves import sweep
 from ..._metrics.scoring import Scoring
 from ..._types import Array
-from ..resampling import LEAST_OUTCOMES, Bootstrap, Interval
+from ..draws import Statistic
+from ..resampling import LEAST_CLUSTERS, LEAST_OUTCOMES, Bootstrap, Interval
 
 # Each class is cut into so many even steps, and as many that grow from either end.
 STEPS = 32
 # With fewer in a class, simulated intervals of a good model cover the truth under nine times in ten.
 LEAST_ROWS_FOR_AREAS = 50
+CLUSTER_BINS = 512  # for each of the two classes
 
 
 def binned(counts: BinaryCounts) -> Array:
@@ -54,6 +58,28 @@ def interval_of_scores(
     levels = _bca_levels(bootstrap.confidence, below, _acceleration(left_out, rows))
     low, high = np.clip(np.quantile(values, levels) - centre + estimate, *scoring.metric.range).tolist()
     return bootstrap.marked(Interval(estimate, min(low, estimate), max(high, estimate)))
+
+
+def statistic_of_clusters(
+    scoring: Scoring, total: BinaryCounts, clusters: Sequence[BinaryCounts], bootstrap: Bootstrap
+) -> Statistic:
+    """Neighbouring scores share a bin. Bins keep the metric's spread, and its level is put back."""
+    scores, *sides = total
+    marks = [
+        np.cumsum(side).searchsorted(np.linspace(0, side.sum(), CLUSTER_BINS, endpoint=False))
+        for side in sides
+    ]
+    starts = np.unique(np.concatenate([*marks, *(mark + 1 for mark in marks)]).clip(max=len(scores) - 1))
+    shift = scoring.apply(*sides)[0] - scoring.apply(*(np.add.reduceat(side, starts) for side in sides))[0]
+
+    planes = [np.stack(cluster[1:]) for cluster in clusters]
+    fewest = np.sum([each.any(axis=1) for each in planes], axis=0).min()
+    if fewest < LEAST_CLUSTERS <= len(clusters):
+        bootstrap.doubt(f"One class is in only {fewest} clusters, too few for this interval to be trusted.")
+    bins = (-scores[starts]).searchsorted(
+        -np.concatenate([cluster.scores for cluster in clusters]), "right"
+    ) - 1
+    return Statistic.of_clusters(lambda sums: scoring.apply(sums[:, 0], sums[:, 1])[0] + shift, planes, bins)
 
 
 def _acceleration(left_out: Array, rows: Array) -> float:

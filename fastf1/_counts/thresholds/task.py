@@ -171,7 +171,9 @@ class ScoreTask(Task):
                 kept = true >= 0
                 true, scores = true[kept], scores[kept]
                 rows, weights = (None if column is None else column[kept] for column in (rows, weights))
-            return ThresholdCounts(positive, decimals)._add_totals(typed[true], scores, rows, weights)
+            counts = ThresholdCounts(positive, decimals)
+            counts._add(counts._empty.count_totals(typed[true], scores, rows, weights))
+            return counts
 
         columns = [places[codes], to_numpy(batch[role]), batch.get("rows")]
         return Total(self.count_groups(count, columns, batch, place), _ONE_SCORE, n_dropped=n_dropped)
