@@ -1,18 +1,25 @@
 """Frames as PyArrow's batches, for the work that needs those: joins, lists and scores."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .._errors import LabelError, RowError
-from .._inputs.containers import as_array, check_same_shape, is_arrow_column, is_sparse, pandas_values
+from .._inputs.containers import (
+    as_array,
+    check_same_shape,
+    is_arrow_column,
+    is_instance,
+    is_sparse,
+    pandas_values,
+)
 from .._inputs.labels import bad_label
-from .._tables.arrow import ArrowColumn, Table, decoded, from_matrix, table_of, to_numpy, whole
-from .._tables.columns import own_names
+from .._tables.arrow import ArrowColumn, Table, field_at, from_matrix, nested_paths, table_of
+from .._tables.columns import Wanted, matching_columns, stored_names
+from .._tables.gaps import find_gaps
 from .._types import Data
 from . import frames
 from .frames import Frame
@@ -39,26 +46,37 @@ class ArrowFrame(Frame):
                 f"The row at position {first_row + error.row}{self.place} {error.problem}"
             ) from None
 
-    def _batches(
-        self, wanted: list[str], optional: Sequence[str], matrix: bool
-    ) -> Generator[tuple[Mapping[str, Data], int], None, None]:
-        first_row = 0
-        for table in self._tables(wanted, matrix):
+    def has(self, name: str) -> bool:
+        return super().has(self._column_of(name))
+
+    def _column_of(self, name: str) -> str:
+        """The column of structs that a name such as doc.label points into, or else the name."""
+        starts = (name[:end] for end in range(len(name), 0, -1) if name[end : end + 1] in ("", "."))
+        return next((start for start in starts if matching_columns(self.names, start)), name)
+
+    def _field(self, table: Table, name: str) -> ArrowColumn:
+        if (column := self._column_of(name)) == name:
+            return table[name]
+        paths = nested_paths([table.schema.field(column)])
+        return field_at(table[column], paths[stored_names(paths or self.names, [name], self.title)[0]][1:])
+
+    def _batches(self, wanted: Wanted) -> Generator[tuple[Mapping[str, Data], int], None, None]:
+        first_row, stored = 0, list(dict.fromkeys(map(self._column_of, wanted.columns)))
+        for table in self._tables(stored, wanted.matrix):
+            table = table_of({name: self._field(table, name) for name in wanted.columns})
             step = max(min(frames.BATCH_ROWS, len(table) * BATCH_BYTES // (table.nbytes + 1)), 1)
             for start in range(0, len(table), step):
                 batch = table.slice(start, step)
-                for name in wanted:
-                    if name not in optional:
-                        _check_complete(batch[name], f"Column {name!r}{self.place}", first_row)
+                for name in wanted.columns:
+                    if name not in wanted.optional and (gaps := find_gaps(batch[name], False)) is not None:
+                        raise bad_label(f"Column {name!r}{self.place}", first_row + int(gaps.argmax()), None)
                 yield batch, len(batch)
                 first_row += len(batch)
 
     def _tables(self, wanted: list[str], matrix: bool) -> Iterator[Table]:
-        if self._has_whole_columns:
+        if self._is_in_memory:
             names = [f"Column {name!r}{self.place}" for name in wanted]
-            columns = [
-                _as_arrow(*given, matrix) for given in zip(self._whole_columns(wanted), names, strict=True)
-            ]
+            columns = [_as_arrow(*given, matrix) for given in zip(self._columns(wanted), names, strict=True)]
             for name, column in zip(names, columns, strict=True):
                 check_same_shape(names[0], (len(columns[0]),), name, (len(column),))
             yield table_of(dict(zip(wanted, columns, strict=True)))
@@ -66,28 +84,37 @@ class ArrowFrame(Frame):
         waiting, rows = [], 0
         for stream in self._stream or self._queried(wanted):
             with _reader(stream) as reader:
-                names = own_names(reader.schema.names, wanted, self.title)
+                names = stored_names(reader.schema.names, wanted, self.title)
                 for batch in reader:
-                    waiting.append(
-                        table_of({name: batch[own] for name, own in zip(wanted, names, strict=True)})
-                    )
+                    waiting.append(batch.select(names).rename_columns(wanted))
                     rows += len(batch)
                     if rows >= frames.BATCH_ROWS // 16:
-                        yield pa.concat_tables(waiting)
+                        yield pa.Table.from_batches(waiting)
                         waiting, rows = [], 0
         if waiting:
-            yield pa.concat_tables(waiting)
+            yield pa.Table.from_batches(waiting)
+
+
+def _without_int128(data: Any) -> Any:
+    """Arrow has no such type, so Polars exports it in a form that only Polars reads."""
+    if is_instance(data, "polars", "Series") and str(data.dtype) in ("Int128", "UInt128"):
+        narrow = data.cast(int, strict=False)
+        return narrow if narrow.null_count() == data.null_count() else data.cast(str)
+    if is_instance(data, "polars", "DataFrame"):
+        return data.with_columns(*map(_without_int128, data.get_columns()))
+    return data
 
 
 def _reader(data: Any) -> Any:
     if isinstance(data, pa.RecordBatchReader):
         return data
+    data = _without_int128(data)
     return pa.RecordBatchReader.from_stream(data if hasattr(data, "__arrow_c_stream__") else pa.table(data))
 
 
 def _as_arrow(data: Data, name: str, matrix: bool) -> ArrowColumn:
     """An array of several dimensions is a `matrix` with one row a sample, or has one label an element."""
-    values = pandas_values(data)
+    values = pandas_values(_without_int128(data))
     if is_arrow_column(values):
         return pa.chunked_array(values if hasattr(values, "__arrow_c_stream__") else [pa.array(values)])
     if is_sparse(values):
@@ -103,12 +130,3 @@ def _as_arrow(data: Data, name: str, matrix: bool) -> ArrowColumn:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError) as error:
         raise LabelError(f"{name} must hold values of one type: {error}.") from error
-
-
-def _check_complete(column: ArrowColumn, name: str, first_row: int) -> None:
-    if pa.types.is_dictionary(column.type) and whole(column).dictionary.null_count:
-        column = decoded(column)
-    if column.null_count or pa.types.is_floating(column.type):
-        missing = to_numpy(pc.is_null(column, nan_is_null=True))
-        if missing.any():
-            raise bad_label(name, first_row + int(missing.argmax()), None)

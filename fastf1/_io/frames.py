@@ -9,9 +9,9 @@ import numpy as np
 
 from .._errors import invalid_parameter
 from .._inputs.arrow import ArrowSlices, is_arrow, slices_of
-from .._inputs.containers import as_numbers, check_finite, is_instance
+from .._inputs.containers import as_array, as_numbers, check_finite, is_instance, is_sparse
 from .._inputs.labels import rows_from
-from .._tables.columns import find_columns, matching_columns, own_names
+from .._tables.columns import Wanted, find_columns, matching_columns, stored_names
 from .._types import Data
 
 _Result = TypeVar("_Result")
@@ -29,13 +29,14 @@ class Frame:
 
     def __init__(self, table: Data, title: str = "The table", place: str = "") -> None:
         self.title, self.place, self._table = title, place, table
-        self._has_whole_columns = (
+        self._is_in_memory = (
             isinstance(table, Mapping | np.ndarray)
             or is_instance(table, "pandas", "DataFrame")
             or is_instance(table, "polars", "DataFrame")
             or is_instance(table, "pyarrow", "Table", "RecordBatch")
         )
-        self.can_reread = self._has_whole_columns
+        self.can_reread = self._is_in_memory
+        self.is_duckdb = is_instance(table, "duckdb", "DuckDBPyRelation")
         self._stream: Iterator[Any] | None = None
         self.names = list(self._find_names())
 
@@ -51,9 +52,7 @@ class Frame:
             table, "pyarrow", "Table", "RecordBatch"
         ):
             return table.schema.names
-        if is_instance(table, "duckdb", "DuckDBPyRelation") or (
-            self._has_whole_columns and hasattr(table, "columns")
-        ):
+        if self.is_duckdb or (self._is_in_memory and hasattr(table, "columns")):
             return table.columns
         if not is_arrow(table):
             raise invalid_parameter(
@@ -74,22 +73,35 @@ class Frame:
     def is_text(self, name: str) -> bool:
         return False  # whatever is text in a frame is meant as text
 
+    def is_bfloat16(self, name: str) -> bool:
+        return "bfloat16" in str(getattr(self._peek(name), "dtype", ""))
+
+    def is_indicator_matrix(self, name: str) -> bool:
+        """Whether a column is a 2-D array of 0 and 1."""
+        column = self._peek(name)
+        if isinstance(column, list | tuple) and column and isinstance(column[0], list | tuple | np.ndarray):
+            column = as_array(column, f"Column {name!r}{self.place}")
+        shape = [length for length in getattr(column, "shape", ()) if length != 1]
+        if len(shape) != 2 or 0 in shape or is_sparse(column):
+            return False
+        column = column.to_numpy() if hasattr(column, "columns") else column
+        # The first rows of a mask of many classes mostly spare a pass over the rest.
+        return all(bool(((part == 0) | (part == 1)).all()) for part in (column[:100], column))
+
+    def _peek(self, name: str) -> Data:
+        """A column that can be looked at without being read."""
+        is_there = isinstance(self._table, Mapping) and matching_columns(self.names, name)
+        return self._columns([name])[0] if is_there else None
+
     def map(
-        self,
-        work: Callable[[Mapping[str, Data]], _Result],
-        columns: Sequence[str],
-        numbers: Sequence[str] = (),
-        optional: Sequence[str] = (),
-        matrix: bool = False,
-        spare: Sequence[str] = (),
-        ahead: int = 1,
+        self, work: Callable[[Mapping[str, Data]], _Result], wanted: Wanted, ahead: int = 1
     ) -> Generator[_Result, None, None]:
         """The result of `work` on each batch, which maps the wanted names to their columns."""
         first_row = 0
         # An error's traceback would keep a stream open, and with it the user's DuckDB connection busy.
-        with closing(self._batches(list(dict.fromkeys(columns)), [*optional, *spare], matrix)) as batches:
+        with closing(self._batches(wanted)) as batches:
             for batch, rows in batches:
-                for name in numbers:
+                for name in filter(wanted.numbers.__contains__, wanted.columns):
                     title = f"Column {name!r}{self.place}"
                     check_finite(as_numbers(batch[name], title), title, first_row)
                 with self._located(first_row):
@@ -100,31 +112,28 @@ class Frame:
     def _located(self, first_row: int) -> AbstractContextManager[None]:
         return rows_from(first_row)
 
-    def _batches(
-        self, wanted: list[str], optional: Sequence[str], matrix: bool
-    ) -> Generator[tuple[Mapping[str, Data], int], None, None]:
-        if self._has_whole_columns:
-            yield dict(zip(wanted, self._whole_columns(wanted), strict=True)), 0
+    def _batches(self, wanted: Wanted) -> Generator[tuple[Mapping[str, Data], int], None, None]:
+        names = wanted.columns
+        if self._is_in_memory:
+            yield dict(zip(names, self._columns(names), strict=True)), 0
             return
-        columns, rows = [ArrowSlices() for _ in wanted], 0
-        for batch in self._stream or chain.from_iterable(map(slices_of, self._queried(wanted))):
-            for column, index in zip(
-                columns, find_columns(_names_in(batch), wanted, self.title), strict=True
-            ):
+        columns, rows = [ArrowSlices() for _ in names], 0
+        for batch in self._stream or chain.from_iterable(map(slices_of, self._queried(names))):
+            for column, index in zip(columns, find_columns(_names_in(batch), names, self.title), strict=True):
                 column.append(batch.field(index))
             rows += batch.stop - batch.start
             if rows >= BATCH_ROWS:
-                yield dict(zip(wanted, columns, strict=True)), rows
-                columns, rows = [ArrowSlices() for _ in wanted], 0
+                yield dict(zip(names, columns, strict=True)), rows
+                columns, rows = [ArrowSlices() for _ in names], 0
         if rows:
-            yield dict(zip(wanted, columns, strict=True)), rows
+            yield dict(zip(names, columns, strict=True)), rows
 
-    def _whole_columns(self, wanted: Sequence[str]) -> list[Data]:
-        return [self._table[name] for name in own_names(self.names, wanted, self.title)]
+    def _columns(self, wanted: Sequence[str]) -> list[Data]:
+        return [self._table[name] for name in stored_names(self.names, wanted, self.title)]
 
     def _queried(self, wanted: Sequence[str]) -> Iterable[Any]:
         """Arrow data of a lazy table, which is asked for the wanted columns alone."""
-        table, names = self._table, list(dict.fromkeys(own_names(self.names, wanted, self.title)))
+        table, names = self._table, list(dict.fromkeys(stored_names(self.names, wanted, self.title)))
         if is_instance(table, "polars", "LazyFrame"):
             return table.select(names).collect_batches()
         if is_instance(table, "pyarrow.dataset", "Dataset"):

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from .._errors import require, warn
+from .._errors import require
 from .._inputs.containers import is_instance
 from .._progress import Progress
 from .._tables.request import Request
@@ -44,20 +44,24 @@ def open_sources(tables: Sequence[Data], request: Request, work: Progress) -> li
 
 def _with_indexes(tables: Sequence[Data], request: Request) -> list[Data]:
     """pandas may keep the ids in an index, which `on` can name and which pairing by position would ignore."""
-    frames = {at: table for at, table in enumerate(tables) if is_instance(table, "pandas", "DataFrame")}
-    indexes = [frame.index for frame in frames.values()]
-    for index in () if request.ids else indexes[1:]:
-        if not index.equals(indexes[0]) and len(index) == len(indexes[0]) and index.isin(indexes[0]).all():
-            warn(
-                "The rows are paired by position, but the frames have the same index in different orders. To "
-                "pair them by it, give it a name and pass that as on=."
+    indexes = [table.index for table in tables if is_instance(table, "pandas", "DataFrame", "Series")]
+    for index in () if request.ids or request.by_position else indexes[1:]:
+        if not index.equals(indexes[0]) and len(index) == len(indexes[0]) and _same_values(index, indexes[0]):
+            raise ValueError(
+                "The frames have the same index in different orders. To pair rows by it, name it and pass "
+                "that as `on=`. Otherwise pass `by_position=True`."
             )
+    frames = {at: table for at, table in enumerate(tables) if is_instance(table, "pandas", "DataFrame")}
     for at, frame in frames.items():
         if levels := [
             name for name in request.ids if name in frame.index.names and name not in frame.columns
         ]:
             frames[at] = frame.reset_index(levels)
     return [frames.get(at, table) for at, table in enumerate(tables)]
+
+
+def _same_values(index: Any, other: Any) -> bool:
+    return bool(index.isin(other).all() and other.isin(index).all())
 
 
 def open_source(table: Data, request: Request, labels: list[str], title: str, work: Progress) -> AnySource:
@@ -74,6 +78,7 @@ def open_source(table: Data, request: Request, labels: list[str], title: str, wo
             bare=bare,
             conll=request.reads_sentences,
             reread=bool(request.ids),
+            exact_labels=request.exact_labels,
             progress=work,
         )
     is_column = (
@@ -85,9 +90,19 @@ def open_source(table: Data, request: Request, labels: list[str], title: str, wo
 
 
 def open_frame(table: Data, request: Request, title: str = "The table", place: str = "") -> Frame:
-    if not (request.apart or request.reads_lists):
+    has_gaps = request.missing_as is not None or request.extra == "drop"
+    if not (request.apart or request.reads_lists or has_gaps or _may_name_fields(table, request)):
         return Frame(table, title, place)
     require("pyarrow", "cli")
     from .arrow_frames import ArrowFrame
 
     return ArrowFrame(table, title, place or (f" of {title.lower()}" if request.apart else ""))
+
+
+def _may_name_fields(table: Data, request: Request) -> bool:
+    """Whether a name such as doc.label is not plainly that of a column."""
+    dotted = [
+        name for name in (request.true, request.pred, request.weight or "", *request.keys) if "." in name
+    ]
+    is_listed = isinstance(table, Mapping) or is_instance(table, "pandas", "DataFrame")
+    return any(not (is_listed and name in table) for name in dotted)

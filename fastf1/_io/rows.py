@@ -14,7 +14,7 @@ from .._inputs.containers import is_instance
 from .._progress import progress
 from .._tables.request import Request
 from .._types import Data
-from .batches import read
+from .batches import check_not_indicators, read
 from .opening import AnySource, open_sources
 from .tasks import task_for
 
@@ -52,6 +52,7 @@ def over_rows(
     """Combines the results of `work` on every batch of whole rows."""
     try:
         if len(sources) == 1:
+            check_not_indicators(task, sources)
             with closing(read(sources[0], task.fields[0], task, work)) as results:
                 return combine(results)
         from .pairing import over_pairs

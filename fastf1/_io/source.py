@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
 from .._engine.threads import in_threads, usable_threads
-from .._errors import LabelError, RowError
+from .._errors import LabelError, RowError, listing
 from .._inputs.labels import bad_label
 from .._progress import Progress
 from .._tables.arrow import Table, as_text, table_of
-from .._tables.columns import matching_columns
+from .._tables.columns import Wanted, matching_columns, plain_name
 from .readers import open_reader
-from .readers.base import HEAD_BYTES, Block, Options, Reader, Wanted
+from .readers.base import HEAD_BYTES, Block, Options, Reader
 from .readers.files import File, reading
 from .readers.paths import find_files
 from .readers.values import with_constants
@@ -33,10 +33,11 @@ class Source:
 
     `hints` are names that the header may hold, which tell it from titles above it. `bare` names the column of
     a .npy file or of one label a line. `reread` keeps a copy of a pipe, so that it can be read twice.
-    With `conll`, text files other than CSV and JSON are read as CoNLL.
+    With `conll`, text files other than CSV and JSON are read as CoNLL. `exact_labels` takes no row for sums.
     """
 
-    is_files = True
+    is_files = can_reread = True
+    is_duckdb = False
 
     def __init__(
         self,
@@ -47,12 +48,14 @@ class Source:
         bare: str | None = None,
         conll: bool = False,
         reread: bool = False,
+        exact_labels: bool = False,
         progress: Progress | None = None,
     ) -> None:
         self.files = find_files(patterns)
         self.size = sum(file.size for file in self.files)
         self.title = str(self.files[0]) + (f" and {len(self.files) - 1:,} more" * (len(self.files) > 1))
-        self._options = Options(tuple(hints), header, bare, with_gaps=[])
+        self.place = f" of {self.title}"  # follows the names of its columns in messages
+        self._options = Options(self.files, tuple(hints), header, bare, exact_labels, [], [])
         self._conll = conll
         self._readers: dict[str, Reader] = {}
         self._progress = progress or Progress()
@@ -93,15 +96,35 @@ class Source:
 
     @property
     def with_gaps(self) -> list[File]:
-        """The files of one label a line in which reading passed over empty lines between labels."""
+        """The files of one label a line in which reading skipped empty lines between labels."""
         return list(dict.fromkeys(self._options.with_gaps))
 
     def has(self, name: str) -> bool:
-        return bool(matching_columns([*self.names, *self._first[0].partitions], name))
+        return self._stores(name) or bool(matching_columns(list(self._first[0].partitions), name))
+
+    def _stores(self, name: str) -> bool:
+        return bool(
+            matching_columns(self.names, name) or ("." in name and matching_columns(self._nested, name))
+        )
+
+    @cached_property
+    def _nested(self) -> list[str]:
+        with reading(file := self._first[0]):
+            return self._reader(file).nested_names(file)
 
     def is_text(self, name: str) -> bool:
         """Whether a column comes as text that has yet to get its type."""
-        return self._has_text or not matching_columns(self.names, name)
+        return self._has_text or not self._stores(name)
+
+    def is_bfloat16(self, name: str) -> bool:
+        return False
+
+    def is_indicator_matrix(self, name: str) -> bool:
+        """Whether a column is a 2-D array of 0 and 1."""
+        if len(self.shape or ()) != 2:
+            return False
+        with self._unchanged(), reading(self.title):
+            return all(file.is_empty or self._reader(file).is_zeros_and_ones(file) for file in self.files)
 
     @cached_property
     def _has_text(self) -> bool:
@@ -115,29 +138,28 @@ class Source:
             if names is not None:
                 yield file, names
 
+    def refuse_later_columns(self, prefix: str) -> None:
+        """Only the first rows' columns are read, so no later one may start as those of labels do."""
+        known = {"", *map(plain_name, self.names)}
+        self._options.label_prefixes.append(prefix)
+        for file, names in self.names_by_file():
+            if later := [n for n in names if plain_name(n) not in known and plain_name(n).startswith(prefix)]:
+                raise ValueError(
+                    f"The columns {listing(later)} are in {file}, but not in the first file. Choose the "
+                    "columns of labels with `label_columns=`."
+                )
+
     def map(
-        self,
-        work: Callable[[Table], _Result],
-        columns: Sequence[str],
-        numbers: Sequence[str] = (),
-        optional: Sequence[str] = (),
-        matrix: bool = False,
-        spare: Sequence[str] = (),
-        ahead: int = AHEAD,
+        self, work: Callable[[Table], _Result], wanted: Wanted, ahead: int = AHEAD
     ) -> Generator[_Result, None, None]:
         """Yields `work` of each batch, in order. The thread that read a batch works on it.
 
-        A batch has `columns`, named as they are spelled here. No value is missing, but in those that are
-        `optional`, and `numbers` are finite. `spare` columns are null where a file lacks them or they are
-        nested in JSON. `matrix` keeps the rows of a 2-D array as lists. A thread holds up to `ahead`
-        results that wait for their turn.
+        A thread holds up to `ahead` results that wait for their turn.
         A RowError or LabelError from `work` reaches the caller with its file and its row there.
         """
-        columns = list(dict.fromkeys(columns))
-        wanted = Wanted(columns, frozenset(numbers), frozenset([*optional, *spare]), frozenset(spare), matrix)
-        text = {name for name in set(columns) - wanted.numbers - wanted.spare if self.is_text(name)}
+        text = {name for name in set(wanted.columns) - wanted.numbers - wanted.spare if self.is_text(name)}
         file, first_row = self._first[0], 0
-        with closing(self._blocks(wanted)) as blocks:
+        with self._unchanged(), closing(self._blocks(wanted)) as blocks:
             run = partial(self._run, work, wanted, text)
             for outcome in _pipeline(run, _gathered(blocks), ahead):
                 if outcome.file is not file:
@@ -147,6 +169,22 @@ class Source:
                         raise outcome.error
                 first_row += outcome.rows
                 yield from outcome.results
+
+    @contextmanager
+    def _unchanged(self) -> Iterator[None]:
+        """A file that changes under the read gives a mixture of versions, or an error that misleads."""
+        try:
+            yield
+        except (ValueError, OSError):
+            with suppress(OSError):
+                self._check_unchanged()
+            raise
+        with reading(self.title):
+            self._check_unchanged()
+
+    def _check_unchanged(self) -> None:
+        for file in self.files:
+            file.check_unchanged()
 
     def _blocks(self, wanted: Wanted) -> Generator[Block, None, None]:
         for file in self.files:
@@ -210,14 +248,14 @@ def _gathered(blocks: Iterable[Block]) -> Iterator[list[Block]]:
     size = 0
     for block in blocks:
         if group and not (
-            block.is_whole
+            block.is_entire_file
             and block.read == group[0].read
             and block.file.partitions == group[0].file.partitions
         ):
             yield group
             group, size = [], 0
         group.append(block)
-        size += len(block.data) if block.is_whole else HEAD_BYTES
+        size += len(block.data) if block.is_entire_file else HEAD_BYTES
         if size >= HEAD_BYTES:
             yield group
             group, size = [], 0

@@ -3,7 +3,7 @@
 PyArrow's own conversions to and from NumPy import pandas, which takes longer than a small job.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -54,17 +54,22 @@ def whole(column: ArrowColumn) -> ArrowColumn:
 
 
 def decoded(column: ArrowColumn) -> ArrowColumn:
-    """The values of a dictionary column, in a layout that PyArrow can take rows from."""
+    """The values of a dictionary or of runs, in a layout that PyArrow can take rows from."""
     if pa.types.is_dictionary(column.type):
         array = whole(column)
         return decoded(array.dictionary).take(array.indices)
+    if pa.types.is_run_end_encoded(column.type):
+        import pyarrow.compute as pc
+
+        return pc.run_end_decode(column)
     if pa.types.is_string_view(column.type) or pa.types.is_binary_view(column.type):
         return column.cast(pa.large_string() if pa.types.is_string_view(column.type) else pa.large_binary())
     return column
 
 
 def value_type(column: ArrowColumn) -> Any:
-    return column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    is_coded = isinstance(column.type, pa.DictionaryType | pa.RunEndEncodedType)
+    return column.type.value_type if is_coded else column.type
 
 
 def is_text(kind: Any) -> bool:
@@ -97,6 +102,25 @@ def concatenate(columns: Sequence[ArrowColumn]) -> ArrowColumn:
             columns = [as_text(column) for column in columns]
     tables = [pa.Table.from_arrays([column], ["values"]) for column in columns]
     return pa.concat_tables(tables, promote_options="permissive").column(0)
+
+
+def nested_paths(fields: Iterable[Any], parents: tuple[str, ...] = ()) -> dict[str, tuple[str, ...]]:
+    """The fields within the structs of a schema, by names such as doc.label."""
+    paths = {}
+    for field in fields:
+        path = (*parents, field.name)
+        if parents:
+            paths[".".join(path)] = path
+        if pa.types.is_struct(field.type):
+            paths |= nested_paths(field.type, path)
+    return paths
+
+
+def field_at(column: ArrowColumn, path: Sequence[str]) -> ArrowColumn:
+    """A field within a column of structs. It is null where any of them is."""
+    for name in path:
+        column = column.flatten()[column.type.get_field_index(name)]
+    return column
 
 
 def empty_table(schema: Any) -> Table:

@@ -1,9 +1,20 @@
 """Finds columns by name. The exact name wins; failing that, case and outer spaces do not matter."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._errors import listing
+
+
+class Wanted(NamedTuple):
+    """What to read of a source. A batch has `columns`, named as they are spelled here, with no gap."""
+
+    columns: Sequence[str]
+    numbers: frozenset[str] = frozenset()  # finite ones
+    optional: frozenset[str] = frozenset()  # these may have gaps
+    spare: frozenset[str] = frozenset()  # optional ones that are null where a file lacks or nests them
+    labels: frozenset[str] = frozenset()  # the truth and the predictions
+    matrix: bool = False  # the rows of a 2-D array stay together, as lists
 
 
 def plain_name(name: object) -> str:
@@ -35,7 +46,10 @@ def find_columns(names: Sequence[Any], wanted: Sequence[str], table: str = "The 
     return found
 
 
-def own_names(names: Iterable[Any], wanted: Sequence[str], table: str = "The table") -> list[Any]:
+def stored_names(names: Iterable[Any], wanted: Sequence[str], table: str = "The table") -> list[Any]:
     """The wanted columns as the table spells them."""
     known = list(names)
     return [known[index] for index in find_columns(known, wanted, table)]
+
+
+own_names = stored_names

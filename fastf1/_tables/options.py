@@ -129,11 +129,10 @@ COMMON = (
         "missing_as",
         "Count a missing prediction as this label instead.",
         check=_check_not_blank,
-        needs=("on",),
         excludes=("missing",),
         metavar="LABEL",
     ),
-    _policy("extra", "For predictions whose id is not in the truth."),
+    _policy("extra", "For predictions whose true label is empty, or whose id is not in the truth.", needs=()),
     _policy("repeated", "For ids that come more than once.", choices=("stop", "first", "last")),
 )
 

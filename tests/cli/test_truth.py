@@ -75,7 +75,7 @@ def test_the_join_is_audited(fastf1_in, guesses, finding, flag, expected):
     command = fastf1_in(t_csv=TRUTH, p_csv=guesses)
     command(JOIN).assert_refused(finding)
     chosen = command(JOIN + flag)
-    assert outcome(chosen) == expected and finding in chosen.err
+    assert outcome(chosen) == expected and (finding in chosen.err) == ("--missing-as" not in flag)
 
 
 def test_faults_of_the_truth_stop_the_job_too(fastf1_in):
@@ -180,5 +180,5 @@ def test_sentences_of_tags(fastf1_in, published):
 
 
 def test_ids_that_are_written_in_two_ways_are_suspected(fastf1_in):
-    command = fastf1_in(a_csv="id,y_pred\n1,a\n2,b\n", b_csv="id,y_true\n1.0,a\n2.0,b\n")
+    command = fastf1_in(a_csv="id,y_pred\n1,a\n2,b\n", b_csv="id,y_true\n01,a\n02,b\n")
     command("score a.csv --truth b.csv --on id").assert_refused("the same ids written in two ways")

@@ -220,16 +220,3 @@ def test_very_many_text_labels(tmp_path, monkeypatch, kind, options):
     fastf1.Counts(**options).update(true, pred).save(tmp_path / "_expected")
     fastf1.count(tmp_path, **options).save(tmp_path / "_found")
     assert (tmp_path / "_found").read_bytes() == (tmp_path / "_expected").read_bytes()
-
-
-def test_a_row_of_totals_draws_a_warning(write):
-    with pytest.warns(UserWarning, match="last row .* 'Total'"):
-        fastf1.count(write("id,y_true,y_pred\n1,1,1\n2,1,0\nTotal,2,1\n"))
-
-
-def test_the_header_of_an_unnamed_pandas_column_gets_a_warning(tmp_path):
-    truth, guesses = tmp_path / "truth.csv", tmp_path / "guesses.csv"
-    truth.write_text("0\ncat\nhen\n")
-    guesses.write_text("0\ncat\ncat\n")
-    with pytest.warns(UserWarning, match="header=False"):
-        assert fastf1.count(guesses, truth=truth).n_samples == 3

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import uuid
-import warnings
 from pathlib import Path
 
 import duckdb
@@ -34,7 +33,7 @@ def _room(request, monkeypatch):
         monkeypatch.setattr(partitions, "MEMORY_BYTES", 25_000)
         monkeypatch.setattr(hashed, "TASK_BYTES", 10_000)
     if request.param == "splits again":
-        monkeypatch.setattr(hashed, "MOST_BYTES", 5_000)
+        monkeypatch.setattr(hashed, "MAX_BYTES", 5_000)
 
 
 def one_row_an_id(table, ids, column, repeated):
@@ -74,6 +73,8 @@ def test_a_join_with_every_fault(ids, repeated, missing_as):
     kept = [id for id in true if id in pred or missing_as is not None]
     assert cells_of(counts) == cells([true[id] for id in kept], [pred.get(id, missing_as) for id in kept])
     numbers = [true_repeats, repeats, len(true.keys() - pred), len(pred.keys() - true)]
+    if missing_as is not None:  # which leaves no row out
+        del numbers[2]
     for warning, number in zip(caught, numbers, strict=True):
         assert f" {number:,} ids (" in str(warning.message)
     least = [id[0] if len(id) == 1 else id for id in sorted(pred.keys() - true)[:5]]
@@ -178,8 +179,7 @@ def test_a_side_without_rows():
     nothing = {"id": [], "y_pred": []}
     with pytest.raises(ValueError, match=r"missing 3 ids \(1, 2, 3\)"):
         fastf1.count(nothing, truth=TRUTH, on="id")
-    with pytest.warns(UserWarning, match="predictions of 'a'"):
-        assert cells_of(fastf1.count(nothing, truth=TRUTH, on="id", missing_as="a")) == cells("abc", "aaa")
+    assert cells_of(fastf1.count(nothing, truth=TRUTH, on="id", missing_as="a")) == cells("abc", "aaa")
     assert fastf1.count(nothing, truth={"id": [], "y_true": []}, on="id").n_samples == 0
 
 
@@ -189,8 +189,7 @@ def test_a_side_without_rows():
 def test_missing_as_takes_the_type_of_stored_labels(tmp_path, label, expected):
     pq.write_table(pa.table({"id": [1, 2], "y_true": [1, 2]}), tmp_path / "t.parquet")
     pq.write_table(pa.table({"id": [1], "y_pred": [1]}), tmp_path / "p.parquet")
-    with pytest.warns(UserWarning):
-        counts = fastf1.count(tmp_path / "p.parquet", truth=tmp_path / "t.parquet", on="id", missing_as=label)
+    counts = fastf1.count(tmp_path / "p.parquet", truth=tmp_path / "t.parquet", on="id", missing_as=label)
     assert cells_of(counts) == expected
 
 
@@ -198,17 +197,8 @@ def test_ids_in_a_pandas_index():
     table, truth = (pd.DataFrame(own).set_index("id") for own in (GUESSES, TRUTH))
     assert cells_of(fastf1.count(table, truth=truth, on="id")) == EXPECTED
     assert cells_of(fastf1.count(table.sort_index(), truth=truth)) == EXPECTED
-    with pytest.warns(UserWarning, match="same index in different orders"):
+    with pytest.raises(ValueError, match="same index in different orders"):
         fastf1.count(table, truth=truth)
-
-
-def test_position_warns_of_a_shared_column_that_differs():
-    with pytest.warns(UserWarning, match="column 'id', which differs: row 1 has '1' and '3'.* --on"):
-        assert fastf1.count(GUESSES, truth=TRUTH).score("accuracy") == 0
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        assert cells_of(fastf1.count({"id": ["1", "2", "3"], "y_pred": list("aac")}, truth=TRUTH)) == EXPECTED
-        assert cells_of(fastf1.count({"y_pred": list("aac")}, truth=np.array(list("abc")))) == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -222,7 +212,6 @@ def test_position_warns_of_a_shared_column_that_differs():
         (GUESSES | {"w": [1, 1, 1]}, {"weight": "w", "missing_as": "a"}, "'w' must be in The truth"),
         (GUESSES, {"on": "key"}, "The truth has no column 'key'"),
         (GUESSES, {"truth": None}, "`on=` needs `truth=`"),
-        (GUESSES, {"on": None, "extra": "drop"}, "`extra=` needs `on=`"),
         (GUESSES, {"repeated": "any"}, "repeated='any' is not valid"),
         (GUESSES, {"missing": "drop", "missing_as": "a"}, "cannot go with"),
     ],

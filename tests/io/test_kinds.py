@@ -163,10 +163,9 @@ def test_one_column_a_label(form):
     ],
 )
 def test_a_missing_row_predicts_no_label(truth, table, missing_as):
-    with pytest.warns(UserWarning, match="missing 1 id"):
-        counts = fastf1.count(
-            table | {"id": [1]}, truth=truth | {"id": [1, 2]}, on="id", multilabel=True, missing_as=missing_as
-        )
+    counts = fastf1.count(
+        table | {"id": [1]}, truth=truth | {"id": [1, 2]}, on="id", multilabel=True, missing_as=missing_as
+    )
     assert by_label(counts) == ([("a", 1, 0, 1), ("b", 0, 0, 1)], 2)
 
 
@@ -251,7 +250,7 @@ def test_conll(write):
         == by_label(fastf1.count(both, truth=truth, spans=True))
         == expected
     )
-    with pytest.warns(UserWarning, match="row 2 has 'Rome' and 'Oslo'. Check that both have the same words"):
+    with pytest.raises(ValueError, match=r"sentence 2 has 'Rome' and 'Oslo'.*`by_position=True`"):
         fastf1.count(write("Ada B-PER\nran O\n\nOslo O\n", "p.txt"), truth=truth, spans=True)
 
 

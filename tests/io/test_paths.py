@@ -8,6 +8,7 @@ import pytest
 
 from fastf1._io.readers.paths import find_files
 from fastf1._io.source import Source
+from fastf1._tables.columns import Wanted
 
 ROWS = "y_true,y_pred\na,a\n"
 
@@ -40,7 +41,7 @@ LEFT_BEHIND = [
 
 
 @pytest.mark.parametrize("pattern", ["out", "out/", "out/*", "out/**", "out/**/*.csv", "out/**/part-*", "o*"])
-def test_unfinished_files_are_passed_over(write, pattern):
+def test_unfinished_files_are_skipped(write, pattern):
     for name in ["out/day=1/part-0.csv", "out/_day=2/part-0.csv", *LEFT_BEHIND]:
         write(ROWS, name)
     assert found(pattern) == ["out/_day=2/part-0.csv", "out/day=1/part-0.csv"]
@@ -49,8 +50,7 @@ def test_unfinished_files_are_passed_over(write, pattern):
 def test_unfinished_files_that_a_shell_expanded(write):
     for name in ["out/a.csv", "runs/1/_eval/a.csv", *LEFT_BEHIND]:
         write(ROWS, name)
-    with pytest.warns(UserWarning, match="not finished .*_temporary"):
-        assert found("out/a.csv", "out/_temporary", *LEFT_BEHIND[:3]) == ["out/a.csv"]
+    assert found("out/a.csv", "out/_temporary", *LEFT_BEHIND[:3]) == ["out/a.csv"]
     assert found(LEFT_BEHIND[0]) == LEFT_BEHIND[:1]
     assert found("runs/*/_eval/*.csv") == ["runs/1/_eval/a.csv"]
 
@@ -77,11 +77,9 @@ def test_tables_with_deleted_rows_are_refused(write, mark, kind):
     parts = ["table/day=1/a.csv", "table/day=1/b.csv"]
     for name in (*parts, f"table/{mark}"):
         write(ROWS, name)
-    for patterns in (["table"], ["."], ["table/day=1"], ["table/*/*.csv"], parts):
+    for patterns in (["table"], ["."], ["table/day=1"], ["table/*/*.csv"], parts, parts[:1]):
         with pytest.raises(ValueError, match=f"{kind} table"):
             found(*patterns)
-    with pytest.warns(UserWarning, match=f"{kind} table"):
-        assert found(parts[0]) == parts[:1]
 
 
 def test_a_link_does_not_make_a_file_count_twice(write):
@@ -98,4 +96,36 @@ def test_empty_parts_hold_no_rows(write):
         Source(["."]).names  # noqa: B018
     write(ROWS, "5.csv")
     write("y_true,y_pred", "6.csv")
-    assert sum(Source(["."], ["y_true"]).map(len, ["y_true"])) == 1
+    assert sum(Source(["."], ["y_true"]).map(len, Wanted(["y_true"]))) == 1
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["a.csv", "_started_1"], "_started_1 and no _committed_1"),
+        (["a.csv", "_started_1", "_committed_1"], None),
+        (["base_2/a.csv", "delta_1_1_0/a.csv"], "Hive table"),
+        (["delta_0000001_0000001_0000/a.csv", "delta_0000001_0000002/a.csv"], "Hive table"),
+        (["base_1/a.csv", "base_2/a.csv"], None),
+        (["delta_0_1/a.csv", "delta_0_5/a.csv"], None),
+        (["data/a.csv", "metadata/00001-9f3c-41.metadata.json.gz"], "Iceberg table"),
+        (["data/a.csv", "metadata/v2.gz.metadata.json"], "Iceberg table"),
+        (["data/a.csv", "metadata/model.metadata.json"], None),
+    ],
+)
+def test_folders_with_dead_rows_beside_their_look_alikes(write, names, message):
+    for name in names:
+        write(ROWS if name.endswith("csv") else "{}", f"out/{name}")
+    if message:
+        with pytest.raises(ValueError, match=message):
+            found("out/**/*.csv")
+    else:
+        assert found("out/**/*.csv") == [f"out/{name}" for name in names if name.endswith("csv")]
+
+
+def test_files_that_databricks_replaced_are_skipped(write):
+    old, new = (write(ROWS, f"out/part-0-tid-{n}-c000.csv") for n in (1, 2))
+    write(json.dumps({"added": [new.name], "removed": [old.name]}), "out/_committed_2")
+    assert found("out") == [f"out/{new.name}"]
+    with pytest.raises(ValueError, match="has replaced them"):
+        found(old)

@@ -18,6 +18,7 @@ import pytest
 
 from fastf1._io.readers import delimited, lines, npy, parquet, quoting
 from fastf1._io.source import Source
+from fastf1._tables.columns import Wanted
 
 AWKWARD = [
     "a",
@@ -40,7 +41,10 @@ def as_it_is(batch):
 
 def read(path, columns=("y_true", "y_pred"), numbers=(), optional=(), matrix=False, **options):
     source = Source(path if isinstance(path, list) else [path], columns, **options)
-    batches = source.map(as_it_is, columns, numbers, optional, matrix)
+    labels = frozenset(columns[:2])
+    batches = source.map(
+        as_it_is, Wanted(columns, frozenset(numbers), frozenset(optional), labels=labels, matrix=matrix)
+    )
     return [tuple(row.values()) for batch in batches for row in batch.to_pylist()]
 
 
@@ -146,7 +150,7 @@ def test_one_label_a_line(write, end):
         rows = labels if gap is None else [*labels[:gap], " " * (gap % 2), *labels[gap:]]
         source = Source([write(end + end.join(rows) + end * 3, "a.txt")], ["y_true"], bare="y_true")
         assert [
-            label for batch in source.map(as_it_is, ["y_true"]) for label in batch[0].to_pylist()
+            label for batch in source.map(as_it_is, Wanted(["y_true"])) for label in batch[0].to_pylist()
         ] == labels
         assert len(source.with_gaps) == (gap is not None)
     path = write(f"a b{end}{end}c{end}", "a.txt")
@@ -255,7 +259,7 @@ def test_parquet_encodings_and_row_groups(tmp_path, monkeypatch, encoding, group
 )
 def test_int96_times_stay_as_stored(tmp_path, times):
     pq.write_table(pa.table({"day": times}), tmp_path / "a.parquet", use_deprecated_int96_timestamps=True)
-    (batch,) = Source([tmp_path]).map(as_it_is, ["day"])
+    (batch,) = Source([tmp_path]).map(as_it_is, Wanted(["day"]))
     assert batch["day"].to_numpy().astype(str).tolist() == times.astype(str).tolist()
 
 
@@ -287,10 +291,7 @@ def test_arrays(tmp_path, monkeypatch, dtype, order):
         read(path, ["y"], bare="y")
 
 
-def test_a_matrix_of_0_and_1_may_be_multilabel(tmp_path):
-    np.save(tmp_path / "a.npy", np.eye(4, dtype=bool))
-    with pytest.warns(UserWarning, match="--multilabel"):
-        assert len(read(tmp_path, ["y"], bare="y")) == 16
+def test_an_array_of_objects_is_refused(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{}]))
     with pytest.raises(ValueError, match="numbers or strings"):
         read(tmp_path, ["y"], bare="y")
@@ -330,12 +331,13 @@ def test_standard_input(monkeypatch, form):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
         source = Source(["-"], list(frame), reread=reread)
         for _ in range(1 + reread):
-            assert sum(source.map(len, list(frame))) == len(frame)
+            assert sum(source.map(len, Wanted(list(frame)))) == len(frame)
 
 
 def test_a_small_csv_needs_no_heavy_import(write):
     code = (
-        "import sys; from fastf1._io.source import Source; list(Source(sys.argv[1:]).map(len, ['a', 'b']));"
+        "import sys; from fastf1._io.source import Source, Wanted;"
+        "list(Source(sys.argv[1:]).map(len, Wanted(['a', 'b'])));"
         "print(*{'pandas', 'duckdb', 'pyarrow.compute', 'pyarrow.fs'} & set(sys.modules))"
     )
     result = subprocess.run(
@@ -346,5 +348,7 @@ def test_a_small_csv_needs_no_heavy_import(write):
 
 def test_spare_columns_never_fail(write):
     paths = [write('{"y": 1, "id": {"a": 1}}\n{"y": 2, "id": 7}', "a.jsonl"), write("y,other\n3,x\n")]
-    batches = Source(paths, ["y"]).map(as_it_is, ["y", "id"], spare=["id"])
+    batches = Source(paths, ["y"]).map(
+        as_it_is, Wanted(["y", "id"], optional=frozenset(["id"]), spare=frozenset(["id"]))
+    )
     assert [value for batch in batches for value in batch["id"].to_pylist()] == [None, "7", None]

@@ -1,14 +1,20 @@
 """s3:// URLs, against a MinIO server on this machine."""
 
 import gzip
+import hashlib
+import hmac
+import http.client
+import json
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
@@ -16,6 +22,8 @@ import pytest
 from pyarrow import fs
 
 import fastf1
+from fastf1._io.source import Source
+from fastf1._tables.columns import Wanted
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("minio"), reason="needs minio, from conda-forge's minio-server"
@@ -44,6 +52,7 @@ def serving(folder):
             "AWS_REGION": REGION,
             "MINIO_UPDATE": "off",
             "MINIO_BROWSER": "off",
+            "MINIO_SITE_REGION": REGION,
             "MINIO_ROOT_USER": KEY,
             "MINIO_ROOT_PASSWORD": SECRET,
         }.items():
@@ -143,3 +152,107 @@ def test_a_server_that_stops_halfway(tmp_path):
         result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (2, "")
     assert "'s3://bucket/long.csv' cannot be read" in result.stderr
+
+
+def test_names_that_look_like_globs_or_objects(put):
+    put("run[1]/a.csv", ROWS.to_csv())
+    put("run1/a.csv", ROWS[:1].to_csv())
+    assert fastf1.count("s3://bucket/run[1]/").n_samples == 4
+    assert fastf1.count("s3://bucket/run[12]/").n_samples == 1
+    put("both", ROWS[:1].to_csv())
+    assert fastf1.count("s3://bucket/both").n_samples == 1
+    with pytest.raises(FileNotFoundError):  # as for a file on disk
+        fastf1.count("s3://bucket/both/")
+
+
+@pytest.mark.parametrize("name", ["changing.csv", "changing.parquet"])
+def test_an_object_that_is_replaced_during_the_read(put, name):
+    def save(rows):
+        put(name, rows.to_csv() if name.endswith("csv") else rows.to_parquet(compression=None))
+
+    save(ROWS)
+    batches = Source([f"s3://bucket/{name}"], ["y_true"]).map(len, Wanted(["y_true"]))
+    next(batches)
+    save(ROWS.replace("cat", "bat"))
+    with pytest.raises(ValueError, match="changed, replaced or removed"):
+        list(batches)
+
+
+def test_a_bucket_in_another_region(put, monkeypatch):
+    put("region/a.csv", ROWS.to_csv())
+    monkeypatch.setenv("AWS_REGION", "eu-west-3")
+    for url in ("s3://bucket/region/a.csv", "s3://bucket/region/"):
+        assert fastf1.count(url).n_samples == 4
+
+
+def keys_limited_to(prefix):
+    """Asks the test's server for temporary keys, in a request signed with AWS's version 4."""
+    statements = [
+        {"Action": "s3:GetObject", "Resource": f"arn:aws:s3:::bucket/{prefix}"},
+        {
+            "Action": "s3:ListBucket",
+            "Resource": "arn:aws:s3:::bucket",
+            "Condition": {"StringLike": {"s3:prefix": prefix}},
+        },
+    ]
+    policy = {"Version": "2012-10-17", "Statement": [each | {"Effect": "Allow"} for each in statements]}
+    body = urlencode({"Action": "AssumeRole", "Version": "2011-06-15", "Policy": json.dumps(policy)})
+    host, now = (
+        os.environ["AWS_ENDPOINT_URL"].removeprefix("http://"),
+        time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()),
+    )
+    scope, signed = f"{now[:8]}/{REGION}/sts/aws4_request", "host;x-amz-date"
+
+    def digest(text):
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    request = f"POST\n/\n\nhost:{host}\nx-amz-date:{now}\n\n{signed}\n{digest(body)}"
+    key = f"AWS4{SECRET}".encode()
+    for part in (*scope.split("/"), f"AWS4-HMAC-SHA256\n{now}\n{scope}\n{digest(request)}"):
+        key = hmac.digest(key, part.encode(), "sha256")
+    signature = f"Credential={KEY}/{scope}, SignedHeaders={signed}, Signature={key.hex()}"
+    headers = {
+        "Authorization": f"AWS4-HMAC-SHA256 {signature}",
+        "Content-Type": "application/x-www-form-urlencoded",
+        "X-Amz-Date": now,
+    }
+    with closing(http.client.HTTPConnection(host)) as connection:
+        connection.request("POST", "/", body, headers)
+        answer = connection.getresponse().read().decode()
+    tags = {
+        "ACCESS_KEY_ID": "AccessKeyId",
+        "SECRET_ACCESS_KEY": "SecretAccessKey",
+        "SESSION_TOKEN": "SessionToken",
+    }
+    return {f"AWS_{name}": re.search(f"<{tag}>(.*?)<", answer)[1] for name, tag in tags.items()}
+
+
+def test_keys_that_may_read_only_one_folder(put, monkeypatch):
+    for name in ("out/a.csv", "secret/a.csv"):
+        put(name, ROWS.to_csv())
+    for name, value in keys_limited_to("out/*").items():
+        monkeypatch.setenv(name, value)
+    for url in ("out/", "out", "out/*.csv", "out/a.csv"):
+        assert fastf1.count(f"s3://bucket/{url}").n_samples == 4
+    for url in ("secret/", "secret/a.csv"):
+        with pytest.raises(ValueError, match="ACCESS_DENIED"):
+            fastf1.count(f"s3://bucket/{url}")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize("name", ["long.csv", "long.parquet"])
+def test_ctrl_c_while_the_server_stalls(tmp_path, name):
+    """The command runs as usual, but for pausing the server once the first block has been counted."""
+    code = (
+        "import os, signal, sys, threading; from fastf1 import _cli, _progress; server = int(sys.argv.pop());"
+        "signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "ctrl_c = [threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))];"
+        "_progress.Progress.advance = lambda _, steps: steps and ctrl_c and"
+        " (ctrl_c.pop().start(), os.kill(server, signal.SIGSTOP)); _cli.main()"
+    )
+    rows = pd.DataFrame(np.zeros((12_000_000, 2), "i1"), columns=["y_true", "y_pred"])
+    with serving(tmp_path) as (server, put):
+        put(name, "y_true,y_pred\n" + "1,1\n" * len(rows) if name.endswith("csv") else rows.to_parquet())
+        command = [sys.executable, "-c", code, "score", f"s3://bucket/{name}", str(server.pid)]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=45)
+    assert (result.returncode, result.stdout, result.stderr) == (130, "", "")

@@ -77,22 +77,12 @@ class MatrixTask(ListTask):
 
     def _check_later_files(self, source: Any, side: str, first: dict[str, str]) -> None:
         """Only the first file's labels are read, so no other file may have more."""
-        known = set(map(plain_name, source.names))
         prefix = (
             ""
             if all(label == name.strip() for label, name in first.items())
             else plain_name(getattr(self.request, side)) + "_"
         )
-        for file, names in source.names_by_file():
-            if more := [
-                name
-                for name in names
-                if (plain := plain_name(name)) and plain not in known and plain.startswith(prefix)
-            ]:
-                raise ValueError(
-                    f"The columns {listing(more)} are in {file}, but not in the first file. Choose the "
-                    "columns of labels with `label_columns=`."
-                )
+        source.refuse_later_columns(prefix)
 
     def _choose(self, sides: Sequence[tuple[dict[str, str], str]]) -> list[str]:
         """The labels, which every side must have."""

@@ -1,16 +1,17 @@
 """Pairs the rows of tables that come in one order, as they stream by."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 
-from ..._errors import brief, warn
 from ..._tables.arrow import ArrowColumn, Table, side_by_side, to_numpy
 from ..._tables.request import Policy
 from .hashed import Join, Side
-from .ids import INTEGERS, as_bytes, readable
+from .ids import INTEGERS, as_bytes
+from .order import SharedColumn
 
 
 class UnequalLengths(ValueError):
@@ -21,24 +22,17 @@ class OutOfOrder(Exception):
     """The sides do not have the same ids in the same order, each once."""
 
 
-def by_position(sides: Sequence[Side], shared: Sequence[str], advice: str) -> Iterator[Table]:
-    """Each side's tables start with the `shared` columns, as ids. They agree if the rows line up."""
-    rows, differs = 0, False
+def by_position(
+    sides: Sequence[Side], shared: Sequence[Sequence[SharedColumn]]
+) -> Generator[Table, None, None]:
+    """Each side's tables start with the columns that are `shared`, listed for each model."""
     for truth, *models in _in_step(sides):
-        for side, table in zip(sides[1:], models, strict=True):
-            for name, first, second in zip(shared, truth.columns, table.columns, strict=False):
-                if not differs and (row := _first_difference(first, second)) is not None:
-                    differs = True
-                    values = (
-                        brief(readable(as_bytes(ids[row : row + 1])[0].as_py())) for ids in (first, second)
-                    )
-                    warn(
-                        f"The rows are paired by position, but {sides[0].title} and {side.title} both have a "
-                        f"column {name!r}, which differs: row {rows + row + 1:,} has {' and '.join(values)}. "
-                        + advice
-                    )
-        rows += len(truth)
-        yield side_by_side([table.select(table.column_names[len(shared) :]) for table in (truth, *models)])
+        for columns, table in zip(shared, models, strict=True):
+            for column, first, second in zip(columns, truth.columns, table.columns, strict=False):
+                column.add(first, second)
+        yield side_by_side([table.select(table.column_names[len(shared[0]) :]) for table in (truth, *models)])
+    for column in chain(*shared):
+        column.finish()
 
 
 def in_same_order(sides: Sequence[Side], n_ids: int) -> Iterator[Table]:
@@ -49,7 +43,7 @@ def in_same_order(sides: Sequence[Side], n_ids: int) -> Iterator[Table]:
             for index, tables in enumerate(_in_step(sides, count_rest=False)):
                 ids = tables[0].select(range(n_ids))
                 for table in tables[1:]:
-                    if any(_first_difference(*pair) is not None for pair in zip(ids, table, strict=False)):
+                    if not all(_are_equal(*pair) for pair in zip(ids, table, strict=False)):
                         raise OutOfOrder
                 if n_ids == 1 and (index == 0 or last is not None) and _rises(ids.column(0), last):
                     last = ids.column(0)[-1].as_py()
@@ -73,16 +67,10 @@ def _rises(ids: ArrowColumn, last: int | None) -> bool:
     return (last is None or values[0] > last) and bool(np.all(values[1:] > values[:-1]))
 
 
-def _first_difference(first: ArrowColumn, second: ArrowColumn) -> int | None:
+def _are_equal(first: ArrowColumn, second: ArrowColumn) -> bool:
     if first.type != second.type:
         first, second = as_bytes(first), as_bytes(second)
-    if first.equals(second):
-        return None
-    low, high = 0, len(first)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if first[low:middle].equals(second[low:middle]) else (low, middle)
-    return low
+    return bool(first.equals(second))
 
 
 def _in_step(sides: Sequence[Side], count_rest: bool = True) -> Iterator[list[Table]]:

@@ -54,9 +54,7 @@ def _audit_repeats(title: str, repeated: Ids, choice: str) -> None:
         return
     finding = f"{title} has repeated rows for {repeated}."
     if choice == "stop":
-        raise ValueError(
-            f"{finding} Pass --repeated first or --repeated last to keep one of each (repeated= in Python)."
-        )
+        raise ValueError(f"{finding} Pass `repeated='first'` or `repeated='last'` to keep one of each.")
     warn(f"{finding} The {choice} of each is kept.")
 
 
@@ -65,19 +63,14 @@ def _audit_matches(title: str, missing: Ids, extra: Ids, policy: Policy) -> None
     adds = f"{title} has extra rows for {extra}, not in the truth."
     stops = []
     if missing.number and policy.missing == "stop" and policy.missing_as is None:
-        stops.append(
-            f"{lacks} Pass --missing-as LABEL to predict that for them, or --missing drop "
-            "(missing_as= or missing= in Python)."
-        )
+        stops.append(f"{lacks} Pass `missing_as=LABEL` to predict that for them, or `missing='drop'`.")
     if extra.number and policy.extra == "stop":
-        stops.append(f"{adds} Pass --extra drop to leave them out (extra= in Python).")
+        stops.append(f"{adds} Pass `extra='drop'` to leave them out.")
     if stops and missing.number and extra.number:
-        stops.append("If these are the same ids written in two ways, such as 7 and 7.0, mend that instead.")
+        stops.append("If these are the same ids written in two ways, such as 7 and 007, mend that instead.")
     if stops:
         raise ValueError(" ".join(stops))
     if missing.number and policy.missing_as is None:
         warn(f"{lacks} They are left out, which flatters the score if they are the hard ones.")
-    elif missing.number:
-        warn(f"{lacks} They count as predictions of {policy.missing_as!r}.")
     if extra.number:
         warn(f"{adds} They are left out.")

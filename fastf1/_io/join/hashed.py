@@ -23,8 +23,8 @@ from .ids import describe, number, stack
 from .partitions import PARTITIONS, Partitions, Run, in_runs, split
 
 TASK_BYTES = 4 << 20  # small partitions are joined together, up to this size
-MOST_BYTES = 16 << 20  # of a partition that is joined in memory
-MOST_LEVELS = 8
+MAX_BYTES = 16 << 20  # of a partition that is joined in memory
+MAX_LEVELS = 8
 
 
 class Side(NamedTuple):
@@ -51,7 +51,7 @@ class Join:
         self._n_ids, self._policy = n_ids, policy
         self._level: int = outer._level + 1 if outer else 0
         self._sides = [Partitions(spills_all=outer is not None) for _ in range(n_sides)]
-        # Every partition must treat its columns alike, so these hold what the whole join has seen.
+        # Every partition must treat its columns alike, so these hold what the entire join has seen.
         self._schemas: list[dict[pa.Schema, None]] = outer._schemas if outer else [{} for _ in range(n_sides)]
 
     def close(self) -> None:
@@ -67,7 +67,7 @@ class Join:
         """The columns of all sides but the ids, with nulls where `missing_as` is to stand in."""
         sizes = np.sum([side.sizes for side in self._sides], axis=0)
         spans = _spans(sizes)
-        large = [span for span in spans if sizes[span[0]] > MOST_BYTES and self._level < MOST_LEVELS]
+        large = [span for span in spans if sizes[span[0]] > MAX_BYTES and self._level < MAX_LEVELS]
         for table, findings in in_threads(
             self._join_in_memory, [span for span in spans if span not in large]
         ):
@@ -103,22 +103,22 @@ class Join:
         starts = np.cumsum([0, *(sum(map(len, tables)) for tables in sides)])
         rows, findings = list[Array](), []
         for start, stop in pairwise(starts.tolist()):
-            own = _row_of_each(codes[start:stop], size, self._policy.repeated)
-            rows.append(own)
-            has, in_truth, repeated = own >= 0, rows[0] >= 0, own[:0]
+            row_of_id = _row_of_each(codes[start:stop], size, self._policy.repeated)
+            rows.append(row_of_id)
+            has, in_truth, repeated = row_of_id >= 0, rows[0] >= 0, row_of_id[:0]
             if np.count_nonzero(has) < stop - start:
-                repeated = own[np.bincount(codes[start:stop], minlength=size) > 1]
-            faults = start + repeated, rows[0][in_truth & ~has], start + own[has & ~in_truth]
+                repeated = row_of_id[np.bincount(codes[start:stop], minlength=size) > 1]
+            faults = start + repeated, rows[0][in_truth & ~has], start + row_of_id[has & ~in_truth]
             findings.append(Findings(*(describe(ids, faulty) for faulty in faults)))
 
         needed = rows if self._policy.missing_as is None else rows[:1]
-        kept = np.logical_and.reduce([own >= 0 for own in needed])
+        kept = np.logical_and.reduce([row_of_id >= 0 for row_of_id in needed])
         if not kept.any() or len(sides) == 1:
             return None, findings
         columns = {}
-        for tables, own in zip(sides, rows, strict=True):
-            own = own if kept.all() else own[kept]
-            indices = from_numpy(own, None if own.min() >= 0 else own >= 0)
+        for tables, row_of_id in zip(sides, rows, strict=True):
+            row_of_id = row_of_id if kept.all() else row_of_id[kept]
+            indices = from_numpy(row_of_id, None if row_of_id.min() >= 0 else row_of_id >= 0)
             for name in tables[0].column_names[self._n_ids :] if tables else ():
                 columns[name] = whole(concatenate([table[name] for table in tables])).take(indices)
         return pa.Table.from_arrays(list(columns.values()), list(columns)), findings
@@ -127,11 +127,11 @@ class Join:
 def _spans(sizes: Array) -> list[tuple[int, int]]:
     """Ranges of neighbouring partitions with rows: each one partition, or no more than TASK_BYTES."""
     edges, size = [0], 0.0
-    for partition, own in enumerate(sizes.tolist()):
-        if partition > edges[-1] and size + own > TASK_BYTES:
+    for partition, added in enumerate(sizes.tolist()):
+        if partition > edges[-1] and size + added > TASK_BYTES:
             edges.append(partition)
             size = 0
-        size += own
+        size += added
     return [(first, last) for first, last in pairwise([*edges, PARTITIONS]) if sizes[first:last].any()]
 
 

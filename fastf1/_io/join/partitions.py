@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import pairwise
 from typing import IO, NamedTuple
 
@@ -14,6 +14,7 @@ import pyarrow as pa
 from ..._kernels.partition import order_by_hash
 from ..._tables.arrow import Table, decoded, from_numpy, whole
 from ..._types import Array
+from ..spill import SpillFile
 from .ids import hashes_of
 
 BITS = 7
@@ -58,13 +59,13 @@ def split(table: Table, n_ids: int, level: int) -> Run:
 
 
 class Partitions:
-    """One side of a join. Its file has no name, so nothing is left behind however the process ends."""
+    """One side of a join."""
 
     def __init__(self, spills_all: bool) -> None:
         self.sizes = np.zeros(PARTITIONS)  # in bytes
         self._memory, self._held = 0 if spills_all else MEMORY_BYTES, list[Run]()
         self._spilled: list[Array] = []  # for each run, where its partitions lie in the file
-        self._file: IO[bytes] | None = None
+        self._file: SpillFile | None = None
         self._lock = threading.Lock()
 
     def close(self) -> None:
@@ -74,24 +75,17 @@ class Partitions:
     def add(self, run: Run) -> None:
         self.sizes += np.diff(run.bounds) * (run.table.nbytes / len(run.table))
         self._held.append(run)
-        try:
-            while self._held and self.sizes.sum() > self._memory:
-                self._spill(self._held.pop(0))
-        except OSError as error:
-            raise OSError(
-                f"The join cannot spill to {tempfile.gettempdir()!r}: {error.strerror}. Make room there, "
-                "or name another folder in TMPDIR."
-            ) from error
+        while self._held and self.sizes.sum() > self._memory:
+            self._spill(self._held.pop(0))
 
     def _spill(self, run: Run) -> None:
-        self._file = self._file or tempfile.TemporaryFile(prefix="fastf1-")  # noqa: SIM115
-        places, sink = [self._file.tell()], pa.PythonFile(self._file, "w")
-        for start, stop in pairwise(run.bounds.tolist()):
-            if stop > start:
-                with pa.ipc.new_stream(sink, run.table.schema) as writer:
-                    writer.write_table(run.table.slice(start, stop - start))
-            places.append(self._file.tell())
-        self._file.flush()
+        self._file = self._file or SpillFile()
+        places = [self._file.stream.tell()]
+        with self._file.writing() as stream:
+            for start, stop in pairwise(run.bounds.tolist()):
+                if stop > start:
+                    _write(run.table.slice(start, stop - start), stream)
+                places.append(stream.tell())
         self._spilled.append(np.array(places))
 
     def read(self, first: int, last: int) -> Iterator[Table]:
@@ -102,8 +96,26 @@ class Partitions:
             assert self._file
             data = pa.allocate_buffer(int(places[last] - places[first]))
             with self._lock:
-                self._file.seek(places[first])
-                self._file.readinto(data)  # type: ignore[attr-defined]
+                self._file.stream.seek(places[first])
+                self._file.stream.readinto(data)  # type: ignore[attr-defined]
             source = pa.BufferReader(data)
             while source.tell() < data.size:
                 yield pa.ipc.open_stream(source).read_all()
+
+
+def spooled(tables: Iterable[Table]) -> Iterator[Table]:
+    """The same tables, all read into a temporary file before the first is given."""
+    with closing(SpillFile()) as file:
+        count = 0
+        for table in tables:
+            with file.writing() as stream:
+                _write(table, stream)
+            count += 1
+        file.stream.seek(0)
+        for _ in range(count):
+            yield pa.ipc.open_stream(pa.PythonFile(file.stream, "r")).read_all()
+
+
+def _write(table: Table, stream: IO[bytes]) -> None:
+    with pa.ipc.new_stream(pa.PythonFile(stream, "w"), table.schema) as writer:
+        writer.write_table(table)

@@ -4,49 +4,37 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from ..._tables.columns import find_columns, matching_columns
-
-if TYPE_CHECKING:
-    from ..._tables.arrow import Table
-    from .files import File
-
-Bytes: TypeAlias = bytes | bytearray
+from ..._tables.arrow import Table
+from ..._tables.columns import Wanted, find_columns, matching_columns
+from .files import File
 
 HEAD_BYTES, BLOCK_BYTES = 1 << 21, 1 << 23  # of text: the first block of a file, and the others
 BATCH_ROWS, BATCH_VALUES = 1 << 20, 1 << 22  # of typed data
 
 
 class Options(NamedTuple):
-    """Those of a Source. Readers add to `with_gaps`."""
+    """Those of a Source, which it shares with its readers."""
 
+    files: list[File]
     hints: tuple[str, ...]
     header: bool
     bare: str | None
-    with_gaps: list[File]
+    exact_labels: bool
+    with_gaps: list[File]  # readers add to it
+    label_prefixes: list[str]  # a column whose name starts with one holds a label, so it may not come late
 
 
-class Wanted(NamedTuple):
-    """The arguments of `Source.map`."""
-
-    columns: list[str]
-    numbers: frozenset[str]
-    optional: frozenset[str]
-    spare: frozenset[str]
-    matrix: bool
-
-    def positions(self, names: Sequence[str], file: File) -> dict[str, int]:
-        """Where the file stores each wanted column. Those that only its folders give are left out."""
-        known = [*names, *(name for name in file.partitions if not matching_columns(names, name))]
-        needed = [n for n in self.columns if n not in self.spare or len(matching_columns(names, n)) == 1]
-        found = zip(needed, find_columns(known, needed, str(file)), strict=True)
-        positions = {name: index for name, index in found if index < len(names)}
-        if not positions:
-            raise ValueError(
-                f"{file} stores none of the columns that are asked for: its folders give them all."
-            )
-        return positions
+def positions_of(wanted: Wanted, names: Sequence[str], file: File) -> dict[str, int]:
+    """Where the file stores each wanted column. Those that only its folders give are left out."""
+    known = [*names, *(name for name in file.partitions if not matching_columns(names, name))]
+    needed = [n for n in wanted.columns if n not in wanted.spare or len(matching_columns(names, n)) == 1]
+    found = zip(needed, find_columns(known, needed, str(file)), strict=True)
+    positions = {name: index for name, index in found if index < len(names)}
+    if not positions:
+        raise ValueError(f"{file} stores none of the columns that are asked for: its folders give them all.")
+    return positions
 
 
 class Block(NamedTuple):
@@ -56,7 +44,7 @@ class Block(NamedTuple):
     size: float  # its share of the file's bytes
     read: Callable[[Any], Table]
     data: Any
-    is_whole: bool = False  # all the rows of a text file, which can be read with those of others
+    is_entire_file: bool = False  # all the rows of a text file, which can be read with those of others
 
 
 class Reader(ABC):
@@ -72,11 +60,19 @@ class Reader(ABC):
     @abstractmethod
     def blocks(self, file: File, wanted: Wanted) -> Iterator[Block]: ...
 
+    def nested_names(self, file: File) -> list[str]:
+        """Those of the fields within its columns, such as doc.label."""
+        return []
+
     def is_text(self, file: File) -> bool:
         return True
 
     def shape(self, file: File) -> tuple[int, ...] | None:
         return None
+
+    def is_zeros_and_ones(self, file: File) -> bool:
+        """Asked only of a file that has a shape."""
+        return False
 
     def place(self, file: File, row: int) -> str:
         return f"Row {row} of {file}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,23 +12,20 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from ..._errors import RowError, brief, warn
+from ..._errors import RowError, brief
 from ..._kernels.lines import line_offsets
 from ..._kernels.text import Vocabulary
 from ..._tables.arrow import Table, bytes_of, table_of, whole
-from ..._tables.numbers import SPACES
-from .base import Block, Bytes, Options, Reader, Wanted
-from .files import File
+from ..._tables.columns import Wanted
+from ..._tables.gaps import find_gaps
+from .base import Block, Options, Reader, positions_of
+from .dialect import Dialect
+from .files import Bytes, File
 from .header import NO_SEPARATOR, Layout, find_layout
-from .lines import MOST_RECORD_BYTES, SAMPLE_BYTES, Lines, open_lines, with_line_feeds
-from .quoting import Quoting, as_standard, whole_rows
+from .lines import MAX_RECORD_BYTES, SAMPLE_BYTES, Lines, open_lines
+from .quoting import Quoting, as_standard, complete_rows
+from .strays import SPACE, check_no_totals, noting_gaps, without_header
 from .values import checked, repeated
-
-_TOTALS = re.compile(rb'(?i)"?((?:grand )?totals?|sum):?"?[,;|\t][-\d.,;|\t" ]*')
-_SPACE = b"|".join(space.encode() for space in SPACES if space not in "\r\n")
-_HEADER_WORDS = (
-    r"(?i)\s*((y|true|gold|pred(icted)?)[ _]?)?(label|class|target|truth|pred(iction)?|true)?s?\s*"
-)
 
 
 class FileReader(Reader):
@@ -36,6 +33,7 @@ class FileReader(Reader):
         super().__init__(options)
         self._last: Layout | None = None
         self._headless: set[File] = set()
+        self._dialect = Dialect(options)
 
     def _layout(self, file: File, lines: Lines) -> Layout | None:
         """Parts of one table start alike, and finding a header takes longer than reading a small part."""
@@ -57,77 +55,39 @@ class FileReader(Reader):
             if (layout := self._layout(file, lines)) is None:
                 return
             del lines.data[: len(layout.top)]
-            parser = _Parser(layout, wanted.positions(layout.names, file), wanted, "none")
-            blocks = _blocks(file, lines, parser)
+            parser = _Parser(layout, positions_of(wanted, layout.names, file), wanted, "none")
+            blocks = self._blocks(file, lines, parser)
             if not layout.has_header:
                 self._headless.add(file)
-            is_list = layout.separator == NO_SEPARATOR and not (layout.has_header or parser.keeps_empty_lines)
-            yield from self._audited(file, blocks) if is_list else blocks
+            if layout.separator == NO_SEPARATOR and not layout.has_header:  # one label a line
+                blocks = without_header(file, blocks) if self.options.header else blocks
+                blocks = blocks if parser.keeps_empty_rows else noting_gaps(blocks, self.options.with_gaps)
+            yield from blocks
 
-    def _audited(self, file: File, blocks: Iterable[Block]) -> Iterator[Block]:
-        """One label a line has no ids to show rows that slipped, nor a name to show a header."""
-        first: Bytes | None = None
-        is_alone, has_more, are_numbers, after_gap = True, False, True, False
-        for block in blocks:
-            text = with_line_feeds(block.data)
-            if text.strip():
-                inner = text.strip() if first is None else b"\n" * (1 + after_gap) + text.rstrip()
-                if re.search(rb"\n(?:%s)*\n" % _SPACE, inner):
-                    self.options.with_gaps.append(file)
-                if first is None:
-                    first, _, text = text.lstrip(b"\n").partition(b"\n")
-                has_more = has_more or bool(text.strip())
-                is_alone = is_alone and b"\n%s\n" % first not in b"\n" + text
-                are_numbers = are_numbers and is_alone and not text.translate(None, b"-+.,0123456789eE \n")
-            after_gap = b"\n" in text[len(text.rstrip()) :].partition(b"\n")[2] or not block.data.strip()
-            if self.options.header and first and has_more and is_alone and are_numbers:
-                _check_first_line(file, first, among_numbers=True, is_final=False)
-            yield block._replace(is_whole=False)
-        if self.options.header and first and has_more and is_alone:
-            _check_first_line(file, first, are_numbers, is_final=True)
+    def _blocks(self, file: File, lines: Lines, parser: _Parser) -> Iterator[Block]:
+        separator, width = parser.layout.separator.encode(), len(parser.layout.names)
+        quoting: Quoting | None = "none"
 
+        def cut(text: Bytes) -> int:
+            nonlocal quoting
+            end, quoting = complete_rows(text, separator, width, lines.is_done, self._dialect.has_escapes)
+            if quoting == "escaped" and file.is_pipe:
+                self._dialect.note_escapes(file)
+            if end or not (lines.is_done or len(text) > MAX_RECORD_BYTES // 2):
+                return end
+            # Without its quotes, a TSV file's fault is a line of another length, which the parser reports.
+            quoting = "literal" if separator == b"\t" else None
+            return len(text)
 
-def _check_first_line(file: File, line: Bytes, among_numbers: bool, is_final: bool) -> None:
-    label = line.decode(errors="replace")
-    if re.fullmatch(r"[-+.,\deE ]+", label):
-        return
-    if among_numbers or (len(label) > 1 and re.fullmatch(_HEADER_WORDS, label)):
-        raise ValueError(
-            f"{file} starts with {brief(label)}, which looks like a header. Name it with --true-col or "
-            "--pred-col, or remove that line. If it is a label, pass --no-header."
-        )
-    if is_final:
-        warn(f"{brief(label)} is only on the first line of {file}. It counts as a label, not as a header.")
-
-
-def _blocks(file: File, lines: Lines, parser: _Parser) -> Iterator[Block]:
-    separator, width = parser.layout.separator.encode(), len(parser.layout.names)
-    quoting: Quoting | None = "none"
-
-    def cut(text: Bytes) -> int:
-        nonlocal quoting
-        end, quoting = whole_rows(text, separator, width, lines.is_done)
-        if end or not (lines.is_done or len(text) > MOST_RECORD_BYTES // 2):
-            return end
-        # Without its quotes, a TSV file's fault is a line of another length, which the parser reports.
-        quoting = "literal" if separator == b"\t" else None
-        return len(text)
-
-    is_first = True
-    for data in lines.blocks(cut):
-        is_whole = is_first and lines.is_done and not lines.data
-        read = _refuse_quotes if quoting is None else replace(parser, quoting=quoting)
-        yield Block(file, lines.progress(), read, data, is_whole)
-        is_first = False
-        if lines.is_done and not lines.data and width > len(parser.positions):
-            _warn_of_totals(file, data, separator)
-
-
-def _warn_of_totals(file: File, last_block: Bytes, separator: bytes) -> None:
-    """A spreadsheet's sums of numeric labels would pass for one more pair of them."""
-    tail = last_block[-1000:].rstrip(b"\r\n " + separator).splitlines()[1:]
-    if tail and (match := _TOTALS.fullmatch(tail[-1])):
-        warn(f"The last row of {file} starts with {match[1].decode()!r}. If it holds sums, remove it.")
+        labels = [index for name, index in parser.positions.items() if name in parser.wanted.labels]
+        is_first, tail = True, b""
+        for data in lines.blocks(cut):
+            is_entire_file = is_first and lines.is_done and not lines.data
+            read = _refuse_quotes if quoting is None else replace(parser, quoting=quoting)
+            is_first, tail = False, (tail + data[-SAMPLE_BYTES:])[-SAMPLE_BYTES:]
+            yield Block(file, lines.progress(), read, data, is_entire_file)
+        if not self.options.exact_labels:
+            check_no_totals(file, tail, separator, labels)
 
 
 def _refuse_quotes(data: Bytes) -> Table:
@@ -139,7 +99,7 @@ def _refuse_quotes(data: Bytes) -> Table:
 
 @dataclass(frozen=True)
 class _Parser:
-    """Turns whole rows into a batch. Equal parsers can read their blocks as one."""
+    """Turns complete rows into a batch. Equal parsers can read their blocks as one."""
 
     layout: Layout
     positions: dict[str, int]
@@ -147,24 +107,35 @@ class _Parser:
     quoting: Quoting
 
     @property
-    def keeps_empty_lines(self) -> bool:
-        """With one column, an empty line is an empty list."""
-        return (
-            len(self.layout.names) == 1 and self.positions.keys() <= self.wanted.optional - self.wanted.spare
-        )
+    def keeps_empty_rows(self) -> bool:
+        """In a file of labels alone, which may be empty, nothing else would show such a sample."""
+        may_be_empty = self.wanted.optional & self.wanted.labels
+        return len({self.positions.get(name) for name in may_be_empty} - {None}) == len(self.layout.names)
 
     def __call__(self, data: Bytes) -> Table:
         data = as_standard(data, self.layout.separator.encode(), self.quoting)
         with suppress(pa.ArrowInvalid, RowError):
             batch = self._of_distinct_lines(data) if _has_few_distinct_lines(data) else None
-            return self._checked(self._parse(data)) if batch is None else batch
+            batch = self._checked(self._parse(data)) if batch is None else batch
+            if not (self._may_have_empty_rows(batch) and self._empty_row.search(data)):
+                return batch
         return self._of_untidy_rows(data)
 
+    def _may_have_empty_rows(self, batch: Table) -> bool:
+        """Where some column must be filled, they have failed its check."""
+        if self.keeps_empty_rows or not self.positions.keys() <= self.wanted.optional:
+            return False
+        return all(find_gaps(column, is_text=True) is not None for column in batch.columns)
+
+    @property
+    def _empty_row(self) -> re.Pattern[bytes]:
+        separator = re.escape(self.layout.separator.encode())
+        return re.compile(rb'(?<![^\r\n])(?:%s|%s|"")+(?=[\r\n])' % (SPACE, separator))
+
     def _of_untidy_rows(self, data: Bytes) -> Table:
-        """Reads a block that has failed: passes over rows such as ",,", and words the first real fault."""
-        separator = self.layout.separator.encode()
-        empty_row = rb'(?<![^\r\n])(?:%s|%s|"")+(?=[\r\n])' % (_SPACE, re.escape(separator))
-        data = re.sub(empty_row, b"", data)
+        """Reads a block that has failed: skips rows such as ",,", and words the first real fault."""
+        if not self.keeps_empty_rows:
+            data = self._empty_row.sub(b"", data)
         try:
             data.decode()
         except UnicodeDecodeError as error:
@@ -223,7 +194,7 @@ class _Parser:
                 delimiter=self.layout.separator,
                 quote_char=is_quoted and '"',
                 newlines_in_values=is_quoted,
-                ignore_empty_lines=not self.keeps_empty_lines,
+                ignore_empty_lines=len(names) > 1 or not self.keeps_empty_rows,
                 invalid_row_handler=on_ragged_row,
             ),
             csv.ConvertOptions(

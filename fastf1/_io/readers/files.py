@@ -6,18 +6,22 @@ import io
 import mmap
 import os
 import re
+import select
 import sys
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 from urllib.parse import unquote
 
 from ..._counts.fileformat import MAGIC
+from ..._engine.threads import check_stop
 from ..._inputs.containers import is_instance
-from ..._tables.columns import own_names
-from .base import Bytes
+from ..._tables.columns import stored_names
+from ..spill import SpillFile
+
+Bytes: TypeAlias = bytes | bytearray
 
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _COMPRESSIONS = {
@@ -39,6 +43,19 @@ _SIGNATURES = {
     "npy": rb"\x93NUMPY",
     "jsonlines": rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"]*"\s*:',
 }
+# What we do not read, by suffix and by first bytes, so that the error can say what a file is.
+_OTHER_FORMATS = {
+    "compressed with xz": ((".xz", ".lzma"), rb"\xfd7zXZ"),
+    "compressed with Snappy": ((".snappy", ".sz"), rb"\xff\x06\x00\x00sNaPpY"),
+    "compressed with Deflate": ((".deflate",), None),
+    "an Excel workbook": ((".xlsx", ".xlsm", ".xls"), None),
+    "a zip archive": ((".zip",), rb"PK\x03\x04"),
+    "a Feather (Arrow IPC) file": ((".feather", ".arrow", ".arrows", ".ipc"), rb"ARROW1\0|FEA1|\xff{4}"),
+    "an ORC file": ((".orc",), None),
+    "an Avro file": ((".avro",), rb"Obj\x01"),
+    "a pickle": ((".pkl", ".pickle"), rb"\x80[\x02-\x05]"),
+}
+WAKE_SECONDS = 0.1  # a thread that waits for input looks this often whether Ctrl-C was pressed
 # As much of a pipe is kept as finding its format and its header can take.
 _PIPE_HEAD_BYTES = 1 << 23
 
@@ -46,11 +63,11 @@ _PIPE_HEAD_BYTES = 1 << 23
 class File:
     """A local file. `name` is its path as the user would write it."""
 
-    is_local, is_pipe = True, False
+    is_pipe = False
 
-    def __init__(self, name: str, size: int) -> None:
-        self.name, self.size = name, size
-        self._copy: IO[bytes] | None = None
+    def __init__(self, name: str, size: int, version: object = None) -> None:
+        self.name, self.size, self._version = name, size, version
+        self._copy: SpillFile | None = None
         stem, suffix = os.path.splitext(name.lower())
         self._codec = _CODECS.get(suffix)
         self.suffix = os.path.splitext(stem)[1] if self._codec else suffix
@@ -71,44 +88,58 @@ class File:
         return {unquote(name): "" if value == _NO_PARTITION else unquote(value) for name, _, value in pairs}
 
     def partition(self, name: str) -> str:
-        return self.partitions[own_names(self.partitions, [name], str(self))[0]]
+        return self.partitions[stored_names(self.partitions, [name], str(self))[0]]
 
     def open(self) -> IO[bytes]:
         """Its bytes as they are stored, from the start."""
         return open(self.name, "rb")
 
     def seekable(self) -> Any:
-        """A stream of its own, which PyArrow can read at any position."""
+        """A new stream, which PyArrow can read at any position."""
         import pyarrow as pa
 
-        return pa.OSFile(self.name) if self.is_local else pa.BufferReader(self.mapped())
+        return pa.OSFile(self.name)
 
     def mapped(self) -> mmap.mmap:
-        """Its bytes in memory. Pages that were read count as ours while the map lasts."""
-        with self.open() if self.is_local else nullcontext(self.keep_copy()) as stream:
-            return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        """A map of a copy: if a mapped file is truncated, the process is killed.
+
+        Pages that were read count as ours while the map lasts.
+        """
+        return mmap.mmap(self.keep_copy().fileno(), 0, access=mmap.ACCESS_READ)
 
     def keep_copy(self) -> IO[bytes]:
-        """A local copy. It has no name, so nothing stays behind however the process ends."""
         if self._copy is None:
-            import shutil
-            import tempfile
-
-            copy = tempfile.TemporaryFile()  # noqa: SIM115
+            copy = SpillFile()
             weakref.finalize(self, copy.close)
             with self.open() as stream:
-                shutil.copyfileobj(stream, copy, 1 << 20)
-            copy.flush()
+                while data := stream.read(1 << 20):
+                    copy.write(data)
             self._copy = copy
-        return self._copy
+        return self._copy.stream
+
+    def check_unchanged(self) -> None:
+        if self._has_changed():
+            raise ValueError(
+                f"{self} was changed, replaced or removed while it was being read. Count it again once its "
+                "writer has finished."
+            )
+
+    def _has_changed(self) -> bool:
+        try:
+            return version_of(os.stat(self.name)) != self._version
+        except FileNotFoundError:
+            return True
 
     @cached_property
     def compression(self) -> str | None:
-        if self._codec or self._format:
+        if self._codec != "lz4" and (self._codec or self._format):
             return self._codec
         with self.open() as stream:
             start = stream.read(16)
-        return next((codec for codec, (_, magic) in _COMPRESSIONS.items() if re.match(magic, start)), None)
+        found = next((codec for codec, (_, magic) in _COMPRESSIONS.items() if re.match(magic, start)), None)
+        if self._codec and not found:
+            raise self._unsupported("not in lz4's frame format, but perhaps in Hadoop's, as Spark writes it")
+        return found
 
     @cached_property
     def format(self) -> str:
@@ -128,8 +159,12 @@ class File:
             else:
                 import pyarrow as pa
 
-                with pa.CompressedInputStream(stored, self.compression) as stream:
+                with pa.CompressedInputStream(self._buffered(stored), self.compression) as stream:
                     yield stream, stored
+
+    def _buffered(self, stream: IO[bytes]) -> IO[bytes]:
+        """For a decompressor, which reads a little at a time."""
+        return stream
 
     def check_is_text(self, head: Bytes) -> None:
         if head.startswith(MAGIC):
@@ -139,17 +174,28 @@ class File:
             is_text = b"\0" not in head
         except UnicodeDecodeError as error:  # the head may end within a character
             is_text = error.reason == "unexpected end of data" and len(head) > 1000
-        if not is_text:
-            raise ValueError(
-                f"{self} is not UTF-8 text, or holds NUL bytes. Save another encoding or a workbook as CSV "
-                "in UTF-8."
-            )
+        if is_text:
+            return
+        for description, (suffixes, magic) in _OTHER_FORMATS.items():
+            if self.suffix in suffixes or (magic and re.match(magic, head)):
+                raise self._unsupported(description)
+        raise ValueError(f"{self} is not UTF-8 text, or holds NUL bytes. Save it as CSV in UTF-8.")
+
+    def _unsupported(self, description: str) -> ValueError:
+        return ValueError(
+            f"{self} is {description}, which cannot be read. Save it as Parquet, or as CSV or JSON Lines "
+            "that is plain or compressed with gzip or zstd."
+        )
+
+
+def version_of(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 class Pipe(File):
     """Standard input, or another stream that can be read only once."""
 
-    is_local, is_pipe = False, True
+    is_pipe = True
 
     def __init__(self, name: str) -> None:
         super().__init__(name, 0)
@@ -159,13 +205,15 @@ class Pipe(File):
         return "standard input" if self.name == "-" else repr(self.name)
 
     @cached_property
-    def _start(self) -> tuple[bytes, IO[bytes]]:
+    def _start(self) -> tuple[Bytes, IO[bytes]]:
         if self.name == "-" and sys.stdin is None:
             raise ValueError("Standard input is closed.")
         stream = sys.stdin.buffer if self.name == "-" else super().open()
         if self.name != "-":
             weakref.finalize(self, stream.close)
-        return stream.read(_PIPE_HEAD_BYTES), stream
+        head = bytearray(_PIPE_HEAD_BYTES)
+        del head[_fill(memoryview(head), stream) :]
+        return head, stream
 
     @property
     def is_empty(self) -> bool:
@@ -176,17 +224,43 @@ class Pipe(File):
             raise ValueError(f"{self} cannot be read twice. Write it to a file first.")
         return io.BufferedReader(_Replay(self))
 
-    def read_at(self, position: int, size: int) -> bytes:
+    def seekable(self) -> Any:
+        import pyarrow as pa
+
+        return pa.BufferReader(self.mapped())
+
+    def _has_changed(self) -> bool:
+        return False
+
+    def read_at(self, position: int, buffer: memoryview) -> int:
         if self._copy is not None:
-            self._copy.seek(position)
-            return self._copy.read(size)
+            self._copy.stream.seek(position)
+            return _fill(buffer, self._copy.stream)
         head, stream = self._start
         if position < len(head):
-            return head[position : position + size]
+            data = memoryview(head)[position : position + len(buffer)]
+            buffer[: len(data)] = data
+            return len(data)
         if len(head) < _PIPE_HEAD_BYTES:
-            return b""
+            return 0
         self._is_spent = True
-        return stream.read(size)
+        return _fill(buffer, stream)
+
+
+def _fill(buffer: memoryview, stream: Any) -> int:
+    """Reads until the buffer is full or the stream ends. Ctrl-C wakes no thread but the main one."""
+    filled = 0
+    with buffer:
+        while filled < len(buffer):
+            with suppress(
+                OSError, ValueError
+            ):  # Windows cannot wait on a pipe, nor anyone on a stream in memory
+                while not select.select([stream], [], [], WAKE_SECONDS)[0]:
+                    check_stop()
+            if not (count := stream.readinto1(buffer[filled:])):
+                break
+            filled += count
+    return filled
 
 
 class _Replay(io.RawIOBase):
@@ -200,10 +274,9 @@ class _Replay(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        data = self._pipe.read_at(self._position, len(buffer))
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
+        count = self._pipe.read_at(self._position, memoryview(buffer))
+        self._position += count
+        return count
 
 
 @contextmanager

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from ..._errors import warn
 from ..._tables.columns import plain_name
 from ..._tables.numbers import SPACES
-from .base import Bytes, Options
-from .files import File
+from .base import Options
+from .files import Bytes, File
 
-MOST_TITLE_LINES = 100
+MAX_TITLE_LINES = 100
 # In the order in which they win a tie: text and numbers hold commas, and lists hold bars.
 SEPARATORS = "\t;,|"
 NO_SEPARATOR = "\x1f"
@@ -38,12 +37,12 @@ class Layout(NamedTuple):
 def find_layout(file: File, head: Bytes, options: Options) -> Layout | None:
     """The header is the first of the lines that have the most hints for fields. An empty file has none."""
     file.check_is_text(head)
-    raw = [line[0] for line in islice(_LINE.finditer(head), MOST_TITLE_LINES + 20)]
+    raw = [line[0] for line in islice(_LINE.finditer(head), MAX_TITLE_LINES + 20)]
     lines = [line.decode(errors="ignore") for line in raw]
     filled = [index for index, line in enumerate(lines) if line.strip(f'"{SEPARATORS}{SPACES}')]
     if not filled:
         if head.strip(f'"{SEPARATORS}{SPACES}'.encode()):
-            raise ValueError(f"{file} starts with more than {MOST_TITLE_LINES} empty lines. Remove them.")
+            raise ValueError(f"{file} starts with more than {MAX_TITLE_LINES} empty lines. Remove them.")
         return None
     ends = [0, *accumulate(map(len, raw))]
     if options.header and (best := max(_candidates(lines, filled, options.hints), default=None)):
@@ -60,11 +59,6 @@ def find_layout(file: File, head: Bytes, options: Options) -> Layout | None:
                 "bars. Look for another separator, or an unclosed quote."
             )
         if options.bare:
-            if names == ["0"] and filled[1:] and not any(lines[i].strip().isdecimal() for i in filled[1:]):
-                warn(
-                    f"{file} starts with a 0 above other labels, which counts as a label too. If it is the "
-                    "header that pandas writes, remove it, or write the file with header=False."
-                )
             return Layout(b"", [options.bare], separator)
     return Layout(bytes(head[: ends[filled[0] + length]]), names, separator)
 
@@ -76,15 +70,17 @@ def _candidates(
     plain = {plain_name(hint) for hint in hints}
     for index in filled:
         line = plain_name(lines[index]).replace('""', '"')
-        if index > MOST_TITLE_LINES or not any(hint.partition("\n")[0] in line for hint in plain):
+        if index > MAX_TITLE_LINES or not any(hint.partition("\n")[0] in line for hint in plain):
             continue
         for separator in SEPARATORS:
             names, length = _fields(lines[index:], separator)
-            own = set(map(plain_name, names))
+            plain_names = set(map(plain_name, names))
             # A line that does not split also starts with its first name, and a label may by chance.
-            prefixes = [name for name in own if len(names) > 1 and not re.search(f"[{SEPARATORS}]", name)]
+            prefixes = [
+                name for name in plain_names if len(names) > 1 and not re.search(f"[{SEPARATORS}]", name)
+            ]
             found = sum(
-                hint in own or any(name.startswith(f"{hint}_") for name in prefixes) for hint in plain
+                hint in plain_names or any(name.startswith(f"{hint}_") for name in prefixes) for hint in plain
             )
             if found and (len(names) > 1 or _may_stand_alone(index, filled, lines)):
                 yield found, len(names), -index, index + length, names, separator

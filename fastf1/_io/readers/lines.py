@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .base import BLOCK_BYTES, HEAD_BYTES, Bytes
-from .files import File
+from .base import BLOCK_BYTES, HEAD_BYTES
+from .files import Bytes, File
 
 BOM = b"\xef\xbb\xbf"
-MOST_RECORD_BYTES = 1 << 25
-MOST_LINES = 1 << 19  # in a block, roughly: a parsed row takes far more memory than "1,0"
+MAX_RECORD_BYTES = 1 << 25
+MAX_LINES = 1 << 19  # in a block, roughly: a parsed row takes far more memory than "1,0"
 SAMPLE_BYTES = 1 << 14
 
 
@@ -26,9 +26,9 @@ class Lines:
             del self.data[: len(BOM)]
 
     def read_more(self) -> None:
-        if len(self.data) > MOST_RECORD_BYTES:
-            raise ValueError(f"{self._file} has a row of more than {MOST_RECORD_BYTES >> 20} MB.")
-        self._read(max(min(BLOCK_BYTES, MOST_LINES * self._line_bytes), len(self.data)))
+        if len(self.data) > MAX_RECORD_BYTES:
+            raise ValueError(f"{self._file} has a row of more than {MAX_RECORD_BYTES >> 20} MB.")
+        self._read(max(min(BLOCK_BYTES, MAX_LINES * self._line_bytes), len(self.data)))
 
     def _read(self, size: int) -> None:
         end = len(self.data)

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ..._errors import warn
 from ..._inputs.column import flat_slice
 from ..._tables.arrow import Table, from_numpy, table_of, whole
+from ..._tables.columns import Wanted
 from ..._types import Array
-from .base import BATCH_ROWS, Block, Options, Reader, Wanted
+from .base import BATCH_ROWS, Block, Options, Reader, positions_of
 from .files import File
 from .values import checked
 
@@ -32,47 +32,66 @@ class FileReader(Reader):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._inner_shape: tuple[int, ...] | None = None
+        self._header = cache(_read_header)  # a pipe cannot go back to it
 
     def names(self, file: File) -> list[str]:
         if self.options.bare is None:
             raise ValueError(
                 f"{file} holds one array, not a table, and has no ids. Pair it with another by position: "
-                "through --truth, and without --on."
+                "through `truth=`, and without `on=`."
             )
         return [self.options.bare]
 
     def is_text(self, file: File) -> bool:
-        return _header(file).dtype.kind == "U"
+        return self._header(file).dtype.kind == "U"
 
     def shape(self, file: File) -> tuple[int, ...]:
-        return tuple(length for length in _header(file).shape if length != 1)
+        return tuple(length for length in self._header(file).shape if length != 1)
+
+    def is_zeros_and_ones(self, file: File) -> bool:
+        header = self._header(file)
+        if header.dtype.kind in "bU":
+            return header.dtype.kind == "b"
+        if file.is_pipe:
+            file.keep_copy()
+        stored = header._replace(is_fortran=False)  # the order does not matter
+        return all(((part == 0) | (part == 1)).all() for part in _elements(file, stored, BATCH_ROWS))
 
     def blocks(self, file: File, wanted: Wanted) -> Iterator[Block]:
-        (name,) = wanted.positions(self.names(file), file)
-        shape, is_fortran, dtype, offset = _header(file)
+        (name,) = positions_of(wanted, self.names(file), file)
+        shape, _, dtype, _ = header = self._header(file)
         inner = tuple(length for length in shape[1:] if length != 1)
         if self._inner_shape not in (None, inner) or (wanted.matrix and len(inner) > 1):
             expected = "one row a sample" if wanted.matrix else "labels of one shape"
             raise ValueError(f"{file} holds {dtype} of shape {shape}. Give {expected}.")
         self._inner_shape = inner
         size, width = math.prod(shape), inner[0] if wanted.matrix and inner else 0
-        if len(file.mapped()) < offset + size * dtype.itemsize:
-            raise ValueError(f"{file} cannot be read: it is cut short.")
         step = max(min(BATCH_BYTES // dtype.itemsize, BATCH_ROWS) // (width or 1), 1) * (width or 1)
-        is_indicators = not wanted.matrix and len(shape) == 2 and min(shape) > 1 and dtype.kind != "U"
-        for start in range(0, size, step):
-            array = np.ndarray(shape or (1,), dtype, file.mapped(), offset, order="F" if is_fortran else "C")
-            values = np.array(flat_slice(array, start, min(start + step, size)))
-            is_indicators = is_indicators and bool(((values == 0) | (values == 1)).all())
+        for values in _elements(file, header, step):
             yield Block(file, file.size * len(values) / size, partial(_batch, name, width, wanted), values)
-        if is_indicators:
-            warn(
-                f"{file} is a matrix of 0 and 1, and each element counts as a sample, as in a mask. If its "
-                "rows are samples and its columns labels, pass --multilabel (multilabel=True)."
-            )
 
 
-def _header(file: File) -> _Header:
+def _elements(file: File, header: _Header, step: int) -> Iterator[Array]:
+    """All of them in C order, `step` at a time."""
+    shape, is_fortran, dtype, offset = header
+    size, cut_short = math.prod(shape), ValueError(f"{file} cannot be read: it is cut short.")
+    if is_fortran:
+        if len(file.mapped()) < offset + size * dtype.itemsize:
+            raise cut_short
+        for start in range(0, size, step):
+            array = np.ndarray(shape or (1,), dtype, file.mapped(), offset, order="F")
+            yield np.array(flat_slice(array, start, min(start + step, size)))
+        return
+    with file.open() as stream:
+        stream.read(offset)
+        for start in range(0, size, step):
+            length = min(step, size - start) * dtype.itemsize
+            if len(data := stream.read(length)) < length:
+                raise cut_short
+            yield np.frombuffer(data, dtype)
+
+
+def _read_header(file: File) -> _Header:
     if file.compression:
         raise ValueError(f"{file} is a compressed array. Decompress it first.")
     formats = np.lib.format

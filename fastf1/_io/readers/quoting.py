@@ -1,17 +1,18 @@
-"""Finds where the last whole row of some delimited text ends, and which way its fields are quoted.
+"""Finds where the last complete row of some delimited text ends, and which way its fields are quoted.
 
 PyArrow's parser accepts any quotes: after one that is never closed, it takes rows for text without a word.
 So it is given only what these checks have passed.
 """
 
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import Literal
 
 import numpy as np
 
 from ..._types import Array
-from .base import Bytes
+from .files import Bytes
 
 Quoting = Literal[
     "none",
@@ -28,8 +29,13 @@ _QUOTED = {
 }
 
 
-def whole_rows(lines: Bytes, separator: bytes, width: int, is_last: bool) -> tuple[int, Quoting]:
-    """The length of the rows that are whole and well formed. If the first is not, that is 0."""
+def complete_rows(
+    lines: Bytes, separator: bytes, width: int, is_last: bool, has_escapes: Callable[[], bool]
+) -> tuple[int, Quoting]:
+    """The length of the rows that are complete and well formed. If the first is not, that is 0.
+
+    `has_escapes` is asked where the rows can be read both with and without backslashes as escapes.
+    """
     if _QUOTE not in lines:
         return len(lines), "none"
     text = np.frombuffer(lines, np.uint8)
@@ -40,11 +46,23 @@ def whole_rows(lines: Bytes, separator: bytes, width: int, is_last: bool) -> tup
         ) + 1, "literal"
     standard = _end_by_parity(text, separator[0])
     doubled = standard or _end_by_grammar(lines, separator, "doubled")
-    if b"\\" in lines and b'\\"' in lines:
+    if b"\\" in lines and (b'\\"' in lines or (b"\\\\" in lines and has_escapes())):
         escaped = _end_by_grammar(lines, separator, "escaped")
-        if escaped >= doubled:
+        if escaped > doubled or (escaped == doubled and has_escapes()):
             return escaped, "escaped"
     return doubled, "standard" if standard else "doubled"
+
+
+def shows_escapes(lines: Bytes, separator: bytes) -> tuple[int, bool | None]:
+    """The length of the complete rows, and whether they can be read only with escapes or only without."""
+    if _QUOTE not in lines:
+        return len(lines), None
+    doubled = _end_by_parity(np.frombuffer(lines, np.uint8), separator[0])
+    if doubled and b'\\"' not in lines and b'""' not in lines:
+        return doubled, None
+    doubled = doubled or _end_by_grammar(lines, separator, "doubled")
+    escaped = _end_by_grammar(lines, separator, "escaped")
+    return max(doubled, escaped), None if escaped == doubled else escaped > doubled
 
 
 def _line_ends(text: Array) -> Array:

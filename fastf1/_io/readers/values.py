@@ -1,8 +1,4 @@
-"""Checks the values of a batch, and reads numbers from text.
-
-A clean column of labels is checked through its buffers, as importing pyarrow.compute takes longer than a
-small job.
-"""
+"""Checks the values of a batch, and reads numbers from text."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,10 +8,11 @@ import pyarrow as pa
 
 from ..._errors import RowError, brief
 from ..._inputs.labels import bad_label
-from ..._tables.arrow import Table, bytes_of, from_numpy, side_by_side, strings, table_of, to_numpy, whole
-from ..._tables.numbers import SPACES, numbers_of_text
+from ..._tables.arrow import Table, from_numpy, side_by_side, strings, table_of, to_numpy, whole
+from ..._tables.columns import Wanted
+from ..._tables.gaps import find_gaps
+from ..._tables.numbers import numbers_of_text
 from ..._types import Array
-from .base import Wanted
 
 
 def repeated(values: Any, indices: Array) -> Any:
@@ -34,7 +31,8 @@ def checked(batch: Table, wanted: Wanted, is_text: bool) -> Table:
     columns, faults = [], []
     for name, column in zip(batch.column_names, batch.columns, strict=True):
         try:
-            if name not in wanted.optional and (row := _first_missing(column, is_text)) is not None:
+            if name not in wanted.optional and (gaps := find_gaps(column, is_text)) is not None:
+                row = int(gaps.argmax())
                 if not is_text and name not in wanted.numbers:
                     raise bad_label(f"Column {name!r}", row, column[row].as_py())
                 raise RowError(row, f"is empty in column {name!r}. Fill it in, or drop that row.")
@@ -46,33 +44,11 @@ def checked(batch: Table, wanted: Wanted, is_text: bool) -> Table:
     return pa.Table.from_arrays(columns, batch.column_names) if wanted.numbers else batch
 
 
-def _first_missing(column: Any, is_text: bool) -> int | None:
-    if column.null_count:
-        return column.to_pylist().index(None)
-    if pa.types.is_floating(column.type):
-        return _first(np.isnan(to_numpy(column)))
-    if not is_text or column.type != pa.string():
-        return None
-    text = whole(column)
-    offsets, data = bytes_of(text)
-    first = data.take(offsets[:-1], mode="clip")
-    # The two spaces beyond ASCII start with 0xC2 and 0xE3.
-    if not ((offsets[1:] == offsets[:-1]) | (first <= ord(" ")) | (first == 0xC2) | (first == 0xE3)).any():
-        return None
-    import pyarrow.compute as pc
-
-    return _first(np.diff(bytes_of(pc.utf8_trim(text, SPACES))[0]) == 0)
-
-
-def _first(mask: Array) -> int | None:
-    return int(mask.argmax()) if mask.any() else None
-
-
 def _numbers(column: Any, name: str, is_text: bool) -> Any:
     """Numbers that are typed stay as they are, and so does text that may hold lists of them."""
     kind = column.type
     if pa.types.is_decimal(kind):
-        return column.cast(pa.float64())
+        return from_numpy(to_numpy(column))  # Arrow's cast does not give the nearest float
     if is_text and kind == pa.string():
         values = numbers_of_text(whole(column))
         column, shown = from_numpy(values), column
@@ -80,7 +56,8 @@ def _numbers(column: Any, name: str, is_text: bool) -> Any:
         values, shown = to_numpy(column), column
     else:
         return column
-    if (row := _first(~np.isfinite(values))) is not None:
+    if not (is_finite := np.isfinite(values)).all():
+        row = int(is_finite.argmin())
         raise RowError(
             row, f"has {brief(shown[row].as_py())} in column {name!r}. Write a number such as 1500.25."
         )
