@@ -39,6 +39,9 @@ _NAMES = {
     "_integrations.plots": ["plot_confusion_matrix", "plot_f1_by_class"],
     "_integrations.scorers": ["get_scorer"],
     "_io.count": ["count"],
+    "_io.saved": ["merge"],
+    "_report.evaluate": ["evaluate", "evaluate_tables"],
+    "_report.evaluation": ["Evaluation"],
     "_sklearn.areas": ["auc", "average_precision_score", "roc_auc_score"],
     "_sklearn.curves": [
         "confusion_matrix_at_thresholds",

@@ -25,7 +25,11 @@ from ._integrations.plots import plot_confusion_matrix as plot_confusion_matrix
 from ._integrations.plots import plot_f1_by_class as plot_f1_by_class
 from ._integrations.scorers import get_scorer as get_scorer
 from ._io.count import count as count
+from ._io.saved import merge as merge
 from ._metrics.tuning import Threshold as Threshold
+from ._report.evaluate import evaluate as evaluate
+from ._report.evaluate import evaluate_tables as evaluate_tables
+from ._report.evaluation import Evaluation as Evaluation
 from ._sklearn.areas import auc as auc
 from ._sklearn.areas import average_precision_score as average_precision_score
 from ._sklearn.areas import roc_auc_score as roc_auc_score

@@ -1,5 +1,6 @@
 """The command line."""
 
+import os
 import sys
 
 from .._errors import missing_extra
@@ -16,4 +17,6 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     show_at_once()
-    sys.exit(run(sys.argv[1:]))
+    if (status := run(sys.argv[1:])) == 130:
+        os._exit(status)  # PyArrow would wait at exit for a stalled read. All that was printed is flushed.
+    sys.exit(status)

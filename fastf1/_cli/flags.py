@@ -36,5 +36,7 @@ def _as_typed(option: click.Option, literal: str) -> str:
         value = ast.literal_eval(literal)
     except (ValueError, SyntaxError):  # a placeholder, such as LABEL
         return f"{flag} {literal}"
+    if value is None:
+        return f"no {flag}"
     values = value if isinstance(value, list | tuple) and value else [value]
     return " ".join(f"{flag} {shlex.quote(str(each))}" for each in values)

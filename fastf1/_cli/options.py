@@ -1,12 +1,10 @@
 """The groups of options that commands share. Each is named as its keyword in Python."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import click
 
-from .._counts.resampling import LEAST_RESAMPLES, MOST_RESAMPLES
 from .._counts.tasks.registry import COUNT_TYPES
 from .._tables.options import Option
 from .._tables.request import options_of
@@ -33,7 +31,7 @@ def repeated(*names: str, help: str, **settings: Any) -> _Decorator:
 
 
 def flag(*names: str, help: str) -> _Decorator:
-    return click.option(*names, is_flag=True, help=help)
+    return click.option(*names, is_flag=True, flag_value=True, default=None, help=help)
 
 
 def _choice(*names: str, choices: Sequence[str], help: str) -> _Decorator:
@@ -49,10 +47,8 @@ def _group(*options: _Decorator) -> _Decorator:
     return decorate
 
 
-_OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
-
 _COUNT_OPTIONS = options_of(COUNT_TYPES)
-_ALSO_FOR_SCORING = ("threshold", "pos_label", "labels")
+_ALSO_FOR_REPORTS = ("by", "threshold", "pos_label", "labels", "exact_labels")
 
 
 def _flag_of(option: Option) -> _Decorator:
@@ -70,8 +66,8 @@ def _flag_of(option: Option) -> _Decorator:
 
 
 def counting(*, without: Sequence[str] = ()) -> _Decorator:
-    """The flags for the keywords of `count`, but for those that `scoring` has."""
-    skipped = (*without, *_ALSO_FOR_SCORING)
+    """The flags for the keywords of `count`, but for those that `reporting` has."""
+    skipped = (*without, *_ALSO_FOR_REPORTS)
     return _group(
         *(_flag_of(each) for each in _COUNT_OPTIONS.values() if each.help and each.keyword not in skipped)
     )
@@ -83,37 +79,43 @@ def as_keywords(values: dict[str, Any]) -> dict[str, Any]:
     return {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
 
 
-cluster = once(
-    "--cluster-col", "cluster", metavar="COL", help="Resample whole clusters, such as users, not rows."
-)
+def _zero_division(_: click.Context, option: click.Parameter, values: Sequence[str]) -> float | None:
+    value = _one_value(_, option, values)
+    return None if value is None else float(value)
 
-scoring = _group(
-    *(_flag_of(_COUNT_OPTIONS[keyword]) for keyword in _ALSO_FOR_SCORING),
+
+reporting = _group(
+    *(_flag_of(_COUNT_OPTIONS[keyword]) for keyword in _ALSO_FOR_REPORTS),
     repeated("--exclude-label", "exclude_labels", metavar="LABEL", help="Leave this class out of averages."),
+    click.option(
+        "--zero-division",
+        multiple=True,
+        callback=_zero_division,
+        type=click.Choice(("0", "1", "nan"), case_sensitive=False),
+        help="What an undefined score becomes. Otherwise it shows as 0, and meets no requirement.",
+    ),
+    repeated("--metric", "metrics", metavar="NAME", help="Report this too, and first, such as f2_macro."),
+    flag("--slices", help="Report by each --by column alone, as well as by all of them."),
+    flag("--interval", help="Add 95% bootstrap intervals, for the total and for each group."),
+    once("--cluster-col", "cluster", metavar="COL", help="Resample whole clusters, such as users, not rows."),
     once(
         "--resamples",
         "n_resamples",
-        type=click.IntRange(LEAST_RESAMPLES, MOST_RESAMPLES),
+        type=int,
         metavar="N",
         help="The number of resamples behind an interval.  [default: 10000]",
     ),
-    _choice("--format", "output_format", choices=("text", "json", "csv"), help="How to print the result."),
-)
-
-reporting = _group(
-    scoring,
-    repeated("--metric", "metrics", metavar="NAME", help="Also report this, such as f2_macro."),
-    flag("--interval", help="Add 95% bootstrap intervals, for the total and for each group."),
     repeated("--require", metavar="'f1_macro>=0.9'", help="Exit with 1 unless this holds over all rows."),
     repeated("--require-each-class", metavar="'recall>=0.5'", help="The same, for each averaged class."),
     repeated("--require-each-group", metavar="'f1_macro>=0.8'", help="The same, for each group."),
-    once(
-        "--min-support",
-        type=click.FloatRange(0),
-        metavar="N",
-        help="Judge only the classes and groups that have this much support.",
-    ),
+    once("--min-support", type=float, metavar="N", help="Judge only classes and groups with this support."),
+    flag("--allow-unmatched", help="Leave out of gates the classes and groups that only one side has."),
+    _choice("--format", "output_format", choices=("text", "json", "csv"), help="How to print the result."),
+    once("--report", metavar="FILE", help="Write the result as a page: .html, or .md for a pull request."),
+    once("--plot", metavar="FILE", help="Draw the result: .png, .svg or .pdf."),
+)
+
+saving = _group(
     repeated("--baseline", metavar="FILE", help="Saved counts to compare with: 'f1_macro>=baseline-0.01'."),
-    once("--save", type=_OUTPUT_FILE, help="Write the counts, for merge, --baseline or fastf1.load."),
-    once("--plot", type=_OUTPUT_FILE, help="Draw the result: .png, .svg or .pdf."),
+    once("--save", metavar="FILE", help="Write the counts, for merge, --baseline or fastf1.load."),
 )

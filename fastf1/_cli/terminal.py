@@ -1,13 +1,11 @@
-"""The standard streams, which may be full or closed, and signals."""
+"""The standard streams, which may be full or closed."""
 
 import os
-import signal
 import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, NoReturn
+from typing import IO
 
 from .._counts.report import printable
 
@@ -57,20 +55,3 @@ def plain_warnings(reword: Callable[[str], str]) -> Iterator[None]:
         finally:
             for message in dict.fromkeys(str(warning.message) for warning in caught):
                 tell("warning", reword(message))
-
-
-@contextmanager
-def unwinding_on_sigterm() -> Iterator[None]:
-    """Lets a block remove its drafts. Elsewhere SIGTERM just ends the process, even in a blocked read."""
-
-    def stop(number: int, _: object) -> NoReturn:
-        raise SystemExit(128 + number)
-
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

@@ -120,6 +120,13 @@ class AbstractCounts(Saveable, Generic[_Record]):
         """New counts, of the record that `change` makes of ours."""
         return counts_of(change(self._record()), self._context)
 
+    @staticmethod
+    def _report_plan() -> type:
+        """What a report shows of this type. It is imported when used, to keep start-up quick."""
+        from .plan import ReportPlan
+
+        return ReportPlan
+
     def __copy__(self) -> Self:
         copy = type(self).__new__(type(self))
         with self._lock:

@@ -20,13 +20,14 @@ def with_one_label_type(shards: Sequence[Any]) -> list[Any]:
         model = _with_text([shard._record() for shard in shards])
         return [shard._mapped(lambda record: _like(record, model)) for shard in shards]
     stores = [shard._store for shard in shards]
-    model = _with_text([store.total() for store in stores])
+    totals = [store.total() for store in stores]
+    model = _with_text(totals)
     columns = zip(*(store.keys for store in stores), strict=True)
     convert_keys = [_numbers_as_text if any(map(_is_text, keys)) else _unchanged for keys in columns]
     changed = []
-    for shard, store in zip(shards, stores, strict=True):
+    for shard, store, total in zip(shards, stores, totals, strict=True):
         typed = store.relabel(_unchanged if model is None else _numbers_as_text, convert_keys)
-        typed.empty = _like(typed.empty, model)
+        typed.empty = _like(typed.empty, None if _is_text(total.labels) else model)
         changed.append(shard._holding(shard._by, typed))
     return changed
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._counts.charts import thinned
 from .._counts.thresholds.counts import ThresholdCounts
 from .._decisions.thresholds import best_f_score, count_two_classes
 from .._engine.sweep import BinaryCounts
@@ -30,16 +31,6 @@ def _binary(counts: ThresholdCounts) -> BinaryCounts:
 def _check_has(weights: Array, kind: str) -> None:
     if not weights.any():
         raise ValueError(f"y_true has no {kind} sample, so there is nothing to draw. Check `pos_label=`.")
-
-
-def _thinned(x: Array, y: Array) -> tuple[Array, Array]:
-    """Of a long curve, the points on either side of even steps along it. No pixel shows the others."""
-    if len(x) <= MAX_CURVE_POINTS:
-        return x, y
-    way = np.append(0, np.cumsum(np.abs(np.diff(x)) + np.abs(np.diff(y))))
-    after = way.searchsorted(np.linspace(0, way[-1], MAX_CURVE_POINTS // 2))
-    points = np.unique(np.concatenate([np.maximum(after - 1, 0), after]))
-    return x[points], y[points]
 
 
 def _finish(ax: Axes, label: str | None, summary: str, title: str, xlabel: str, ylabel: str) -> Axes:
@@ -76,7 +67,7 @@ def plot_roc_curve(counts: ThresholdCounts, *, label: str | None = None, ax: Axe
     _check_has(binary.negatives, "negative")
     ax = axes_or_new(ax, 5.5, 5.5)
     ax.plot([0, 1], [0, 1], color="grey", linestyle="--", linewidth=1)
-    ax.plot(*_thinned(*curves.roc_curve(binary, drop_intermediate=False)[:2]))
+    ax.plot(*thinned(*curves.roc_curve(binary, drop_intermediate=False)[:2], MAX_CURVE_POINTS))
     summary = f"AUC {curves.roc_auc(*binary[1:]):.3f}"
     return _finish(ax, label, summary, "ROC curve", "false positive rate", "true positive rate")
 
@@ -105,7 +96,9 @@ def plot_precision_recall_curve(
     precision, recall, _ = curves.precision_recall_curve(binary, drop_intermediate=False)
     ax = axes_or_new(ax, 5.5, 5.5)
     ax.axhline(precision[0], color="grey", linestyle="--", linewidth=1)
-    ax.step(*_thinned(recall, precision), where="post")  # the steps whose area is average precision
+    ax.step(
+        *thinned(recall, precision, MAX_CURVE_POINTS), where="post"
+    )  # the steps whose area is average precision
     summary = f"average precision {curves.average_precision(*binary[1:]):.3f}"
     return _finish(ax, label, summary, "Precision-recall curve", "recall", "precision")
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from .._counts.charts import Confusions, short_number
 from .._counts.classwise import ClasswiseCounts
 from .._counts.report import printable
-from .._counts.single_label.confusion import cells_among, dense_matrix
+from .._counts.single_label.confusion import most_confused
 from .._counts.single_label.counts import Counts
 from .._errors import invalid_parameter, require
 from .._metrics.options import check_count
-from .._types import Array
 from .fonts import drawable
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def add_legend(ax: Axes, place: str) -> None:
         text.set(text=name, **style)
 
 
-def _names(labels: Iterable[Any]) -> tuple[list[str], dict[str, Any]]:
+def short_names(labels: Iterable[Any]) -> tuple[list[str], dict[str, Any]]:
     """The names, and how to draw them. Long ones lose their middle, unless that makes two alike."""
     (names, style), half = drawable(map(printable, labels)), MAX_LABEL_LENGTH // 2
     short = [name if len(name) <= MAX_LABEL_LENGTH else f"{name[:half]}…{name[1 - half :]}" for name in names]
@@ -59,17 +59,6 @@ def _check_counts(counts: Any, kind: type, expected: str) -> None:
     if not isinstance(counts, kind):
         raise invalid_parameter("counts", counts, f"{expected}, such as Counts().update(y_true, y_pred)")
     counts._scorable()  # type: ignore[attr-defined]
-
-
-def _most_confused(counts: Counts, top: int) -> Array:
-    """The classes of the most frequent mistakes, then those with the most mistakes, in label order."""
-    cells = counts._record().cells("A confusion matrix")
-    (true, pred), sizes = cells.codes, cells.amounts
-    wrong = np.flatnonzero(true != pred)
-    wrong = wrong[np.argsort(-sizes[wrong], kind="stable")]
-    by_errors = np.argsort(-(counts.fp + counts.fn), kind="stable")
-    ranked = np.concatenate([np.column_stack([true[wrong], pred[wrong]]).ravel(), by_errors])
-    return np.sort(ranked[np.sort(np.unique(ranked, return_index=True)[1])[:top]])
 
 
 def plot_confusion_matrix(counts: Counts, *, top: int = 20, ax: Axes | None = None) -> Axes:
@@ -97,36 +86,25 @@ def plot_confusion_matrix(counts: Counts, *, top: int = 20, ax: Axes | None = No
     """
     _check_counts(counts, Counts, "Counts")
     check_count("top", top, 1)
-    shown = _most_confused(counts, top)
-    labels, support, size = counts.labels[shown], counts.support[shown], len(shown)
-    matrix, (names, style) = dense_matrix(cells_among(counts._record().classes, labels)), _names(labels)
-    shows_all = size == len(counts.labels)
-    if not shows_all:
-        matrix = np.column_stack([matrix, np.maximum(support - matrix.sum(axis=1), 0)])
-    shares = matrix / np.where(support == 0, 1, support)[:, np.newaxis]
+    confusions = most_confused(counts._record(), top)
+    side = min(3.5 + 0.3 * len(confusions.labels), 12)
+    return draw_confusions(confusions, axes_or_new(ax, side + 1.2, side))
 
-    side = min(3.5 + 0.3 * size, 12)
-    ax = axes_or_new(ax, side + 1.2, side)
+
+def draw_confusions(confusions: Confusions, ax: Axes, whose: str = "") -> Axes:
+    matrix, shares, (names, style) = confusions.matrix, confusions.shares, short_names(confusions.labels)
     image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="share of the true class")
-    columns = names if shows_all else [*names, "(all others)"]
+    columns = [*names, "(all others)"][: matrix.shape[1]]
     ax.set_xticks(range(len(columns)), columns, rotation=45, ha="right", rotation_mode="anchor", **style)
-    ax.set_yticks(range(size), names, **style)
-    title = "Confusion matrix" if shows_all else f"The {size} most confused of {len(counts.labels):,} classes"
-    ax.set(xlabel="predicted", ylabel="true", title=title)
-    if size <= MAX_ANNOTATED_CLASSES:
+    ax.set_yticks(range(len(names)), names, **style)
+    ax.set(xlabel="predicted", ylabel="true", title=confusions.title + whose)
+    if len(names) <= MAX_ANNOTATED_CLASSES:
         for row, column in np.argwhere(matrix):
             colour = "white" if shares[row, column] > 0.55 else "black"
-            text = _short(matrix[row, column])
-            ax.text(column, row, text, ha="center", va="center", color=colour, size=10 if size <= 10 else 7)
+            text, size = short_number(matrix[row, column]), 10 if len(names) <= 10 else 7
+            ax.text(column, row, text, ha="center", va="center", color=colour, size=size)
     return ax
-
-
-def _short(count: float) -> str:
-    for unit, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if abs(count) >= 0.9995 * unit:
-            return f"{count / unit:.3g}{suffix}"
-    return f"{count:.3g}"
 
 
 def _rows_on(ax: Axes) -> dict[Any, _Row]:
@@ -186,7 +164,7 @@ def plot_f1_by_class(
     places = []
     for key, label, support in zip(labels.tolist(), labels, counts.support[shown], strict=True):
         row = rows.setdefault(key, _Row(len(rows), label, []))
-        row.supports.append(_short(support))
+        row.supports.append(short_number(support))
         places.append(row.place)
     models = sum(_ROWS in vars(line) for line in ax.lines)
     colour = f"C{models}"
@@ -197,7 +175,7 @@ def plot_f1_by_class(
     legend = "macro F1" if name is None else f"macro F1 of {printable(name)}"
     ax.axvline(counts.f1("macro", zero_division=0), color=colour, linestyle="--", linewidth=1, label=legend)
 
-    names, style = _names([row.label for row in rows.values()])
+    names, style = short_names([row.label for row in rows.values()])
     supports = [", ".join(dict.fromkeys(row.supports)) for row in rows.values()]
     ax.set_yticks(range(len(rows)), list(map("{} ({})".format, names, supports)), **style)
     ax.set(

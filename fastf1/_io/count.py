@@ -108,7 +108,8 @@ def count(
     0.8
     """
     request = request_for(true=true, pred=pred, weight=weight, by=by, **options)
-    return count_tables([options["truth"], table] if request.apart else [table], request)
+    counts = count_tables([options["truth"], table] if request.apart else [table], request)
+    return counts._with_context(**request.context) if request.context else counts
 
 
 def _spelled_out(signature: inspect.Signature) -> inspect.Signature:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from .columns import plain_name
 from .options import COMMON, Option, as_names
 
@@ -19,6 +21,15 @@ class Policy(NamedTuple):
     repeated: str = "stop"
 
 
+class ReportNeeds(NamedTuple):
+    """What a report will ask of counts that are made for it."""
+
+    metrics: Sequence[str]  # those that the user named, in gates too
+    pairs: bool  # which class was taken for which
+    intervals: bool  # from resampling rows
+    intervals_of_classes: bool  # the same, for a metric that needs each class's counts
+
+
 class CountType(NamedTuple):
     """How `count` reaches a type of counts."""
 
@@ -27,6 +38,9 @@ class CountType(NamedTuple):
     load_task: Callable[[], Any]  # imports the class of its task, which may need PyArrow
     reads_lists: bool = False  # a cell may hold a list, and a 2-D array has one row a sample
     reads_sentences: bool = False  # a row is a sentence, and plain text is CoNLL
+    for_report: Callable[[ReportNeeds], Mapping[str, Any]] = lambda _: {}  # the keywords that a report sets
+    # The keywords that shape its counts without being their settings, each with its value if not given.
+    context: Mapping[str, Any] = {}
 
     @property
     def accepted(self) -> dict[str, Option]:
@@ -81,6 +95,14 @@ class Request:
         changed = copy(self)
         vars(changed).update(changes)
         return changed
+
+    @property
+    def context(self) -> dict[str, Any]:
+        """What the counts must remember, so that they are never added to or compared with others."""
+        return {
+            keyword: np.array(getattr(self, keyword)).item() if keyword in self.given else default
+            for keyword, default in self.count_type.context.items()
+        }
 
     @property
     def keys(self) -> list[str]:

@@ -33,7 +33,7 @@ def fastf1_in(tmp_path, monkeypatch, capsys):
 
     def prepare(**files):
         for name, text in files.items():
-            (tmp_path / ".".join(name.rsplit("_", 1))).write_text(text, encoding="utf-8")
+            (tmp_path / ".".join(name.rsplit("_", 1))).write_bytes(text.encode())
         return command
 
     return prepare

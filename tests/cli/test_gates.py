@@ -51,7 +51,7 @@ def test_a_label_that_never_occurs_is_named(fastf1_in):
     result = command("score b.csv --label 1 --label 7 --format json")
     assert (result.json["metrics"]["f1_macro"], result.json["averaged_labels"]) == (0.5, [1, 7])
     assert "--label names 7" in result.err
-    assert "names 'None'" in command("score a.csv --exclude-label None").err
+    command("score a.csv --exclude-label None").assert_refused("names 'None'")
     command("score a.csv --label Favor").assert_refused("the classes are 'against'")
     command("score b.csv --label 1 --label one").assert_refused("names 'one'")
     command("score b.csv --exclude-label 1 --exclude-label 2").assert_refused("leaves no class")
@@ -83,9 +83,10 @@ def test_ignored_labels_are_in_no_average_even_after_a_merge(fastf1_in):
         ("--require accuracy>=baseline-0.1", "it is 0.7647058824, against 0.8823529412 in the baseline"),
         ("--require accuracy>=baseline-0.12", None),
         ("--require zero_one_loss<=baseline+0.12", None),
-        ("--require-each-class recall>=baseline", "1 of 2 classes: 'hen' (0.5, against 1)"),
-        ("--require-each-class recall>=baseline-0.5", None),
-        ("--require-each-group accuracy>=baseline-0.1", "1 of 2 groups: site='s' (0.5, against 1)"),
+        ("--require-each-class recall>=baseline --allow-unmatched", "1 of 2 classes: 'hen' (0.5, against 1)"),
+        ("--require-each-class recall>=baseline-0.5 --allow-unmatched", None),
+        ("--require-each-class recall>=baseline-0.5", "2 of 4 classes: 'owl' (not in the baseline), 'fox'"),
+        ("--require-each-group accuracy>=baseline-0.1", "3 of 4 groups: site='s' (0.5, against 1)"),
     ],
 )
 def test_a_failed_gate_names_what_failed(fastf1_in, flags, said):
@@ -118,10 +119,8 @@ def test_the_report_shows_what_moved(fastf1_in):
         ("hen", pytest.approx(2 / 3 - 6 / 7)),
         ("cat", pytest.approx(5 / 6 - 8 / 9)),
     ]
-    assert (
-        "only in this job, so averages differ in what they cover: 'owl'" in result.err
-        and "'fox'" in result.err
-    )
+    text = command("score today.csv --baseline old.counts").out
+    assert "only this job has the classes 'owl'" in text and "only the baseline has the classes 'fox'" in text
     table = pd.read_csv(io.StringIO(command("score today.csv --baseline old.counts --format csv").out))
     assert table.query("scope == 'change' and label == 'hen'")["value"].item() == pytest.approx(2 / 3 - 6 / 7)
 

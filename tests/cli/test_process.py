@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from fastf1._cli.terminal import unwinding_on_sigterm
 from fastf1._counts.fileformat import atomic_writer
+from fastf1._report.outputs import unwinding_on_sigterm
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals and /dev/full")
 

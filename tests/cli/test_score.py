@@ -9,7 +9,7 @@ from plain import FUZZ_RUNS, noisy_labels
 from sklearn import metrics
 
 import fastf1
-from fastf1._report.requirements import parse_requirement
+from fastf1._report.gates import parse_requirement
 
 TRUE, PRED = noisy_labels(1200, 3)
 FRAME = pd.DataFrame(
@@ -171,7 +171,7 @@ def test_rows_are_whole_across_chunks(fastf1_in, monkeypatch, form):
     labels = ["a\nb", 'say "hi"', "é,\\", *map(str, range(8))]
     command = fastf1_in(a_csv=pd.DataFrame({"y_true": labels, "y_pred": labels}).to_csv())
     whole = command(f"score a.csv --by y_true --format {form}")
-    monkeypatch.setattr("fastf1._report.formats.CHUNK_ROWS", 3)
+    monkeypatch.setattr("fastf1._report.writers.CHUNK_ROWS", 3)
     assert command(f"score a.csv --by y_true --format {form}") == whole
     if form == "json":
         assert [row["label"] for row in whole.json["classes"]] == sorted(labels)

@@ -149,9 +149,9 @@ def test_a_mistyped_ignore_is_pointed_out(fastf1_in):
         b_csv="y_true,y_pred\npad,a\na,a\n",
         c_conll="Ada B-PER B-PER\n",
     )
-    assert "the true labels 0, 255 still count" in command("score a.csv --ignore 255,0").err
-    assert "the true labels 'pad' still count" in command("score b.csv --ignore PAD").err
-    assert "--exclude-label" in command("score c.conll --spans --ignore PER").err
+    command("score a.csv --ignore 255,0").assert_refused("still count")
+    command("score b.csv --ignore PAD").assert_refused("'pad' still count")
+    command("score c.conll --spans --ignore PER").assert_refused("It takes tags")
     assert command("score a.csv --ignore 255 --ignore -100").err == ""
     assert command("score b.csv --ignore pad --ignore PAD").err == ""
 

@@ -158,9 +158,9 @@ def test_compare_is_that_of_the_library(fastf1_in, flags):
     }
     expected = dataclasses.asdict(fastf1.compare(true, a, b, **options))
     words = f"compare a.csv b.csv --truth t.csv --on id {flags}"
-    assert command(words + " --format json").json == pytest.approx(
-        {"metric": "f1_macro", "n_samples": 900, **expected}
-    )
+    expected |= {"metric": "f1_macro", "n_samples": 900}
+    result = command(words + " --format json").json
+    assert {key: result[key] for key in expected} == pytest.approx(expected)
     assert "B scores higher" in command(words).out
 
 

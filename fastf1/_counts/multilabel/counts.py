@@ -60,6 +60,12 @@ class MultilabelCounts(ClasswiseCounts[MultilabelRecord], record=MultilabelRecor
         marker = None if ignore is None else _plain_number(ignore)
         super().__init__(no_label_sets(chosen_labels(labels), marker, checked_keep_samples(keep_samples)))
 
+    @staticmethod
+    def _report_plan() -> type:
+        from .report import MultilabelPlan
+
+        return MultilabelPlan
+
     def update(
         self, y_true: Data, y_pred: Data, sample_weight: Data = None, *, axis: int | None = None
     ) -> MultilabelCounts:

@@ -28,4 +28,6 @@ MULTILABEL = CountType(
     ],
     _load_task,
     reads_lists=True,
+    for_report=lambda needs: {"keep_samples": True} if needs.intervals_of_classes else {},
+    context={"threshold": 0.5, "top_k": None},
 )

@@ -53,6 +53,12 @@ class RankCounts(AbstractCounts[RankRecord], record=RankRecord, saved_as="ranks"
         """
         return self._empty.k
 
+    @staticmethod
+    def _report_plan() -> type:
+        from .report import RankPlan
+
+        return RankPlan
+
     def update(
         self, y_true: Data, y_pred: Data, sample_weight: Data = None, *, padding: Label | None = None
     ) -> RankCounts:

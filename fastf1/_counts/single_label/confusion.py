@@ -1,11 +1,14 @@
 """Confusion matrices from the table of (true, predicted) pairs."""
 
+from typing import Any
+
 import numpy as np
 
 from ..._engine.records import ClassCounts, ContingencyTable, pair_table
 from ..._errors import TooLargeError
-from ..._metrics.options import find_classes
+from ..._metrics.options import find_classes, take_classes
 from ..._types import Array
+from ..charts import Confusions
 
 MOST_DENSE_CLASSES = 1 << 15  # 8 GiB
 
@@ -39,3 +42,19 @@ def dense_matrix(cells: ContingencyTable) -> Array:
     matrix = np.zeros((n_classes, n_classes), cells.amounts.dtype)
     matrix[tuple(cells.codes)] = cells.amounts
     return matrix
+
+
+def most_confused(record: Any, max_classes: int) -> Confusions:
+    """The classes of the most frequent mistakes, then those with the most mistakes, in label order."""
+    cells = record.cells("A confusion matrix")
+    (true, pred), sizes, n_classes = cells.codes, cells.amounts, len(record.listed)
+    wrong = np.flatnonzero(true != pred)
+    wrong = wrong[np.argsort(-sizes[wrong], kind="stable")]
+    tp, fp, fn = take_classes(record.classes.counts, find_classes(record.labels, record.listed, "labels"))
+    ranked = np.append(np.column_stack([true[wrong], pred[wrong]]), np.argsort(-(fp + fn), kind="stable"))
+    shown = np.sort(ranked[np.sort(np.unique(ranked, return_index=True)[1])[:max_classes]])
+    matrix = dense_matrix(cells_among(record.classes, record.listed[shown]))
+    others = np.maximum((tp + fn)[shown] - matrix.sum(axis=1), 0)
+    if len(shown) < n_classes or (record.chosen is not None and others.any()):
+        matrix = np.column_stack([matrix, others])
+    return Confusions(record.listed[shown], matrix, n_classes)

@@ -54,6 +54,12 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         check_flag("pairs", pairs)
         super().__init__(no_labels(chosen_labels(labels), ignored_labels(ignore), pairs))
 
+    @staticmethod
+    def _report_plan() -> type:
+        from .report import SingleLabelPlan
+
+        return SingleLabelPlan
+
     def update(self, y_true: Data, y_pred: Data, sample_weight: Data = None) -> Counts:
         """Count more labels, from arrays of any one shape.
 

@@ -3,7 +3,8 @@
 from ..._tables.options import IGNORE, LABELS, Option
 from ..._tables.request import CountType
 
-PAIRS = Option("pairs", None, True)  # the command knows when it needs them
+# On very many classes the pairs take most of the time, so the command keeps them only where it needs them.
+PAIRS = Option("pairs", None, True)
 FLATTEN = Option("flatten", "Score each element of 2-D arrays of 0 and 1, as in masks.", False)
 
 
@@ -13,4 +14,6 @@ def _load_task() -> type:
     return LabelTask
 
 
-SINGLE_LABEL = CountType(None, [IGNORE, LABELS, PAIRS, FLATTEN], _load_task)
+SINGLE_LABEL = CountType(
+    None, [IGNORE, LABELS, PAIRS, FLATTEN], _load_task, for_report=lambda needs: {"pairs": needs.pairs}
+)

@@ -87,6 +87,12 @@ class SpanCounts(ClasswiseCounts[SpanRecord], record=SpanRecord, saved_as="spans
         code_of = TagCodes(scheme_name(scheme), _tags_by_id(tags), _ignored(ignore))
         super().__init__(SpanRecord(no_counts(3), chosen, keep_samples=keep_samples, code_of=code_of))
 
+    @staticmethod
+    def _report_plan() -> type:
+        from .report import SpanPlan
+
+        return SpanPlan
+
     def update(self, y_true: Data, y_pred: Data, sample_weight: Data = None) -> SpanCounts:
         """Count more sentences. A call that fails changes nothing, and threads may share one object.
 

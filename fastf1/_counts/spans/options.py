@@ -18,4 +18,5 @@ SPANS = CountType(
     _load_task,
     reads_lists=True,
     reads_sentences=True,
+    for_report=lambda needs: {"keep_samples": True} if needs.intervals else {},
 )

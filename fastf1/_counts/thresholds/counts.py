@@ -65,6 +65,12 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
         decimals = None if decimals is None else int(decimals)
         super().__init__(ThresholdRecord(NO_SCORES, positive, is_default, decimals, ignored_labels(ignore)))
 
+    @staticmethod
+    def _report_plan() -> type:
+        from .report import ThresholdPlan
+
+        return ThresholdPlan
+
     def update(self, y_true: Data, y_score: Data, sample_weight: Data = None) -> ThresholdCounts:
         """Count more samples. A call that fails changes nothing, and threads may share one object.
 

@@ -17,5 +17,9 @@ def _load_task() -> type:
 
 
 THRESHOLDS = CountType(
-    SCORES, [*SINGLE_LABEL.options, THRESHOLD, CLASSES, DECIMALS], _load_task, reads_lists=True
+    SCORES,
+    [*SINGLE_LABEL.options, THRESHOLD, CLASSES, DECIMALS],
+    _load_task,
+    reads_lists=True,
+    for_report=lambda _: {"threshold": None},  # every threshold is counted, and the report takes one
 )
