@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._engine.records import ClassCounts, merge_counts, no_counts
+from .._engine.by_sample import with_samples
+from .._engine.records import ClassCounts, ContingencyTable, merge_counts, no_counts
 from .._errors import listing
 from .._inputs.labels import check_same_kind, unite
 from .._metrics.options import check_choice, distinct_labels, find_classes, take_classes
@@ -88,18 +89,22 @@ class ClassRecord(Record):
 
     def _relabel_classes(self, new: Array) -> ClassCounts:
         """`new` has a label for each class."""
-        labels, (places,) = unite([new])
+        is_sorted = np.all(new[1:] > new[:-1])
+        labels, (places,) = (new, [np.arange(len(new))]) if is_sorted else unite([new])
         if len(labels) < len(new):
             raise ValueError(
                 f"The labels {listing(self.labels[np.bincount(places)[places] > 1])} were counted apart, and "
                 "these counts cannot join them. Write them alike, and count again."
             )
         classes = self.classes._replace(labels=labels, counts=self.classes.counts[:, np.argsort(places)])
-        if table := classes.by_sample:
+        table, counted = classes.by_sample, self.labels
+
+        def by_sample() -> ContingencyTable:
+            assert table
             samples, old, planes = table.labels
-            renamed = new[find_classes(self.labels, old, "labels")]
-            return classes._replace(by_sample=table.rebuilt([samples, renamed, planes], table.codes))
-        return classes
+            return table.rebuilt([samples, new[find_classes(counted, old, "labels")], planes], table.codes)
+
+        return with_samples(classes, by_sample, table.size) if table else classes
 
     def check_scorable(self) -> None:
         super().check_scorable()

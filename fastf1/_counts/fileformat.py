@@ -13,11 +13,12 @@ from typing import IO, Any, TypeAlias
 
 import numpy as np
 
-from .._inputs.labels import kind_of, objects
+from .._inputs.labels import ends_with_missing, kind_of, objects, split_missing, with_missing
 from .._types import Array
 
 MAGIC = b"fastf1-counts "
 VERSION = 1
+KEY_KINDS = "biufmMO"
 _DTYPES = r"\|b1|<[iuf]8|<[Mm]8(\[[0-9]{0,9}[A-Za-z]{1,2}\])?"
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -40,13 +41,16 @@ def encode(fields: Fields) -> Iterator[bytes | memoryview]:
 
     values, arrays, buffers = {}, {}, list[memoryview]()
     for name, value in fields.items():
+        flags = {"then_missing": True} if isinstance(value, np.ndarray) and ends_with_missing(value) else {}
+        if isinstance(value, np.ndarray) and value.dtype.kind == "O" and len(value):
+            value = split_missing(value)[0] if flags or kind_of(value) != "text" else value
         if isinstance(value, np.ndarray) and value.dtype.kind == "O" and len(value):
             kind = kind_of(value)
             items = [item.hex() for item in value] if kind == "bytes" else value.tolist()
-            arrays[name] = {"dtype": kind, "items": items}
+            arrays[name] = {"dtype": kind, "items": items, **flags}
         elif isinstance(value, np.ndarray):
             dtype = "<i8" if value.dtype.kind in "iO" else value.dtype.newbyteorder("<").str
-            arrays[name] = {"dtype": dtype, "shape": list(value.shape)}
+            arrays[name] = {"dtype": dtype, "shape": list(value.shape), **flags}
             buffers.append(np.ascontiguousarray(value, dtype).reshape(-1).view(np.uint8).data)
         elif value is not None:
             values[name] = value
@@ -80,6 +84,8 @@ def decode(file: IO[bytes], name: str) -> dict[str, Any]:
         fields, rest = {**content["values"]}, rest[:-4]
         for key, entry in content["arrays"].items():
             fields[key], rest = _read_array(entry, rest)
+            if entry.get("then_missing"):
+                fields[key] = with_missing(fields[key], np.arange(len(fields[key]) + 1) == len(fields[key]))
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
         raise DamagedError(f"its header cannot be read ({error})") from error
     ensure(len(rest) == 0, "it holds more than its header describes")
@@ -138,7 +144,9 @@ def labels_field(fields: Fields, name: str, ordered: bool = True, kinds: str = "
         isinstance(labels, np.ndarray) and labels.ndim == 1 and labels.dtype.kind in kinds, f"{name} is bad"
     )
     assert isinstance(labels, np.ndarray)
-    in_order = labels if ordered else np.sort(labels)
+    in_order = labels[:-1] if kinds == KEY_KINDS and ends_with_missing(labels) else labels
+    ensure(not ends_with_missing(in_order), f"{name} has a missing label")
+    in_order = in_order if ordered else np.sort(in_order)
     ensure(np.all(in_order[1:] > in_order[:-1]) and np.all(labels == labels), f"{name} are out of order")
     return labels
 

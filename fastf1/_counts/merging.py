@@ -1,6 +1,6 @@
 """Changes the type of the labels in counts. Those of text files get theirs from the labels seen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -58,7 +58,3 @@ def _like(record: Record, model: Record | None) -> Record:
         if numbers == set([] if changed.ignore is None else changed.ignore):
             return replace(changed, ignore=model.ignore)
     return changed
-
-
-def relabel(counts: Any, convert: Callable[[Array], Any]) -> Any:
-    return counts._mapped(lambda record: record.relabel(convert))

@@ -9,7 +9,16 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from .._inputs.labels import NO_LABELS, check_same_kind, concatenate, kind_of, locate, objects, unite
+from .._inputs.labels import (
+    NO_LABELS,
+    check_same_kind,
+    concatenate,
+    ends_with_missing,
+    kind_of,
+    locate,
+    objects,
+    unite,
+)
 from .._kernels.text import Vocabulary
 from .._types import Array
 
@@ -322,7 +331,8 @@ def _unite(labels: Sequence[Array], known: _Unions) -> tuple[Array, list[Array]]
         present = [own for own in labels if len(own)]
         for own in present[1:]:
             check_same_kind(present[0], own, ("one part of the data", "another"))
-        known[key] = _among_longest(labels) or _merge_labels(labels)
+        has_missing = any(map(ends_with_missing, labels))
+        known[key] = unite(labels) if has_missing else _among_longest(labels) or _merge_labels(labels)
     return known[key]
 
 

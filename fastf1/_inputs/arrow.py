@@ -280,6 +280,13 @@ def column_of_arrow(data: Any, name: str) -> Column:
     return _column(map(_Rows, slices_of(data)), name)
 
 
+def valid_rows_of_arrow(data: Any, name: str) -> tuple[Column, Array]:
+    """The column without its nulls, and which rows it has."""
+    slices = list(slices_of(data))
+    masks = [np.ones(each.size, bool) if (nulls := each.nulls()) is None else ~nulls for each in slices]
+    return _column(map(_Rows, slices, map(np.flatnonzero, masks)), name), np.concatenate(masks)
+
+
 def _numbers(sliced: ArrowSlice, name: str) -> Array:
     form = sliced.array.format
     if is_list(sliced):

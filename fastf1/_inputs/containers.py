@@ -59,6 +59,8 @@ def pandas_values(data: Any) -> Any:
     """What a pandas column holds: Arrow data, a NumPy array or an extension array. Others as they are."""
     if is_instance(data, "pandas", "Series", "Index"):
         data = data.to_numpy() if isinstance(data.dtype, np.dtype) else data.array
+    if is_instance(data, "pandas", "Categorical") and is_instance(data.categories, "pandas", "IntervalIndex"):
+        return data.rename_categories(str)  # the bins of pd.cut
     if is_instance(data, "pandas.arrays", "ArrowExtensionArray"):
         return data.__arrow_array__()
     return data

@@ -2,10 +2,11 @@
 
 Numbers are int64, or bool where all are. Past the range of int64 they are uint64, or Python integers
 if some are negative too. Text is an object array of str or of bytes. Times keep their dtype.
+The keys of groups may also be None, which sorts last. All the keys of that column are then objects.
 """
 
 import numbers
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
@@ -32,14 +33,17 @@ def objects(items: Sequence[Any]) -> Array:
 def kind_of(labels: Array) -> str:
     """What labels are, in words. Labels of different kinds are never compared."""
     if labels.dtype.kind == "O":
-        return (
-            "text" if isinstance(labels[0], str) else "bytes" if isinstance(labels[0], bytes) else "numbers"
-        )
+        first = next((label for label in labels if label is not None), None)
+        if isinstance(first, np.generic) and first.dtype.kind in "mM":
+            return kind_of(np.array([first]))
+        if first is None:
+            return "missing keys"
+        return "text" if isinstance(first, str) else "bytes" if isinstance(first, bytes) else "numbers"
     return {"M": "dates", "m": "durations"}.get(labels.dtype.kind, "numbers")
 
 
 def check_same_kind(first: Array, second: Array, names: tuple[str, str]) -> None:
-    if len(first) and len(second) and kind_of(first) != kind_of(second):
+    if len(first) and len(second) and len({kind_of(first), kind_of(second)} - {"missing keys"}) > 1:
         raise LabelError(
             f"Labels of different kinds never match: {names[0]} holds {kind_of(first)}, such as "
             f"{brief(first[0])}, and {names[1]} holds {kind_of(second)}, such as {brief(second[0])}. "
@@ -58,7 +62,8 @@ def integers(values: Sequence[int]) -> Array:
 def concatenate(arrays: Sequence[Array]) -> Array:
     kinds = {array.dtype.kind for array in arrays}
     if len(kinds) > 1 and kinds & {"u", "O"}:  # NumPy would round them to float64
-        return integers([int(label) for array in arrays for label in array.tolist()])
+        items = [label for array in arrays for label in _items(array)]
+        return objects(items) if None in items else _narrowed(items)
     if kinds in ({"M"}, {"m"}) and len({array.dtype for array in arrays}) > 1:
         return _concatenate_times(arrays)
     return np.concatenate(arrays)
@@ -86,12 +91,54 @@ def _lost_in(unit: np.dtype[Any], times: Array) -> Array:
         return times[[np.abs(times.view(np.int64)).argmax()]]
 
 
+def _items(labels: Array) -> list[Any]:
+    return list(labels) if labels.dtype.kind in "mM" else labels.tolist()  # which would lose nanoseconds
+
+
+def _narrowed(items: list[Any]) -> Array:
+    """Labels of one kind in the form that they have without a missing key."""
+    types = set(map(type, items))
+    if types <= {int, bool} and types != {bool}:
+        return integers(list(map(int, items)))
+    return objects(items) if isinstance(items[0], str | bytes) else np.array(items)
+
+
+def ends_with_missing(keys: Array) -> bool:
+    """For sorted keys."""
+    return keys.dtype.kind == "O" and len(keys) > 0 and keys[-1] is None
+
+
+def split_missing(keys: Array) -> tuple[Array, Array]:
+    """The keys that are not None, and which are."""
+    if keys.dtype.kind != "O":
+        return keys, np.zeros(len(keys), bool)
+    is_none = np.equal(keys, np.array(None))
+    present = keys[~is_none] if is_none.any() else keys
+    is_text = len(present) and isinstance(present[0], str | bytes)
+    return present if is_text else _narrowed(present.tolist()), is_none
+
+
+def with_missing(present: Array, is_none: Array) -> Array:
+    """The inverse of `split_missing`."""
+    if not is_none.any():
+        return present
+    keys = np.full(len(is_none), None, object)
+    keys[~is_none] = objects(_items(present))
+    return keys
+
+
+def around_missing(convert: Callable[[Array], Array], keys: Array) -> Array:
+    present, is_none = split_missing(keys)
+    return with_missing(convert(present), is_none)
+
+
 def unite(arrays: Sequence[Array]) -> tuple[Array, list[Array]]:
     """The sorted distinct labels of arrays of one kind, and where each array's labels are among them."""
     merged = concatenate([array for array in arrays if len(array)] or [NO_LABELS])
     if merged.dtype.kind == "O":
         items = merged.tolist()
-        distinct = sorted(dict.fromkeys(items))
+        found = dict.fromkeys(items)
+        distinct = [*sorted(found.keys() - {None}), None] if None in found else sorted(found)
         place = dict(zip(distinct, range(len(distinct)), strict=True))
         labels, places = objects(distinct), np.fromiter(map(place.__getitem__, items), np.intp, len(items))
     else:

@@ -82,6 +82,9 @@ def _keeping(lists: ArrowColumn, items: ArrowColumn, is_kept: Array, kind: Any) 
 
 def bounds_of(lists: ArrowColumn) -> Array:
     """Row r holds the items bounds[r] to bounds[r + 1] of the flattened lists."""
+    if isinstance(lists, pa.ListArray | pa.LargeListArray) and len(lists) and not lists.null_count:
+        offsets = to_numpy(lists.offsets)
+        return np.subtract(offsets, offsets[0], dtype=np.int64)
     return np.concatenate([[0], np.cumsum(to_numpy(pc.list_value_length(lists)), dtype=np.int64)])
 
 

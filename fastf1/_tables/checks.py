@@ -9,13 +9,13 @@ from __future__ import annotations
 import enum
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from .._errors import LabelError, brief, listing
-from .._inputs.labels import kind_of, objects
+from .._inputs.labels import concatenate, kind_of, objects, unite
 from .._kernels.text import Vocabulary
 from .._types import Array
 from .inference import TRUTH_VALUES, are_numbers, fractions_among, integer_of, plain_spelling
@@ -69,12 +69,35 @@ class Labels:
         self.is_text = len(values) > 0 and kind_of(values) == "text"
 
     @classmethod
-    def of_sides(cls, true: Iterable[object], predicted: Iterable[object]) -> Labels:
-        """From Python values, which may repeat."""
-        true, predicted = set(true), set(predicted)
-        parts = [true - predicted, true & predicted, predicted - true]
-        side = np.repeat(np.arange(3), list(map(len, parts)))
-        return cls(objects([label for part in parts for label in part]), side < 2, side > 0)
+    def of_true(cls, values: Array) -> Labels:
+        return cls(values, np.ones(len(values), bool), np.zeros(len(values), bool))
+
+    @classmethod
+    def of_sides(cls, true: Array, predicted: Array) -> Labels:
+        """From labels that may repeat."""
+        values = concatenate([side for side in (true, predicted) if len(side)] or [true])
+        is_true = np.arange(len(values)) < len(true)
+        return cls(values, is_true, ~is_true).distinct()
+
+    @classmethod
+    def union(cls, parts: Sequence[Labels]) -> Labels:
+        arrays = zip(*((part.values, part.is_true, part.is_predicted) for part in parts), strict=True)
+        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, arrays)).distinct()
+
+    def distinct(self) -> Labels:
+        values = self.values
+        codes = Vocabulary().encode_objects(values, False) if self.is_text else unite([values])[1][0]
+        examples = np.empty(codes.max(initial=-1) + 1, np.intp)
+        examples[codes] = np.arange(len(codes))
+        sides = (
+            np.bincount(codes[side], minlength=len(examples)) > 0
+            for side in (self.is_true, self.is_predicted)
+        )
+        return Labels(values[examples], *sides)
+
+    @property
+    def size(self) -> int:
+        return len(self.values)
 
     @classmethod
     def of_counts(cls, values: Array, tp: Array, fp: Array, fn: Array) -> Labels:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import listing
-from .._inputs.labels import integers, kind_of, objects
+from .._inputs.labels import around_missing, integers, kind_of, objects, split_missing, with_missing
 from .._types import Array
 from .texts import DIGITS, END, Texts
 
@@ -48,8 +48,16 @@ def infer_labels(sides: Sequence[Array], is_text: Sequence[bool], exact: bool = 
 
 
 def infer_keys(keys: Array, is_text: bool, exact: bool = False) -> Array:
-    """The keys of one column of groups."""
-    return infer_labels([keys], [is_text], exact)[0]
+    """The keys of one column of groups. In text, an empty one is missing."""
+    if not is_text or len(keys) == 0:
+        return keys
+    present, is_none = split_missing(keys)
+    if len(present) == 0 or kind_of(present) != "text":
+        return keys
+    search = Texts.of(present)
+    if (is_blank := search.made_of(_ASCII_SPACES) | (search.lengths == 0)).any():
+        present, is_none[~is_none] = present[~is_blank], is_blank
+    return with_missing(infer_labels([present], [True], exact)[0] if len(present) else present, is_none)
 
 
 def _booleans_of(texts: Array, exact: bool) -> Array | None:
@@ -180,6 +188,8 @@ def as_text(labels: Array) -> Array:
     """Labels as a text file would hold them."""
     if len(labels) == 0 or kind_of(labels) == "text":
         return labels
+    if labels.dtype.kind == "O" and None in labels:
+        return around_missing(as_text, labels)
     if kind_of(labels) == "bytes":
         return objects([label.decode(errors="surrogateescape") for label in labels])
     return (labels.astype(int) if labels.dtype == bool else labels).astype(str).astype(object)

@@ -15,7 +15,7 @@ from .._engine.pairs import count_pairs
 from .._engine.records import ClassCounts, ContingencyTable, DeferredTable, make_table, merge_counts
 from .._errors import LabelError
 from .._inputs.containers import as_column
-from .._inputs.labels import objects
+from .._inputs.labels import objects, split_missing, with_missing
 from .._kernels.text import Vocabulary
 from .._types import Array
 
@@ -73,7 +73,7 @@ class Words:
         """The counts of the labels themselves."""
         record = coded.record()
         order = self._vocabulary.order(record.labels)
-        labels = objects(self._vocabulary.decode(record.labels, False))[order]
+        labels = objects(self._vocabulary.decode(record.labels[order], False))
 
         def table() -> ContingencyTable:
             cells = record.table
@@ -85,6 +85,18 @@ class Words:
         return ClassCounts(labels, record.counts[:, order], deferred, record.n_samples, False)
 
 
+def encode_text(columns: Sequence[Any]) -> tuple[Array, list[Array]]:
+    """The sorted labels of PyArrow arrays of strings, and each one's codes. No object is hashed or sorted."""
+    from .arrow import bytes_of
+
+    vocabulary = Vocabulary()
+    codes = [vocabulary.encode_offsets(*bytes_of(column)) for column in columns]
+    order = vocabulary.order(np.arange(len(vocabulary)))
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    return objects(vocabulary.decode(order, False)), [ranks.take(column) for column in codes]
+
+
 class KeyWords:
     """Numbers the keys of one column of groups, if they are text."""
 
@@ -93,11 +105,13 @@ class KeyWords:
         self._is_text: bool | None = None
 
     def encode(self, keys: Any) -> Any:
-        """The codes of a PyArrow column without nulls, or the column itself."""
+        """The codes of a PyArrow column, with its nulls, or the column itself."""
         import pyarrow as pa
 
-        from .arrow import bytes_of, decoded, is_text, to_numpy, value_type, whole
+        from .arrow import bytes_of, decoded, from_numpy, is_text, to_numpy, value_type, whole
 
+        if keys.null_count == len(keys):
+            return keys
         has_text = is_text(value_type(keys))
         with self._lock:
             if self._is_text not in (None, has_text):
@@ -106,18 +120,24 @@ class KeyWords:
         if not has_text:
             return keys
         keys = whole(keys)
+        if not pa.types.is_dictionary(keys.type) or keys.null_count or keys.dictionary.null_count:
+            keys = decoded(keys)
         is_dictionary = pa.types.is_dictionary(keys.type)
-        words = bytes_of(decoded(keys.dictionary if is_dictionary else keys))
+        words = bytes_of(decoded(keys.dictionary) if is_dictionary else keys)
         with self._lock:
             codes = self._vocabulary.encode_offsets(*words)
+        if keys.null_count:
+            return from_numpy(codes, to_numpy(keys.is_valid()))
         return codes[to_numpy(keys.indices)] if is_dictionary else codes
 
     def spelled(self, table: ContingencyTable, column: int) -> ContingencyTable:
         """The table with the keys themselves in a column that holds their codes."""
         if not self._is_text:
             return table
-        order = self._vocabulary.order(table.labels[column])
-        keys = objects(self._vocabulary.decode(table.labels[column][order], False))
+        codes, is_none = split_missing(table.labels[column])
+        order = self._vocabulary.order(codes)
+        keys = with_missing(objects(self._vocabulary.decode(codes[order], False)), is_none)
+        ranks = np.concatenate([np.argsort(order), np.flatnonzero(is_none)])
         before, after = table.labels[:column], table.labels[column + 1 :]
-        ranked = table.rebuilt([*before, np.argsort(order), *after], table.codes)
+        ranked = table.rebuilt([*before, ranks, *after], table.codes)
         return ranked._replace(labels=[*before, keys, *after])

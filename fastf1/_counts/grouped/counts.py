@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._engine.threads import in_threads
 from ..._errors import UndefinedMetricWarning, invalid_parameter, listing, warn
+from ..._inputs.labels import around_missing, kind_of, objects
 from ..._metrics.scoring import DEFAULT_POS_LABEL, OneAverage, Scoring, check_one_number, parse_metric
 from ..._progress import progress
 from ..._types import Array, Data, Label, ZeroDivision
@@ -394,6 +395,8 @@ def _intervals(
 
 def _plain_values(column: Array) -> list[Any]:
     """Python values. NumPy would turn nanosecond times into bare integers."""
+    if column.dtype.kind == "O" and len(column) and kind_of(column) in ("dates", "durations"):
+        return around_missing(lambda times: objects(_plain_values(times)), column).tolist()
     if column.dtype.kind in "mM" and np.datetime_data(column.dtype)[0] == "ns":
         coarse = column.astype(f"{column.dtype.kind}8[us]")
         return coarse.tolist() if np.array_equal(coarse, column) else list(column)

@@ -10,8 +10,6 @@ from ..._inputs.column import Column
 from ..._inputs.labels import unite
 from ..._types import Array
 
-KEY_KINDS = "biufmMO"
-
 
 def _runs(labels: Sequence[Array], codes: Sequence[Array]) -> tuple[list[Array], Array, Array]:
     order = np.lexsort([column.astype(np.min_scalar_type(column.max(initial=0))) for column in codes[::-1]])

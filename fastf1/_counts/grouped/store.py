@@ -18,11 +18,11 @@ from ..._progress import progress
 from ..._types import Array, Data
 from ..class_record import ClassRecord
 from ..draws import Statistic
-from ..fileformat import Fields, ensure, labels_field, numbers_field, value_field
+from ..fileformat import KEY_KINDS, Fields, ensure, labels_field, numbers_field, value_field
 from ..record import Record, check_same_settings, within_sample_limit
 from ..resampling import Bootstrap, Interval
 from .choice import ClassChoice
-from .keys import KEY_KINDS, runs_of_keys
+from .keys import runs_of_keys
 
 if TYPE_CHECKING:
     from typing_extensions import Self

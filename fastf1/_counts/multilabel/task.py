@@ -1,5 +1,6 @@
 """Several labels a row: one column a label, lists of labels, or the rows of a matrix."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
@@ -10,7 +11,6 @@ from ..._tables.checks import Layout
 from ..._tables.inference import integers_of, renamed
 from ..._types import Array
 from ..grouped.counts import GroupedCounts
-from ..merging import relabel
 from ..tasks.base import Batch, Total
 from ..tasks.lists import are_scores
 from ..tasks.matrices import MatrixTask, decided_matrix, truth_of
@@ -62,17 +62,21 @@ class MultilabelTask(MatrixTask):
             return counts.update_sets(true, pred, weights, k=self.request.top_k, padding=False)
 
         counts = self.count_groups(count, [lists.true, lists.pred], batch, place)
-        counts = counts if lists.labels is None else relabel(counts, lists.labels.take)
-        return Total(counts, "lists of labels", lists.seen)
+        counts = counts if lists.labels is None else _relabel(counts, lists.labels.take)
+        return lists.seen._replace(counts=counts, form="lists of labels")
 
     def conclude(self, counts: Any, total: Total) -> Any:
         names = self.check_seen(total)
-        if Layout.FROM_TEXT not in total.seen.layout:
+        if Layout.FROM_TEXT not in total.layout:
             return counts
         labels = (counts.total() if isinstance(counts, GroupedCounts) else counts).labels
         if integers_of(labels, exact=True) is not None:
-            return relabel(counts, integers_of)
-        return relabel(counts, lambda labels: renamed(labels, names)) if names else counts
+            return _relabel(counts, integers_of)
+        return _relabel(counts, lambda labels: renamed(labels, names)) if names else counts
+
+
+def _relabel(counts: Any, convert: Callable[[Array], Any]) -> Any:
+    return counts._mapped(lambda record: record.relabel(convert))
 
 
 def _find_matrices(

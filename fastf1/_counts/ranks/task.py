@@ -38,10 +38,12 @@ class RankTask(MatrixTask):
             return self.empty().update(true, ranked, weights, padding=False)
 
         try:
-            return Total(self.count_groups(count, [lists.true, lists.pred], batch, place), seen=lists.seen)
+            return lists.seen._replace(
+                counts=self.count_groups(count, [lists.true, lists.pred], batch, place)
+            )
         except LabelError:  # which knows a repeat only by its code, and by its place in a group
             if Layout.PADDED in lists.seen.layout:
-                self.check_seen(Total(seen=lists.seen))
+                self.check_seen(lists.seen)
             for row, codes in enumerate(pc.list_slice(lists.pred, 0, self.request.top_k).to_pylist()):
                 if len(set(codes)) < len(codes):
                     shown = f"{self.name(role)} holds {brief(batch[role][row].as_py())}"

@@ -17,9 +17,8 @@ from ..._metrics.options import check_no_padding
 from ..._metrics.scoring import Scoring, check_single_label
 from ..._types import Array
 from ..draws import Statistic
-from ..fileformat import Fields, ensure, labels_field, numbers_field, optional_labels_field
+from ..fileformat import KEY_KINDS, Fields, ensure, labels_field, numbers_field, optional_labels_field
 from ..grouped.choice import ClassChoice
-from ..grouped.keys import KEY_KINDS
 from ..grouped.store import GroupStore
 from ..record import Record, check_not_negative
 from ..resampling import Bootstrap

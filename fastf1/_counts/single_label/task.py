@@ -13,7 +13,7 @@ from ..._engine.records import ClassCounts, ContingencyTable, add_part, merge_ta
 from ..._engine.tuples import count_tuples, tuples_of_totals
 from ..._errors import LabelError
 from ..._inputs.containers import as_column, check_same_shape, flatten
-from ..._inputs.labels import check_same_kind, kind_of, objects
+from ..._inputs.labels import check_same_kind, kind_of
 from ..._tables.checks import Labels, check_labels, missing_values, named_labels
 from ..._tables.inference import as_text, infer_labels, renamed
 from ..._tables.request import Request
@@ -75,11 +75,15 @@ class LabelTask(Task):
         return bool(self.keys or may_change or self.request.apart or self.request.scores)
 
     def count(self, batch: Batch, place: str = "") -> Total:
+        keys = {role: words.encode(batch[role]) for role, words in self._key_words.items()}
+        return super().count({**batch, **keys} if keys else batch, place)
+
+    def count_model(self, batch: Batch, role: str, place: str) -> Total:
+        """It counts all the models together, as their comparison needs."""
         if self._words and (codes := self._words.encode(batch["true"], batch["pred0"])) is not None:
             return Total(_Counted(coded=Coded(self.request.pairs or self._needs_cells, [codes])))
-        keys = {role: words.encode(batch[role]) for role, words in self._key_words.items()}
-        labels = [as_column(batch[role], self.name(role, place)) for role in ("true", *self.preds)]
-        columns = self.key_columns(keys or batch, place) + labels
+        labels = [as_column(batch[side], self.name(side, place)) for side in ("true", *self.preds)]
+        columns = self.key_columns(batch, place) + labels
         true, weights = labels[0], self.weights(batch, place)
         for column in columns:
             check_same_shape(true.name, true.shape, column.name, column.shape)
@@ -129,12 +133,12 @@ class LabelTask(Task):
     def _without_missing(self, table: ContingencyTable) -> ContingencyTable:
         """Text such as NA among numbers is an empty cell, for which the request says what to do."""
         n_keys, request = len(self.keys), self.request
-        texts = [as_text(side).tolist() for side in table.labels[n_keys:]]
-        labels = Labels.of_sides((), [label for side in texts for label in side])
+        texts = [as_text(side) for side in table.labels[n_keys:]]
+        labels = Labels.of_sides(texts[0], np.concatenate(texts[1:]))
         if request.exact_labels or not labels.is_text:
             return table
         missing = labels.values[missing_values(labels, named_labels(request))].tolist()
-        if request.extra == "drop" and (is_dropped := np.isin(objects(texts[0]), missing)).any():
+        if request.extra == "drop" and (is_dropped := np.isin(texts[0], missing)).any():
             is_dropped = is_dropped[table.codes[n_keys]]
             warn_of_dropped(int(table.rows[is_dropped].sum()))
             table = table.keeping(~is_dropped)
@@ -152,7 +156,7 @@ class LabelTask(Task):
         true, *preds = table.labels[len(self.keys) :]
         for pred in preds:
             check_same_kind(true, pred, (self.name("true"), self.name(self.preds[0])))
-            check_labels(Labels.of_sides(true.tolist(), pred.tolist()), self.request, int(table.rows.sum()))
+            check_labels(Labels.of_sides(true, pred), self.request, int(table.rows.sum()))
         return table
 
     def finish(self, total: Total) -> Any:

@@ -15,7 +15,6 @@ from ..._tables.request import Request
 from ..grouped.counts import GroupedCounts
 from ..tasks.base import NUMBERS, Batch, Field, Schema, Total
 from ..tasks.lists import ListTask
-from ..tasks.total import Seen
 from .counts import SpanCounts
 
 
@@ -34,14 +33,16 @@ class SpanTask(ListTask):
 
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
         true, pred = whole(batch["true"]), whole(batch[role])
-        seen = Seen(layout=Layout.SPLIT if is_untyped(true) and width_of(true) == 1 else Layout.SEVERAL)
+        layout = Layout.SPLIT if is_untyped(true) and width_of(true) == 1 else Layout.SEVERAL
         if self.classes is not None:  # the tags are their numbers, which a text file has as text
             try:
                 true, pred = (lists.cast(pa.large_list(pa.int64())) for lists in (true, pred))
             except pa.ArrowInvalid as error:
                 raise ValueError(f"With `classes=`, tags must be their numbers. {error}.") from error
         try:
-            return super().count_model({**batch, "true": true, role: pred}, role, place)._replace(seen=seen)
+            return (
+                super().count_model({**batch, "true": true, role: pred}, role, place)._replace(layout=layout)
+            )
         except SentenceError as error:
             if self.keys:  # its number is that within its group
                 self.without_keys_and_weights().count_model(batch, role, place)
@@ -52,7 +53,7 @@ class SpanTask(ListTask):
             raise RowError(error.sentence, error.problem) from None
 
     def conclude(self, counts: Any, total: Total) -> Any:
-        if total.seen.layout == Layout.SPLIT:
+        if total.layout == Layout.SPLIT:
             raise ValueError(
                 f"{self.name('true')} has one tag a row, but entities are found in whole sentences. Give "
                 "each sentence one row with a list of its tags, or write CoNLL. If every sentence is one "

@@ -9,13 +9,16 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..._errors import brief, warn
+from ..._errors import LabelError, brief, warn
 from ..._inputs.column import Column
 from ..._inputs.containers import as_array, as_keys, as_labels, as_numbers, is_instance
-from ..._inputs.labels import NO_LABELS, is_among, kind_of
+from ..._inputs.labels import NO_LABELS, is_among, is_missing, kind_of
+from ..._inputs.scores import Scores
+from ..._kernels.floats import BFLOAT16
 from ..._metrics.options import distinct_labels, ignored_labels
 from ..._tables.checks import check_ignored
 from ..._tables.inference import as_text, infer_keys, label_like, plain_spellings, renamed
+from ..._tables.keys import keys_with_missing
 from ..._tables.request import Request
 from ..._types import Array, Data
 from ..grouped.counts import GroupedCounts
@@ -62,11 +65,14 @@ class Task(ABC):
         self.fields[0]["true"] = true
         for fields, role, field in zip(self.fields[request.apart :], self.preds, preds, strict=True):
             fields[role] = field
-        for role, name in zip([*self.keys, "weight"], [*request.keys, request.weight], strict=True):
-            if name is not None:
-                self.fields[holder_of(sources, name, request)][role] = Field(
-                    [name], is_number=role == "weight"
-                )
+        for role, name in zip(self.keys, request.keys, strict=True):
+            self.fields[holder_of(sources, name, request)][role] = Field([name], is_optional=True)
+        if (name := request.weight) is not None:
+            self.fields[holder_of(sources, name, request)]["weight"] = Field([name], is_number=True)
+        # NumPy rounds a threshold to the type of the scores, but bfloat16 ones come widened.
+        self.is_bfloat16 = sources[-1].has(name := preds[-1].columns[0]) and sources[-1].is_bfloat16(name)
+        like = Scores(name, [np.empty(0, BFLOAT16 if self.is_bfloat16 else np.float64)])
+        self.threshold = None if request.threshold is None else float(like.rounded(request.threshold))
 
         self.columns: dict[str, str] = {}  # for messages
         self.untyped: set[str] = set()  # the roles whose text is to get its type at the end
@@ -123,7 +129,14 @@ class Task(ABC):
 
     def count(self, batch: Batch, place: str = "") -> Total:
         """Any thread may call this. `place` follows the names of columns in messages."""
-        return self.count_model(batch, self.preds[0], place)
+        try:
+            return self.count_model(batch, self.preds[0], place)
+        except LabelError as error:  # counting meets a missing key for free, where a search would take a pass
+            names = {self.name(role, place): role for role in self.keys}
+            if not (error.culprit and error.culprit[0] in names and is_missing(error.culprit[2])):
+                raise
+        keys = {role: keys_with_missing(batch[role], name) for name, role in names.items()}
+        return self.count_model({**batch, **keys}, self.preds[0], place)
 
     def finish(self, total: Total) -> Any:
         counts = self.empty() if total.counts is None else total.counts
@@ -170,7 +183,8 @@ class Task(ABC):
         return f"Column {self.columns[role]!r}{place}"
 
     def key_columns(self, batch: Batch, place: str) -> list[Column]:
-        return [as_keys(batch[role], self.name(role, place)) for role in self.keys]
+        keys = {self.name(role, place): batch[role] for role in self.keys}
+        return [data if isinstance(data, Column) else as_keys(data, name) for name, data in keys.items()]
 
     def weights(self, batch: Batch, place: str) -> Array | None:
         return (

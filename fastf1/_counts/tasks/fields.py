@@ -23,6 +23,8 @@ class Schema(Protocol):
     def is_text(self, name: str) -> bool:
         """Whether a column comes as text that has yet to get its type."""
 
+    def is_bfloat16(self, name: str) -> bool: ...
+
 
 def _unchanged(column: Data) -> Data:
     return column

@@ -1,5 +1,6 @@
 """What the tasks whose rows hold lists share."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -8,15 +9,15 @@ import pyarrow as pa
 
 from ..._engine.encoding import encode
 from ..._inputs.containers import as_column
-from ..._inputs.labels import check_same_kind, kind_of, locate, objects, unite
+from ..._inputs.labels import NO_LABELS, check_same_kind, kind_of, locate, unite
 from ..._tables import inference
-from ..._tables.arrow import ArrowColumn, as_text, from_numpy, is_text, to_numpy, whole
+from ..._tables.arrow import ArrowColumn, as_text, decoded, from_numpy, is_text, to_numpy, whole
 from ..._tables.cells import as_lists, bounds_of, is_untyped, width_of, without_padding
 from ..._tables.checks import COMMON_PADDING, Labels, Layout, check_labels, padding_layout
 from ..._tables.class_rows import in_class_order
+from ..._tables.words import encode_text
 from ..._types import Array
 from .base import NUMBERS, Batch, Field, Task, Total
-from .total import Seen
 
 
 class PairedLists(NamedTuple):
@@ -26,7 +27,7 @@ class PairedLists(NamedTuple):
     pred: ArrowColumn
     labels: Array | None
     chosen: Array | None  # the option `labels`, in the same terms
-    seen: Seen
+    seen: Total  # with no counts
 
 
 class ListTask(Task):
@@ -58,44 +59,51 @@ class ListTask(Task):
         """Labels get one spelling here, as it is too late for that once rows are matched."""
         sides, layout = self._of_one_kind(batch, role)
         items, bounds = [side.flatten() for side in sides], list(map(bounds_of, sides))
-        if all(pa.types.is_integer(column.type) or len(column) == 0 for column in items) and not any(
-            is_text(column.type) for column in items
-        ):
-            numbers = [to_numpy(column) if len(column) else NUMBERS[:0] for column in items]
-            true, pred = ({*np.unique(side[side < 0]).tolist()} for side in numbers)
-            for marker in (true | pred).intersection(COMMON_PADDING):
-                layout |= padding_layout(bounds, numbers, marker)
-            return PairedLists(*sides, None, self.like(self.labels, NUMBERS), Seen(true, pred, layout))
-
-        names = [f"{self.name(side, place)}, with its lists end to end," for side in ("true", role)]
-        labels, codes = encode(list(map(as_column, items, names)))
-        true, pred = ({*labels[np.bincount(side, minlength=len(labels)) > 0].tolist()} for side in codes)
-        is_untyped = Layout.FROM_TEXT in layout
-        chosen = self.labels
-        if chosen is not None and any(is_text(column.type) for column in items):
-            chosen = inference.as_text(chosen) if is_untyped or self.from_files else chosen
-        elif chosen is not None:
-            chosen = self.like(chosen, labels)
-        spelled = [
-            inference.renamed(each, inference.plain_spellings(each))
-            if is_untyped and not self.request.exact_labels
-            else each
-            for each in (labels, *([] if chosen is None else [chosen]))
-        ]
+        if all(is_text(column.type) or pa.types.is_null(column.type) for column in items):
+            labels, codes = encode_text([decoded(as_text(column)) for column in items])
+            seen, chosen = self._seen(labels, codes), self.labels
+            if chosen is not None and (Layout.FROM_TEXT in layout or self.from_files):
+                chosen = inference.as_text(chosen)
+        elif all(pa.types.is_integer(column.type) or len(column) == 0 for column in items):
+            return self._paired_integers(sides, bounds, items, layout)
+        else:
+            names = [f"{self.name(side, place)}, with its lists end to end," for side in ("true", role)]
+            labels, codes = encode(list(map(as_column, items, names)))
+            seen, chosen = self._seen(inference.as_text(labels), codes), self.like(self.labels, labels)
+        spelled = [labels] if chosen is None else [labels, chosen]
+        if Layout.FROM_TEXT in layout and not self.request.exact_labels:
+            spelled = [inference.renamed(each, inference.plain_spellings(each)) for each in spelled]
         if chosen is not None or spelled[0] is not labels:
-            if chosen is not None:
-                check_same_kind(chosen, labels, ("labels", "the data"))
+            check_same_kind(spelled[-1], labels, ("labels", "the data"))
             labels, (places, *others) = unite(spelled)
             codes, chosen = [places.astype(np.int32)[side] for side in codes], next(iter(others), None)
         if len(labels) and kind_of(labels) in ("text", "numbers"):
             markers = np.array(COMMON_PADDING)
             for code in locate(labels, inference.as_text(markers) if kind_of(labels) == "text" else markers):
                 layout |= padding_layout(bounds, codes, code) if code >= 0 else Layout.NONE
-        true_codes, pred_codes = (
-            pa.LargeListArray.from_arrays(from_numpy(ends), from_numpy(side))
-            for ends, side in zip(bounds, codes, strict=True)
-        )
-        return PairedLists(true_codes, pred_codes, labels, chosen, Seen(true, pred, layout))
+        true, pred = map(pa.LargeListArray.from_arrays, map(from_numpy, bounds), map(from_numpy, codes))
+        return PairedLists(true, pred, labels, chosen, Total(labels=seen, layout=layout))
+
+    @staticmethod
+    def _seen(labels: Array, codes: Sequence[Array]) -> Labels:
+        is_true, is_predicted = np.zeros((2, len(labels)), bool)
+        is_true[codes[0]] = is_predicted[codes[1]] = True
+        return Labels(labels, is_true, is_predicted)
+
+    def _paired_integers(
+        self,
+        sides: Sequence[ArrowColumn],
+        bounds: Sequence[Array],
+        items: Sequence[ArrowColumn],
+        layout: Layout,
+    ) -> PairedLists:
+        """They are counted as they lie. Only negative ones can be a mistake."""
+        numbers = [to_numpy(column) if len(column) else NO_LABELS for column in items]
+        negative = [np.unique(side[side < 0]) if side.min(initial=0) < 0 else NO_LABELS for side in numbers]
+        for marker in np.intersect1d(np.concatenate(negative), COMMON_PADDING):
+            layout |= padding_layout(bounds, numbers, marker)
+        seen = Total(labels=Labels.of_sides(*map(inference.as_text, negative)), layout=layout)
+        return PairedLists(sides[0], sides[1], None, self.like(self.labels, NUMBERS), seen)
 
     def _of_one_kind(self, batch: Batch, role: str) -> tuple[list[ArrowColumn], Layout]:
         roles, sides, layout = ("true", role), [whole(batch["true"]), whole(batch[role])], Layout.LISTS
@@ -122,13 +130,18 @@ class ListTask(Task):
 
     def check_seen(self, total: Total) -> dict[str, str]:
         """Checks the labels of lists, and gives the name of each that was counted in another spelling."""
-        true, predicted, layout = total.seen
+        if (labels := total.labels) is None:
+            return {}
         names: dict[str, str] = {}
-        if Layout.FROM_TEXT in layout and not self.request.exact_labels:
-            sides = [objects(list(side)) for side in (true, predicted)]
-            if names := inference.common_names(sides):
-                true, predicted = ({*inference.renamed(side, names).tolist()} for side in sides)
-        check_labels(Labels.of_sides(true, predicted), self.request, 0, layout)
+        if Layout.FROM_TEXT in total.layout and not self.request.exact_labels:
+            names = inference.common_names(
+                [labels.values[labels.is_true], labels.values[labels.is_predicted]]
+            )
+        if names:
+            labels = Labels(
+                inference.renamed(labels.values, names), labels.is_true, labels.is_predicted
+            ).distinct()
+        check_labels(labels, self.request, 0, total.layout)
         return names
 
 

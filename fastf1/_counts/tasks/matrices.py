@@ -118,8 +118,8 @@ class MatrixTask(ListTask):
             return scores, None, ""
         if scores.dtype == bool and self.request.threshold is None:
             return scores, None, ""
-        if self.request.threshold is not None:
-            return scores >= float(self.request.threshold), scores == scores, "A prediction must be a number."
+        if self.threshold is not None:
+            return scores >= self.threshold, scores == scores, "A prediction must be a number."
         advice = "For scores that are no probabilities, pass `threshold=`."
         return scores >= 0.5, (scores >= 0) & (scores <= 1), advice
 

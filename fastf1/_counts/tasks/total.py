@@ -2,18 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..._tables.checks import Layout
-
-
-class Seen(NamedTuple):
-    """What the checks of labels need, where the counts do not keep it."""
-
-    true: Set[Any] = frozenset()
-    predicted: Set[Any] = frozenset()
-    layout: Layout = Layout.NONE
+from ..._engine.records import add_part
+from ..._tables.checks import Labels, Layout
 
 
 class Total(NamedTuple):
@@ -21,13 +14,13 @@ class Total(NamedTuple):
 
     counts: Any = None  # anything that adds up with +
     form: str | None = None  # what the rows were found to hold, such as "3 scores"; all must agree
-    seen: Seen = Seen()
+    labels: Labels | None = None  # as text, for the checks, where the counts do not keep them as typed
+    layout: Layout = Layout.NONE
     n_dropped: int = 0  # rows whose true label stands for a missing value
 
     @classmethod
     def of(cls, parts: Iterable[Total]) -> Total:
-        counts, form, n_dropped = None, None, 0
-        true, predicted, layout = set[Any](), set[Any](), Layout.NONE
+        counts, form, labels, layout, n_dropped = None, None, list[Labels](), Layout.NONE, 0
         for part in parts:
             if part.form and part.form != (form := form or part.form):
                 raise ValueError(
@@ -35,8 +28,8 @@ class Total(NamedTuple):
                 )
             if part.counts is not None:
                 counts = part.counts if counts is None else counts + part.counts
-            true |= part.seen.true
-            predicted |= part.seen.predicted
-            layout |= part.seen.layout
+            if part.labels is not None:
+                labels = add_part(labels, part.labels, Labels.union)
+            layout |= part.layout
             n_dropped += part.n_dropped
-        return cls(counts, form, Seen(true, predicted, layout), n_dropped)
+        return cls(counts, form, Labels.union(labels) if labels else None, layout, n_dropped)

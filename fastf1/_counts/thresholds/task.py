@@ -10,9 +10,11 @@ import pyarrow as pa
 from ..._engine.encoding import encode
 from ..._errors import LabelError, RowError, brief, listing
 from ..._inputs.containers import as_column, as_labels
-from ..._inputs.labels import check_same_kind, is_among, kind_of
+from ..._inputs.labels import NO_LABELS, check_same_kind, is_among, kind_of, unite
 from ..._inputs.predictions import as_predictions
 from ..._inputs.scores import read_scores
+from ..._kernels.floats import BFLOAT16
+from ..._metrics.options import check_default_positive
 from ..._metrics.scoring import DEFAULT_POS_LABEL
 from ..._tables.arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
 from ..._tables.cells import as_lists, as_matrix
@@ -73,8 +75,8 @@ class ScoreTask(Task):
 
     def _floats(self, scores: Array) -> Array:
         """Past a threshold all scores are alike, so two values then stand for them."""
-        if self.request.threshold is not None:
-            return (scores >= float(self.request.threshold)).astype(np.float32)
+        if self.threshold is not None:
+            return (scores >= self.threshold).astype(np.float32)
         return scores if scores.dtype.kind == "f" else scores.astype(np.float64)
 
     def _places_of_greatest(self, scores: Array, name: str) -> ArrowColumn:
@@ -133,7 +135,7 @@ class ScoreTask(Task):
             places = places.clip(0)
         entries = from_numpy(classes) if classes.dtype.kind in "biu" else pa.array(classes.tolist())
         decided = pa.DictionaryArray.from_arrays(from_numpy(places), entries)
-        total = self._decided.count({**batch, role: decided}, place)
+        total = self._decided.count_model({**batch, role: decided}, role, place)
         return total._replace(form=f"{self._width} scores" if self._width else None)
 
     def _with_stand_in(self, classes: Array) -> Array:
@@ -151,7 +153,7 @@ class ScoreTask(Task):
         labels, (codes,) = encode([as_column(batch["true"], self.name("true", place))])
         is_kept, n_dropped = ~self.is_ignored(labels), 0
         if request.extra == "drop" and kind_of(labels) == "text" and not request.exact_labels:
-            is_missing = is_kept & missing_values(_as_true(labels), named_labels(request))
+            is_missing = is_kept & missing_values(Labels.of_true(labels), named_labels(request))
             is_kept, n_dropped = is_kept & ~is_missing, int(np.sum(is_missing[codes] * batch.get("rows", 1)))
         typed = self._typed_labels(labels[is_kept])
         places = np.where(is_kept, np.cumsum(is_kept) - 1, -1)  # of the labels among the typed ones
@@ -160,7 +162,7 @@ class ScoreTask(Task):
             places[np.isin(places, np.flatnonzero(is_among(typed, ignore)))] = -1
         if places.max() < 0:
             return Total(n_dropped=n_dropped)
-        check_labels(_as_true(typed), request, 0)
+        check_labels(Labels.of_true(typed), request, 0)
         positive = request.pos_label
         if self.from_files and positive is not DEFAULT_POS_LABEL:
             positive = label_like(positive, typed)
@@ -175,7 +177,10 @@ class ScoreTask(Task):
             counts._add(counts._empty.count_totals(typed[true], scores, rows, weights))
             return counts
 
-        columns = [places[codes], to_numpy(batch[role]), batch.get("rows")]
+        scores = to_numpy(batch[role])
+        if self.is_bfloat16 and scores.dtype == np.float32:
+            scores = (scores.view(np.uint32) >> 16).astype(np.uint16).view(BFLOAT16)
+        columns = [places[codes], scores, batch.get("rows")]
         return Total(self.count_groups(count, columns, batch, place), _ONE_SCORE, n_dropped=n_dropped)
 
     def _typed_labels(self, labels: Array) -> Array:
@@ -187,6 +192,10 @@ class ScoreTask(Task):
         return infer_labels([labels], [True], self.request.exact_labels)[0]
 
     def conclude(self, counts: Any, total: Total) -> Any:
+        if self.keys and self.request.pos_label is DEFAULT_POS_LABEL:  # each group may have only one class
+            check_default_positive(
+                unite([NO_LABELS, *(record.labels for record in counts._store.records)])[0]
+            )
         return counts if self.request.threshold is None else counts.at(0.5)
 
     def finish(self, total: Total) -> Any:
@@ -195,7 +204,7 @@ class ScoreTask(Task):
         table = self._decided.typed_cells(total.counts)
         if self.classes is None and total.form:
             true, classes = table.labels[-2], np.arange(int(total.form.split()[0]))
-            check_labels(_as_true(true), self.request, 0)
+            check_labels(Labels.of_true(true), self.request, 0)
             if len(strays := true[~is_among(as_text(true), as_text(classes))]):
                 raise LabelError(
                     f"{self.name('true')} holds {listing(strays)}, but the scores stand for the classes "
@@ -203,10 +212,6 @@ class ScoreTask(Task):
                     "those rows, pass `ignore=`."
                 )
         return self._decided.counts_of(table)
-
-
-def _as_true(labels: Array) -> Labels:
-    return Labels(labels, np.ones(len(labels), bool), np.zeros(len(labels), bool))
 
 
 def _check_not_rounded(column: ArrowColumn, scores: Array, name: str) -> None:
