@@ -99,7 +99,7 @@ def sum_multiclass(
 
     def sum_block(rows: slice, block: Array, block_weights: Array | None) -> LossSums | None:
         top = None
-        if edges is not None and (top := greatest(block, 0, len(block))) is None:
+        if edges is not None and (top := greatest(block, 0, len(block))[0]) is None:
             return None
         found = losses.sum_multiclass(INTEGERS.keys(columns[rows]), block, block_weights, clip, edges, top)
         return None if found is None else _unpack(*found)

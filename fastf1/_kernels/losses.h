@@ -61,7 +61,7 @@ INLINED double sum_of(const double *values, ptrdiff_t n) {
         KEEP_LOOP
         for (int lane = 0; lane < SUM_LANES; lane++) lanes[lane] += values[i + lane];
     }
-    for (; i < n; i++) total += values[i];
+    for (ptrdiff_t left = 0; left < n % SUM_LANES; left++) total += values[i + left];
     for (int lane = 0; lane < SUM_LANES; lane++) total += lanes[lane];
     return total;
 }
@@ -71,27 +71,20 @@ INLINED double clipped(double value, double low, double high) {
     return value < high ? value : high;
 }
 
-/* Adds the terms of n rows, and overwrites them. Without weights, one logarithm serves a product of many. */
+/* Adds the terms of n rows, and overwrites them. */
 INLINED void add_terms(Terms *__restrict terms, const double *__restrict weights, ptrdiff_t n,
                        double epsilon, Losses *losses) {
-    double *likelihoods = terms->likelihoods, logs[LOSS_ROWS];
-    ptrdiff_t n_products = weights ? 0 : n / FACTORS, n_logs = n_products;
-    for (ptrdiff_t i = 0; i < n; i++) likelihoods[i] = clipped(likelihoods[i], epsilon, 1 - epsilon);
-    for (ptrdiff_t i = 0; i < n_products; i++) {
-        double product = 1;
-        for (int factor = 0; factor < FACTORS; factor++) product *= likelihoods[factor * n_products + i];
-        logs[i] = product;
-    }
-    for (ptrdiff_t i = n_products * FACTORS; i < n; i++) logs[n_logs++] = likelihoods[i];
-    for (ptrdiff_t i = 0; i < n_logs; i++) logs[i] = logarithm(logs[i]);
+    double *logs = terms->likelihoods;
+    for (ptrdiff_t i = 0; i < n; i++) logs[i] = clipped(logs[i], epsilon, 1 - epsilon);
+    for (ptrdiff_t i = 0; i < n; i++) logs[i] = logarithm(logs[i]);
     if (weights)
         for (ptrdiff_t i = 0; i < n; i++) logs[i] *= weights[i], terms->errors[i] *= weights[i];
     losses->weight += weights ? sum_of(weights, n) : (double)n;
-    losses->log_loss -= sum_of(logs, n_logs);
+    losses->log_loss -= sum_of(logs, n);
     losses->squared_error += sum_of(terms->errors, n);
 }
 
-/* Outcomes are 0 or 1. This and the next two return nonzero if they met a value that is no probability. */
+/* Outcomes are 0 or 1. This and the loops below return nonzero if they met a value that is no probability. */
 INLINED uint64_t binary_terms(const double *probabilities, const uint32_t *outcomes, ptrdiff_t n,
                               Terms *__restrict terms) {
     uint64_t outside = 0;
@@ -101,6 +94,60 @@ INLINED uint64_t binary_terms(const double *probabilities, const uint32_t *outco
         terms->likelihoods[i] = fabs((1 - y) - p);
         terms->errors[i] = (p - y) * (p - y);
     }
+    return outside;
+}
+
+/* The same, added up, for a full block of floats or doubles without weights. One logarithm serves a product
+   of many rows. Meanwhile it fetches the coming probabilities. */
+INLINED uint64_t add_full_block(const void *probabilities, int is_double, const uint32_t *outcomes,
+                                double epsilon, Losses *losses) {
+    enum { LANES = LOSS_ROWS / FACTORS };
+    const float *floats = (const float *)probabilities;
+    const double *doubles = (const double *)probabilities;
+    double products[LANES], errors[LANES];
+    uint64_t outside = 0;
+    uint32_t is_float_outside = 0;
+    for (int i = 0; i < LOSS_ROWS; i++) {
+        if (is_double) outside |= is_outside(doubles[i]);
+        else is_float_outside |= (floats[i] >= 0) & (floats[i] <= 1) ? 0 : ~0u;
+    }
+    for (int i = 0; i < LOSS_ROWS * (4 << is_double); i += 64)
+        prefetch_l2((uintptr_t)probabilities + 2 * LOSS_ROWS * (4 << is_double) + i);
+    KEEP_LOOP
+    for (int lane = 0; lane < LANES; lane++) {
+        double product = 1, error = 0;
+        UNROLL_16
+        for (int factor = 0; factor < FACTORS; factor++) {
+            int i = factor * LANES + lane;
+            double p = is_double ? doubles[i] : floats[i];
+            double likelihood = fabs((double)(int32_t)(1 - outcomes[i]) - p);
+            error += (1 - likelihood) * (1 - likelihood);
+            product *= clipped(likelihood, epsilon, 1 - epsilon);
+        }
+        products[lane] = product, errors[lane] = error;
+    }
+    for (int lane = 0; lane < LANES; lane++) products[lane] = logarithm(products[lane]);
+    losses->weight += LOSS_ROWS;
+    losses->log_loss -= sum_of(products, LANES);
+    losses->squared_error += sum_of(errors, LANES);
+    return outside | is_float_outside;
+}
+
+/* Adds the losses of n rows with one probability each, `stride` bytes apart. */
+INLINED uint64_t add_binary(const char *at, ptrdiff_t stride, ScoreKind kind, int avx2,
+                            const uint32_t *outcomes, const double *weights, ptrdiff_t n, double epsilon,
+                            Losses *losses) {
+    int is_full = n == LOSS_ROWS && !weights;
+    if (is_full && kind != SCORE_FLOAT64) {
+        float narrow[LOSS_ROWS];
+        return add_full_block(read_floats(at, stride, n, kind, avx2, narrow), 0, outcomes, epsilon, losses);
+    }
+    double buffer[LOSS_ROWS];
+    const double *probabilities = read_doubles(at, stride, n, kind, avx2, buffer);
+    if (is_full) return add_full_block(probabilities, 1, outcomes, epsilon, losses);
+    Terms terms;
+    uint64_t outside = binary_terms(probabilities, outcomes, n, &terms);
+    add_terms(&terms, weights, n, epsilon, losses);
     return outside;
 }
 
@@ -165,20 +212,17 @@ INLINED uint64_t sum_rows(const char *first, ptrdiff_t n, ptrdiff_t n_classes, p
 }
 
 typedef struct {
-    const double *(*read)(const char *, ptrdiff_t, ptrdiff_t, ScoreKind, double *);
-    uint64_t (*binary_terms)(const double *, const uint32_t *, ptrdiff_t, Terms *);
+    uint64_t (*add_binary)(const char *, ptrdiff_t, ScoreKind, const uint32_t *, const double *, ptrdiff_t,
+                           double, Losses *);
     uint64_t (*sum_rows)(const char *, ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t, ScoreKind, RowSums *);
     void (*add_terms)(Terms *, const double *, ptrdiff_t, double, Losses *);
 } LossLoops;
 
 #define LOSS_LOOPS(level, target, avx2)                                                                     \
-    target static const double *read_##level(const char *at, ptrdiff_t stride, ptrdiff_t n, ScoreKind kind, \
-                                             double *buffer) {                                              \
-        return read_doubles(at, stride, n, kind, avx2, buffer);                                             \
-    }                                                                                                       \
-    target static uint64_t binary_terms_##level(const double *p, const uint32_t *y, ptrdiff_t n,            \
-                                                Terms *terms) {                                             \
-        return binary_terms(p, y, n, terms);                                                                \
+    target static uint64_t add_binary_##level(const char *at, ptrdiff_t stride, ScoreKind kind,             \
+                                              const uint32_t *outcomes, const double *weights,              \
+                                              ptrdiff_t n, double epsilon, Losses *losses) {                \
+        return add_binary(at, stride, kind, avx2, outcomes, weights, n, epsilon, losses);                   \
     }                                                                                                       \
     target static uint64_t sum_rows_##level(const char *first, ptrdiff_t n, ptrdiff_t n_classes,            \
                                             ptrdiff_t row_stride, ptrdiff_t class_stride, ScoreKind kind,   \
@@ -189,8 +233,7 @@ typedef struct {
                                          Losses *losses) {                                                  \
         add_terms(terms, weights, n, epsilon, losses);                                                      \
     }                                                                                                       \
-    static const LossLoops loss_loops_##level = {read_##level, binary_terms_##level, sum_rows_##level,      \
-                                                 add_terms_##level};
+    static const LossLoops loss_loops_##level = {add_binary_##level, sum_rows_##level, add_terms_##level};
 
 LOSS_LOOPS(baseline, , 0)
 #if HAVE_AVX2

@@ -10,7 +10,7 @@ from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from .blocks cimport Labels, read_offsets, view_labels, view_weights
-from .floats cimport ScoreKind, ScoreMatrix, score_address, score_at, view_scores
+from .floats cimport SCORE_FLOAT64, ScoreKind, ScoreMatrix, read_doubles, score_address, score_at, view_scores
 
 cnp.import_array()
 
@@ -31,8 +31,8 @@ cdef extern from "losses.h" nogil:
         double squares[LOSS_ROWS]
 
     ctypedef struct LossLoops:
-        const double* (*read)(const char*, Py_ssize_t, Py_ssize_t, ScoreKind, double*) noexcept nogil
-        uint64_t (*binary_terms)(const double*, const uint32_t*, Py_ssize_t, Terms*) noexcept nogil
+        uint64_t (*add_binary)(const char*, Py_ssize_t, ScoreKind, const uint32_t*, const double*, Py_ssize_t,
+                               double, Losses*) noexcept nogil
         uint64_t (*sum_rows)(const char*, Py_ssize_t, Py_ssize_t, Py_ssize_t, Py_ssize_t, ScoreKind,
                              RowSums*) noexcept nogil
         void (*add_terms)(Terms*, const double*, Py_ssize_t, double, Losses*) noexcept nogil
@@ -97,20 +97,11 @@ cdef void add_to_bins(const Summing* summing, const double* probabilities, const
         fields[2] += weight * outcomes[i]
 
 
-cdef bint add_binary(const Summing* summing, const double* probabilities, const uint32_t* outcomes,
-                     const double* weights, Py_ssize_t n, double* sums) noexcept nogil:
-    cdef Terms terms
-    if summing.loops.binary_terms(probabilities, outcomes, n, &terms):
-        return False
-    summing.loops.add_terms(&terms, weights, n, summing.epsilon, <Losses*>sums)
-    add_to_bins(summing, probabilities, outcomes, weights, n, sums)
-    return True
-
-
 cdef inline const double* read_column(const Summing* summing, Py_ssize_t row, Py_ssize_t column,
                                       Py_ssize_t n, double* buffer) noexcept nogil:
     cdef const ScoreMatrix* scores = &summing.scores
-    return summing.loops.read(score_address(scores, row, column), scores.row_stride, n, scores.kind, buffer)
+    return read_doubles(score_address(scores, row, column), scores.row_stride, n, scores.kind, scores.avx2,
+                        buffer)
 
 
 cdef inline const double* weights_from(const Summing* summing, Py_ssize_t row) noexcept nogil:
@@ -121,8 +112,9 @@ def sum_binary(cnp.ndarray outcomes, cnp.ndarray probabilities, cnp.ndarray weig
                cnp.ndarray edges):
     """The sums of one probability a row, whose outcome is 0 or 1 in any type of number."""
     cdef Summing summing = start_summing(probabilities, weights, epsilon, edges)
+    cdef const ScoreMatrix* scores = &summing.scores
     cdef Labels labels = view_labels(outcomes)
-    if labels.size != summing.scores.rows or summing.scores.columns != 1:
+    if labels.size != scores.rows or scores.columns != 1:
         raise ValueError("A kernel takes one outcome and one probability a row.")
     cdef cnp.ndarray result = np.zeros((1 + summing.n_bins, FIELDS))
     cdef double* sums = <double*>cnp.PyArray_DATA(result)
@@ -134,9 +126,12 @@ def sum_binary(cnp.ndarray outcomes, cnp.ndarray probabilities, cnp.ndarray weig
             n = min(labels.size - row, <Py_ssize_t>LOSS_ROWS)
             if not read_offsets(&labels, row, n, 0, 1, block):
                 break
-            if not add_binary(&summing, read_column(&summing, row, 0, n, buffer), block,
-                              weights_from(&summing, row), n, sums):
+            if summing.loops.add_binary(score_address(scores, row, 0), scores.row_stride, scores.kind, block,
+                                        weights_from(&summing, row), n, epsilon, <Losses*>sums):
                 break
+            if summing.n_bins:
+                add_to_bins(&summing, read_column(&summing, row, 0, n, buffer), block,
+                            weights_from(&summing, row), n, sums)
             row += n
     return result if row == labels.size else None
 
@@ -158,7 +153,10 @@ cdef bint add_known_cells(const Summing* summing, const uint8_t* cells, Py_ssize
         if weights:
             known_weights[n_known] = weights[i]
         n_known += cell != UNKNOWN
-    return add_binary(summing, buffer, outcomes, &known_weights[0] if weights else NULL, n_known, sums)
+    weights = &known_weights[0] if weights else NULL
+    add_to_bins(summing, buffer, outcomes, weights, n_known, sums)
+    return not summing.loops.add_binary(<const char*>buffer, sizeof(double), SCORE_FLOAT64, outcomes, weights,
+                                        n_known, summing.epsilon, <Losses*>sums)
 
 
 def sum_cells(const uint8_t[:, :] cells not None, cnp.ndarray probabilities, cnp.ndarray weights,

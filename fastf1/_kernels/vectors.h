@@ -1,4 +1,4 @@
-/* What plain C needs for compilers to vectorise it. */
+/* Hints that make plain C fast, as compilers spell them. */
 #ifndef FASTF1_VECTORS_H
 #define FASTF1_VECTORS_H
 
@@ -9,6 +9,22 @@
 #define KEEP_LOOP _Pragma("GCC unroll 1")
 #else
 #define KEEP_LOOP
+#endif
+
+/* Goes before an inner loop of up to 16 steps, so that the one around it can be vectorised. */
+#if defined(__clang__)
+#define UNROLL_16 _Pragma("unroll 16")
+#elif defined(__GNUC__)
+#define UNROLL_16 _Pragma("GCC unroll 16")
+#else
+#define UNROLL_16
+#endif
+
+/* For data that is read once, and must not push a table out of the second-level cache. */
+#if defined(__GNUC__)
+#define prefetch_once(address) __builtin_prefetch((const void *)(uintptr_t)(address), 0, 0)
+#else
+#define prefetch_once(address) ((void)(address))
 #endif
 
 /* Compiles a function for AVX2, with all that it calls. */

@@ -107,21 +107,25 @@ def test_threads_and_chunks_change_nothing(monkeypatch):
     assert_sums(found[0][:4], plain_binary(y, p, weights, 2.0**-52))
 
 
-@pytest.mark.parametrize("value", [-5e-324, 1 + 2.0**-52, np.inf, -np.inf, np.nan, 1e300])
+@pytest.mark.parametrize(
+    "value",
+    [-5e-324, 1 + 2.0**-52, np.inf, np.nan, 1e300, *np.float32([-1e-45, 1 + 2.0**-23, -np.inf, np.nan])],
+)
 @pytest.mark.parametrize("width", [3, 45])
 def test_a_value_that_is_no_probability_is_found_anywhere(value, width):
     problem = "NaN" if np.isnan(value) else "lies from 0 to 1. Mend it"
     for row, column in ((0, 0), (599, width - 1), (520, 1)):
-        p, zeros = np.full((600, width), 0.25), np.zeros((600, width), np.uint8)
+        p, zeros = np.full((600, width), 0.25, type(value)), np.zeros((600, width), np.uint8)
         p[row, column] = value
         for function, true, given, position in (
             (sum_multiclass, zeros[:, 0], p, (row, column)),
             (sum_binary, zeros, p, (row, column)),
             (sum_binary, zeros[:, 0], p[:, column], row),
         ):
-            with pytest.raises(ValueError, match=problem) as raised:
-                function(true, scores(given), np.zeros(600), EDGES, advice="Mend it")
-            assert f"position {position}" in str(raised.value)
+            for weights in (None, np.zeros(600)):
+                with pytest.raises(ValueError, match=problem) as raised:
+                    function(true, scores(given), weights, EDGES, advice="Mend it")
+                assert f"position {position}" in str(raised.value)
 
 
 def test_a_label_is_checked_before_it_is_used():
