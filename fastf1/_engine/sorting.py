@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from functools import reduce
 from itertools import accumulate, pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .._errors import changed_input
-from .._kernels.sweep import areas, count_around, count_runs, histogram, scatter, sort_buckets
+from .._kernels.lookup import areas_around, count_around
+from .._kernels.sweep import areas, count_runs, histogram, scatter, sort_buckets
 from .._types import Array
 from .threads import in_threads, usable_threads
 
@@ -17,11 +17,12 @@ _Result = TypeVar("_Result")
 
 BINS = 1 << 16
 # A bucket should fit the second-level cache, but the scatter slows down with each one that it writes to.
-BUCKET_ROWS, MOST_BUCKETS = 1 << 15, 1 << 10
-LEAST_ROWS_FOR_BUCKETS = 1 << 17
+BUCKET_ROWS, MAX_BUCKETS = 1 << 15, 1 << 10
+MIN_ROWS_FOR_BUCKETS = 1 << 17
 TASKS = 32  # whatever the threads, so that sums round alike on every machine
 # Looking rows up among the positives beats sorting them while those are few, and fit the cache.
-MOST_POSITIVES, MOST_POSITIVE_SHARE, LEAST_ROWS_FOR_LOOKUP = 1 << 16, 0.2, 1 << 13
+MAX_POSITIVES, MAX_POSITIVE_SHARE = 1 << 18, 0.6
+LOOKUP_THREAD_ROWS = 1 << 18
 _BY_SIGN = np.arange(2, dtype=np.uint16)
 
 
@@ -29,11 +30,11 @@ class _SortedRows:
     """A word for each row, in order. A task is the bounds of some buckets, and whether they lie below 0."""
 
     def __init__(self, positive: Array, floats: Array, weights: Array | None) -> None:
-        bits, classes = _bits(floats), np.ascontiguousarray(positive).view(np.uint8)
+        bits, classes = bits_of(floats), np.ascontiguousarray(positive).view(np.uint8)
         self.words, self.weights = np.empty_like(bits), None
         if weights is not None:
             weights, self.weights = np.require(weights, np.float64, ["C", "A"]), np.empty(len(weights))
-        self.is_small = len(bits) < LEAST_ROWS_FOR_BUCKETS
+        self.is_small = len(bits) < MIN_ROWS_FOR_BUCKETS
         share_out = _by_sign if self.is_small else _into_buckets
         self.tasks = share_out(bits, classes, weights, self.words, self.weights)
         found = self.each_task(lambda task: sort_buckets(self.words, self.weights, self.tasks[task][0]))
@@ -59,8 +60,8 @@ def count_distinct(positive: Array, scores: Array, weights: Array | None) -> tup
 
     def count(task: int) -> None:
         bounds, below_zero = rows.tasks[task]
-        own, out = slice(bounds[0], bounds[-1]), slice(starts[task], starts[task + 1])
-        count_runs(rows.words[own], _part(rows.weights, own), below_zero, distinct[out], *counts[:, out])
+        words, out = slice(bounds[0], bounds[-1]), slice(starts[task], starts[task + 1])
+        count_runs(rows.words[words], _part(rows.weights, words), below_zero, distinct[out], *counts[:, out])
 
     rows.each_task(count)
     return distinct.view(floats.dtype).astype(scores.dtype, copy=False), counts
@@ -71,9 +72,9 @@ def sum_areas(positive: Array, scores: Array) -> tuple[float, float, float, floa
     floats = as_exact_floats(scores)
     if floats is None:
         return areas(*count_distinct_plainly(positive, scores, None)[1][::-1])
-    most = min(MOST_POSITIVES, MOST_POSITIVE_SHARE * len(floats))
-    if len(floats) >= LEAST_ROWS_FOR_LOOKUP and np.count_nonzero(positive) <= most:
-        return areas(*count_around_positives(positive, floats))
+    if is_for_lookup(n_positives := np.count_nonzero(positive), len(floats)):
+        positives, bounds = floats.take(np.flatnonzero(positive)), np.array([0, n_positives], np.int64)
+        return tuple(look_up_areas(floats[:, np.newaxis], positives, bounds)[0].tolist())
     rows = _SortedRows(positive, floats, None)
 
     def sweep(task: int) -> tuple[float, float]:
@@ -98,19 +99,23 @@ def count_distinct_plainly(positive: Array, scores: Array, weights: Array | None
     return distinct[::-1].astype(scores.dtype), np.ascontiguousarray(counts[:, ::-1], np.float64)
 
 
-def count_around_positives(positive: Array, floats: Array) -> tuple[Array, Array]:
-    """The positives and the negatives at each positive's score and in each gap between those.
+def look_up_areas(floats: Array, positives: Array, bounds: Array) -> Array:
+    """The same sums for each column of a matrix, from its positives' scores, which lie between two bounds.
 
-    The areas under curves need no more, since the order of the negatives within a gap changes nothing.
+    It sorts only those, in place: the order of the negatives between two positives changes no area.
     """
-    own = floats.take(np.flatnonzero(positive))
-    marks, (_, at_marks) = count_distinct(np.ones(len(own), bool), own, None)
-    threads = max(1, min(usable_threads(), len(floats) // (2 * LEAST_ROWS_FOR_BUCKETS)))
-    parts = [_bits(floats[rows]) for rows in _even_parts(len(floats), threads)]
-    rows = reduce(np.add, in_threads(lambda bits: count_around(bits, _bits(marks)), parts))
-    positives = np.zeros(len(rows))
-    positives[1::2] = at_marks
-    return positives, rows - positives
+    for start, stop in pairwise(bounds.tolist()):
+        positives[start:stop].sort()
+    threads = max(1, min(usable_threads(), len(floats) // LOOKUP_THREAD_ROWS))
+    parts = [bits_of(floats[rows]) for rows in _even_parts(len(floats), threads)]
+    (counts, at_marks), *others = in_threads(
+        lambda bits: count_around(bits, bits_of(positives), bounds), parts
+    )
+    return areas_around(sum((other for other, _ in others), counts), at_marks, bounds, len(floats))
+
+
+def is_for_lookup(n_positives: Any, n_rows: int) -> Any:
+    return (n_positives <= min(MAX_POSITIVES, MAX_POSITIVE_SHARE * n_rows)) & (n_rows < 2**32)
 
 
 def as_exact_floats(scores: Array) -> Array | None:
@@ -124,7 +129,7 @@ def as_exact_floats(scores: Array) -> Array | None:
     return floats if floats.flags.aligned else floats.copy()
 
 
-def _bits(floats: Array) -> Array:
+def bits_of(floats: Array) -> Array:
     return floats.view(np.uint32 if floats.itemsize == 4 else np.uint64)
 
 
@@ -156,13 +161,13 @@ def _into_buckets(
     bits: Array, classes: Array, weights: Array | None, words: Array, moved: Array | None
 ) -> list[tuple[Array, bool]]:
     """The same for many rows. The buckets are cut to the scores' own distribution."""
-    size, threads = len(bits), min(usable_threads(), len(bits) // LEAST_ROWS_FOR_BUCKETS)
+    size, threads = len(bits), min(usable_threads(), len(bits) // MIN_ROWS_FOR_BUCKETS)
     parts = _even_parts(size, threads)
     histograms = list(in_threads(lambda rows: histogram(bits[rows], BINS), parts))
     used = np.flatnonzero(np.logical_or.reduce(histograms))
     rows_in_bins = np.stack([bins[used] for bins in histograms])
     totals, below_zero = rows_in_bins.sum(axis=0), used >= BINS // 2
-    groups = (totals.cumsum() - totals) // max(BUCKET_ROWS, size // MOST_BUCKETS) + below_zero
+    groups = (totals.cumsum() - totals) // max(BUCKET_ROWS, size // MAX_BUCKETS) + below_zero
     _, first_bins, buckets = np.unique(groups, return_index=True, return_inverse=True)
     bucket_of_bin = np.zeros(BINS, np.uint16)
     bucket_of_bin[used] = buckets

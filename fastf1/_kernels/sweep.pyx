@@ -12,51 +12,18 @@ cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-ctypedef fused word_t:
-    uint32_t
-    uint64_t
+from .score_keys cimport bit_length, flipped, key_of, require, sign_of, word_t
 
 cdef enum:
-    MOST_DIGIT_BITS = 11  # the counters of two digits fit the first-level cache
+    MAX_DIGIT_BITS = 11  # the counters of two digits fit the first-level cache
     SPARE_BITS = 6  # sorting on this many bits more than n needs leaves few words out of order
-    TOP_BITS = 12
     FEW_WORDS = 24
     SUMMED_TOGETHER = 1024
-
-
-cdef inline word_t sign_of(word_t _word) noexcept nogil:
-    return <word_t>1 << 8 * sizeof(word_t) - 1
-
-
-cdef inline word_t flipped(word_t bits) noexcept nogil:
-    """A float's bits as its key, or a key as the float's bits."""
-    return bits ^ <word_t>((bits >> 8 * sizeof(word_t) - 1) - 1) >> 1
-
-
-cdef inline word_t key_of(word_t bits) noexcept nogil:
-    return flipped(<word_t>(0 if bits == sign_of(bits) else bits))  # -0.0 ties with 0.0
-
-
-cdef inline int bit_length(uint64_t value) noexcept nogil:
-    cdef int length = 0
-    while value >> 8:
-        value >>= 8
-        length += 8
-    while value:
-        value >>= 1
-        length += 1
-    return length
 
 
 cdef int bin_shift(size_t word_size, Py_ssize_t n_bins) except -1:
     require(n_bins >= 2 and n_bins & n_bins - 1 == 0 and n_bins <= 1 << 16)
     return 8 * word_size - bit_length(n_bins - 1)
-
-
-cdef int require(bint fits) except -1:
-    if not fits:
-        raise ValueError("A kernel was given arrays that do not fit each other.")
-    return 0
 
 
 def histogram(const word_t[::1] bits not None, Py_ssize_t n_bins):
@@ -145,7 +112,7 @@ cdef void radix_sort(word_t* words, double* weights, Py_ssize_t n, word_t* spare
     cdef int span = bit_length(high - low >> 1)
     if span == 0:
         return
-    cdef int digit_bits = min((min(span, bit_length(n) + SPARE_BITS) + 1) // 2, <int>MOST_DIGIT_BITS)
+    cdef int digit_bits = min((min(span, bit_length(n) + SPARE_BITS) + 1) // 2, <int>MAX_DIGIT_BITS)
     cdef int shift = 1 + max(span - 2 * digit_bits, 0)
     cdef word_t mask = (1 << digit_bits) - 1
     cdef Py_ssize_t* upper_places = places + mask + 1
@@ -180,7 +147,7 @@ def sort_buckets(word_t[::1] words not None, double[::1] weights, const int64_t[
         largest = max(largest, bounds[bucket + 1] - bounds[bucket])
     cdef word_t[::1] spare = np.empty(largest, np.uint32 if word_t is uint32_t else np.uint64)
     cdef double[::1] spare_weights = np.empty(largest if weighted else 1)
-    cdef Py_ssize_t[::1] places = np.empty(2 << MOST_DIGIT_BITS, np.intp)
+    cdef Py_ssize_t[::1] places = np.empty(2 << MAX_DIGIT_BITS, np.intp)
     with nogil:
         for bucket in range(bounds.shape[0] - 1):
             start, n = bounds[bucket], bounds[bucket + 1] - bounds[bucket]
@@ -229,54 +196,6 @@ def count_runs(const word_t[::1] words not None, const double[::1] weights, bint
             ones[at] += weights[i] * <int>(word & 1)
     require(at < size)
     return at + 1
-
-
-def count_around(const word_t[::1] bits not None, const word_t[::1] marks not None):
-    """How many scores lie above the first mark, on it, between it and the next, and so on. Marks fall.
-
-    A key's top bits choose a run of slots, which is longer where marks are many, and its next bits choose
-    the slot. That gives the first mark that can follow the key, and it is seldom more than two off.
-    """
-    cdef Py_ssize_t i, j, last, middle, slot, n_slots = 0, n = marks.shape[0]
-    require(n < 1 << 28)
-    cdef int low_bits = 8 * sizeof(word_t) - TOP_BITS
-    cdef word_t key, low_mask = (<word_t>1 << low_bits) - 1
-    cdef word_t[::1] keys = np.empty(n + 1, np.uint32 if word_t is uint32_t else np.uint64)
-    cdef uint32_t starts[1 << TOP_BITS]
-    cdef uint8_t shifts[1 << TOP_BITS]
-    memset(starts, 0, sizeof(starts))
-    for j in range(n):
-        keys[j] = key_of(marks[j])
-        starts[keys[j] >> low_bits] += 1
-    keys[n] = ~<word_t>0  # no search passes it
-    for i in range(1 << TOP_BITS):
-        shifts[i] = max(low_bits - bit_length(2 * starts[i]), 0)
-        starts[i] = n_slots
-        n_slots += <Py_ssize_t>1 << low_bits - shifts[i]
-    cdef uint32_t[::1] marks_before = np.zeros(n_slots + 1, np.uint32)
-    result = np.zeros(2 * n + 2, np.int64)
-    cdef int64_t[::1] counts = result
-    with nogil:
-        for j in range(n):
-            key = keys[j]
-            marks_before[starts[key >> low_bits] + ((key & low_mask) >> shifts[key >> low_bits]) + 1] += 1
-        j = 0
-        for slot in range(n_slots + 1):
-            j += marks_before[slot]
-            marks_before[slot] = j
-        for i in range(bits.shape[0]):
-            key = key_of(bits[i])
-            slot = starts[key >> low_bits] + ((key & low_mask) >> shifts[key >> low_bits])
-            j = marks_before[slot]
-            j += keys[j] < key
-            j += keys[j] < key
-            if keys[j] < key:
-                last = marks_before[slot + 1]
-                while j < last:
-                    middle = (j + last) // 2
-                    j, last = (middle + 1, last) if keys[middle] < key else (j, middle)
-            counts[2 * j + (keys[j] == key)] += 1
-    return result[: 2 * n + 1]
 
 
 def merge_scores(const cython.floating[::1] first not None, const cython.floating[::1] second not None):

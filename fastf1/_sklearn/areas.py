@@ -5,33 +5,35 @@ import math
 import numbers
 from collections.abc import Callable
 from itertools import combinations
-from typing import TypeAlias, overload
+from typing import NamedTuple, overload
 
 import numpy as np
 
-from .._engine.encoding import encode
+from .._engine.one_vs_rest import count_positives, positives_in, sum_areas_by_column
 from .._engine.scored_rows import classes_of, rows_of_class
 from .._engine.sorting import sum_areas
 from .._engine.sweep import count_binary
 from .._engine.threads import check_stop, in_threads
-from .._errors import brief, invalid_parameter, listing
+from .._errors import brief, invalid_parameter
 from .._inputs.column import Column
-from .._inputs.containers import as_labels, as_numbers, check_finite, check_is_container, check_same_shape
+from .._inputs.containers import as_numbers, check_finite, check_is_container, check_same_shape
 from .._inputs.indicators import Indicators, ones_of
-from .._inputs.labels import check_same_kind, locate
 from .._inputs.scores import as_scores, read_scores
 from .._metrics import curves
 from .._metrics.options import check_choice, positive_class
 from .._types import Array, Data, Label
+from .classes import class_columns, sorted_classes
 from .curves import read_weights
 from .targets import check_pos_label, check_total, read_target
 
-# Takes which samples are positive, their scores and their weights.
-_Area: TypeAlias = Callable[[Array, Array, Array | None], float]
-
 _AVERAGES = ("micro", "macro", "weighted", "samples", None)
 # Under this many scores in a column, threads would only wait for each other's Python.
-LEAST_ROWS_FOR_THREADS = 1 << 13
+MIN_ROWS_FOR_THREADS = 1 << 13
+
+
+class _Area(NamedTuple):
+    of_rows: Callable[[Array, Array, Array | None], float]  # which are positive, their scores and weights
+    of_sums: Callable[..., float] | None  # a quicker way, which gives NaN where it cannot serve
 
 
 def _direct(of_sums: Callable[..., float], positive: Array, scores: Array, weights: Array | None) -> float:
@@ -68,6 +70,10 @@ def _average_precision(positive: Array, scores: Array, weights: Array | None) ->
     return max(0.0, -float(np.sum(np.diff(recall) * precision[:-1])))
 
 
+_ROC_AUC = _Area(_roc_auc, curves.roc_auc_of_sums)
+_AVERAGE_PRECISION = _Area(_average_precision, curves.average_precision_of_sums)
+
+
 def _each(work: Callable[[int], float], n: int, rows: int) -> Array:
     """Threads share the n calls if each takes enough rows."""
 
@@ -77,36 +83,47 @@ def _each(work: Callable[[int], float], n: int, rows: int) -> Array:
 
     indices = list(range(n))
     return np.fromiter(
-        map(work, indices) if rows < LEAST_ROWS_FOR_THREADS else in_threads(run, indices, n), float
+        map(work, indices) if rows < MIN_ROWS_FOR_THREADS else in_threads(run, indices, n), float
     )
+
+
+def _areas_by_column(area: _Area, true: Array, scores: Array, weights: Array | None) -> Array:
+    """`true` is a bool matrix like the scores, or the column of each sample's class."""
+    n_samples, n_columns = scores.shape
+
+    def of_column(column: int) -> float:
+        return area.of_rows(positives_in(true, column), scores[:, column], weights)
+
+    if weights is None and area.of_sums:
+        areas = np.array([area.of_sums(*sums) for sums in sum_areas_by_column(true, scores).tolist()])
+        for column in np.flatnonzero(np.isnan(areas)).tolist():
+            areas[column] = of_column(column)  # which warns
+        return areas
+    # A warning must come from the caller's thread, so threads take only columns that can give none.
+    sizes = count_positives(true, n_columns)
+    is_quiet = (weights is None or weights.min() > 0) and sizes.min() > 0 and sizes.max() < n_samples
+    return _each(of_column, n_columns, n_samples * is_quiet)
 
 
 def _averaged(
-    area: _Area,
-    true: Array | Callable[[int], Array],
-    scores: Array,
-    average: str | None,
-    weights: Array | None,
+    area: _Area, true: Array, scores: Array, average: str | None, weights: Array | None
 ) -> float | Array:
-    """`true` is a bool matrix like the scores, or gives one of its columns."""
-    (n_samples, n_labels), column = scores.shape, true if callable(true) else true.T.__getitem__
+    n_columns = scores.shape[1]
     if average in ("micro", "samples"):
-        matrix = np.stack(list(map(column, range(n_labels))), axis=1) if callable(true) else true
-        if average == "micro":
-            return area(matrix.ravel(), scores.ravel(), None if weights is None else weights.repeat(n_labels))
-        return _mean(_each(lambda row: area(matrix[row], scores[row], None), n_samples, 0), weights)
+        cells = true if true.ndim == 2 else true[:, np.newaxis] == np.arange(n_columns)
+        if average == "samples":
+            return _mean(_areas_by_column(area, cells.T, scores.T, None), weights)
+        cell_weights = None if weights is None else weights.repeat(n_columns)
+        return area.of_rows(cells.ravel(), scores.ravel(), cell_weights)
     support = None
     if average == "weighted":
-        columns = map(column, range(n_labels))
-        support = np.array([np.count_nonzero(c) if weights is None else weights[c].sum() for c in columns])
+        if weights is None:
+            support = count_positives(true, n_columns)
+        else:
+            support = np.array([weights[positives_in(true, column)].sum() for column in range(n_columns)])
         if support.sum() == 0:
             return 0
-    # A warning must come from the caller's thread, so threads take only columns that can give none.
-    is_quiet = weights is None or weights.min() > 0
-    is_quiet = is_quiet and all(0 < np.count_nonzero(column(label)) < n_samples for label in range(n_labels))
-    areas = _each(
-        lambda label: area(column(label), scores[:, label], weights), n_labels, n_samples * is_quiet
-    )
+    areas = _areas_by_column(area, true, scores, weights)
     return areas if average is None else _mean(areas, support)
 
 
@@ -141,19 +158,6 @@ def _check_columns(true: Column, scores: Array, classes: Array, advice: str) -> 
     check_same_shape("y_true", (true.size,), "y_score", scores.shape[:1])
 
 
-def _codes(true: Column, classes: Array) -> Array:
-    """The column of each sample's class, in the narrowest type."""
-    present, (codes,) = encode([true])
-    check_same_kind(classes, present, ("labels", "y_true"))
-    columns = locate(classes, present)
-    if columns.min() < 0:
-        raise ValueError(
-            f"y_true holds {listing(present[columns < 0])}, which labels lacks. List every class."
-        )
-    narrow: Array = columns.astype(np.min_scalar_type(len(classes))).take(codes)
-    return narrow
-
-
 def _one_vs_one(codes: Array, scores: Array, average: str | None) -> float:
     """Hand and Till's mean, over the pairs of classes that occur, of the AUC of either against the other."""
     sizes = np.bincount(codes)
@@ -164,9 +168,9 @@ def _one_vs_one(codes: Array, scores: Array, average: str | None) -> float:
 
     def both_ways(index: int) -> float:
         a, b = pairs[index]
-        own = np.concatenate([rows[a], rows[b]])
-        is_a = np.arange(len(own)) < sizes[a]
-        return (_roc_auc(is_a, scores[:, a][own], None) + _roc_auc(~is_a, scores[:, b][own], None)) / 2
+        both = np.concatenate([rows[a], rows[b]])
+        is_a = np.arange(len(both)) < sizes[a]
+        return (_roc_auc(is_a, scores[:, a][both], None) + _roc_auc(~is_a, scores[:, b][both], None)) / 2
 
     areas = _each(both_ways, len(pairs), 2 * len(codes) // len(sizes))
     mean: float = np.average(areas, weights=sizes[pairs].sum(axis=1) if average == "weighted" else None)
@@ -191,7 +195,7 @@ def _check_probabilities(scores: Array) -> None:
 def _multiclass_roc_auc(
     true: Column,
     scores: Array,
-    classes: Array,
+    present: Array,
     labels: Data,
     multi_class: str,
     average: str | None,
@@ -199,7 +203,7 @@ def _multiclass_roc_auc(
 ) -> float | Array:
     if multi_class == "raise":
         raise ValueError(
-            f"y_true has {len(classes):,} classes and y_score has shape {scores.shape}. Pass "
+            f"y_true has {len(present):,} classes and y_score has shape {scores.shape}. Pass "
             "multi_class='ovr' (each class against the rest) or 'ovo' (each pair)."
         )
     if scores.ndim == 2:
@@ -208,17 +212,14 @@ def _multiclass_roc_auc(
         raise ValueError(f"multi_class={multi_class!r} has no {average} average. Use 'macro' or 'weighted'.")
     if scores.ndim == 2 and (average, multi_class) == (None, "ovo"):
         raise NotImplementedError("multi_class='ovo' has no score for each class. Use 'ovr', or an average.")
-    if labels is not None:
-        classes = as_labels(labels, "labels")
-        if not np.all(classes[1:] > classes[:-1]):
-            raise ValueError(f"labels holds {listing(classes)}. List each class once, in sorted order.")
+    classes = present if labels is None else sorted_classes(labels)
     _check_columns(true, scores, classes, "list them all in labels")
-    codes = _codes(true, classes)
+    codes = class_columns(true, present, classes)
     if multi_class == "ovr":
-        return _averaged(_roc_auc, codes.__eq__, scores, average, weights)
+        return _averaged(_ROC_AUC, codes, scores, average, weights)
     if weights is not None:
         raise ValueError("multi_class='ovo' takes no sample_weight. Use 'ovr'.")
-    return _one_vs_one(codes, scores, average)
+    return _one_vs_one(codes.astype(np.min_scalar_type(len(classes))), scores, average)
 
 
 @overload
@@ -291,13 +292,13 @@ def roc_auc_score(
         check_is_container(labels, "labels")
     true, scores, weights = _read(y_true, y_score, sample_weight)
     max_fpr = None if max_fpr == 1 else max_fpr
-    area = functools.partial(_roc_auc, max_fpr=max_fpr)
+    area = _ROC_AUC if max_fpr is None else _Area(functools.partial(_roc_auc, max_fpr=max_fpr), None)
     if not isinstance(true, Column):
         return _multilabel(area, true, scores, average, weights)
     classes = classes_of(true)
     if len(classes) <= 2 and not (scores.ndim == 2 and scores.shape[1] > 2):
         scores = as_scores(scores, (true.size,))
-        return area(rows_of_class(true, classes, len(classes) - 1), scores, weights)
+        return area.of_rows(rows_of_class(true, classes, len(classes) - 1), scores, weights)
     if max_fpr is not None:
         raise ValueError(
             "max_fpr is for 2 classes or for a 0/1 matrix. Leave it out, or pass y_true one-hot."
@@ -357,10 +358,10 @@ def average_precision_score(
     if pos_label != 1:
         raise ValueError(f"pos_label={brief(pos_label)} is for 2 classes only. Leave it out.")
     if not isinstance(true, Column):
-        return _multilabel(_average_precision, true, scores, average, weights)
+        return _multilabel(_AVERAGE_PRECISION, true, scores, average, weights)
     _check_columns(true, scores, classes, "pass it as a 0/1 matrix")
     check_finite(scores, "y_score")
-    return _averaged(_average_precision, _codes(true, classes).__eq__, scores, average, weights)
+    return _averaged(_AVERAGE_PRECISION, class_columns(true, classes, classes), scores, average, weights)
 
 
 def _coordinates(data: Data, name: str) -> Array:

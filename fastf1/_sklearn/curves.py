@@ -8,13 +8,14 @@ import numpy as np
 
 from .._engine.scored_rows import classes_of, rows_of_class
 from .._engine.sweep import BinaryCounts, count_binary
-from .._errors import LabelError, invalid_parameter, listing, warn
+from .._errors import invalid_parameter, listing, warn
 from .._inputs.column import Column
 from .._inputs.containers import as_array, check_is_container
 from .._inputs.scores import as_finite_weights, as_scores
 from .._metrics import curves
-from .._metrics.options import check_flag, column_of_label
+from .._metrics.options import check_flag
 from .._types import Array, Data, Label
+from .classes import positive_index
 from .targets import check_pos_label, read_target
 
 _Parameters = ParamSpec("_Parameters")
@@ -42,9 +43,7 @@ def _count(y_true: Data, y_score: Data, pos_label: Label, sample_weight: Data) -
     check_pos_label(pos_label)
     true, scores, weights = _read(y_true, y_score, sample_weight)
     classes = classes_of(true)
-    if pos_label is None and not any(set(classes.tolist()) <= {negative, 1} for negative in (0, -1)):
-        raise LabelError(f"y_true holds {listing(classes)}, not 0 and 1. Pass the positive one as pos_label.")
-    index = column_of_label(classes, 1 if pos_label is None else pos_label)
+    index = positive_index(classes, pos_label)
     return count_binary(rows_of_class(true, classes, index), scores, weights), classes
 
 

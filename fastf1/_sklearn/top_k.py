@@ -1,18 +1,14 @@
 """top_k_accuracy_score."""
 
-import numpy as np
-
-from .._engine.encoding import encode
 from .._engine.pairs import count_pairs
 from .._engine.top_k import count_top_k
-from .._errors import UndefinedMetricWarning, listing, warn
+from .._errors import UndefinedMetricWarning, warn
 from .._inputs.column import Column
-from .._inputs.containers import as_labels, check_is_container, check_same_shape
-from .._inputs.encoders import INTEGERS, is_packed
-from .._inputs.labels import check_same_kind, locate
+from .._inputs.containers import check_is_container, check_same_shape
 from .._inputs.scores import Scores, as_finite_weights, as_scores, read_scores
 from .._metrics.options import check_count, check_flag
-from .._types import Array, Data
+from .._types import Data
+from .classes import class_columns, sorted_classes
 from .targets import check_total, read_target
 
 
@@ -64,9 +60,9 @@ def top_k_accuracy_score(
     weights = as_finite_weights(sample_weight, true.size)
 
     present = count_pairs(true, true, None, False).labels
-    classes = present if labels is None else _sorted_classes(labels, present)
+    classes = present if labels is None else sorted_classes(labels)
     _check_width(scores, len(classes), labels is None)
-    columns = _columns(true, present, classes)
+    columns = class_columns(true, present, classes)
     if len(classes) > 2:
         hits = count_top_k(columns, scores, min(int(k), len(classes)), weights)
     else:
@@ -84,18 +80,6 @@ def top_k_accuracy_score(
     return hits / total
 
 
-def _sorted_classes(labels: Data, present: Array) -> Array:
-    classes = as_labels(labels, "labels")
-    if not np.all(classes[1:] > classes[:-1]):
-        raise ValueError(f"labels is {listing(classes)}. Sort it and the columns, and name each class once.")
-    check_same_kind(classes, present, ("labels", "y_true"))
-    if len(strays := present[locate(classes, present) < 0]):
-        raise ValueError(
-            f"y_true holds {listing(strays)}, which labels lacks. Name the class of every column."
-        )
-    return classes
-
-
 def _check_width(scores: Scores, n_classes: int, is_inferred: bool) -> None:
     if scores.shape[1:] in (((), (1,)) if n_classes == 2 else ((n_classes,),) if n_classes > 2 else ()):
         return
@@ -107,13 +91,3 @@ def _check_width(scores: Scores, n_classes: int, is_inferred: bool) -> None:
         advice = "Pass one column for each of them."
     source = "y_true" if is_inferred else "labels"
     raise ValueError(f"y_score has shape {scores.shape}, but {source} has {n_classes:,} classes. {advice}")
-
-
-def _columns(true: Column, present: Array, classes: Array) -> Array:
-    """The column of each sample's class, with no copy where the labels are the columns."""
-    (values, encoder), *others = true.chunks
-    is_plain = encoder is INTEGERS and not others and values.ndim == 1 and is_packed(values)
-    if is_plain and classes[0] == 0 and classes[-1] == len(classes) - 1:
-        return values
-    _, (codes,) = encode([true])
-    return codes if len(present) == len(classes) else locate(classes, present).astype(np.int32).take(codes)

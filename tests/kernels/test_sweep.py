@@ -1,6 +1,7 @@
 """The sort and the sweeps against NumPy."""
 
 import threading
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -33,16 +34,18 @@ def assert_as_plain(rng, scores):
             np.testing.assert_array_equal(ours, plain, strict=True)
     if len(scores):
         negatives, positives = count_distinct_plainly(positive, scores, None)[1]
-        assert sorting.sum_areas(positive, scores) == pytest.approx(
-            sweep.areas(positives, negatives), rel=1e-13
-        )
+        for max_positives in (-1, len(scores)):  # by sorting, and by looking up
+            with mock.patch.multiple(sorting, MAX_POSITIVES=max_positives, MAX_POSITIVE_SHARE=1):
+                sums = sorting.sum_areas(positive, scores)
+            assert sums == pytest.approx(sweep.areas(positives, negatives), rel=1e-13)
 
 
 @pytest.fixture(params=["by sign", "in buckets"])
 def either_way(request, monkeypatch):
     if request.param == "in buckets":
-        monkeypatch.setattr(sorting, "LEAST_ROWS_FOR_BUCKETS", 20)
+        monkeypatch.setattr(sorting, "MIN_ROWS_FOR_BUCKETS", 20)
         monkeypatch.setattr(sorting, "BUCKET_ROWS", 100)
+        monkeypatch.setattr(sorting, "LOOKUP_THREAD_ROWS", 20)
     fastf1.set_num_threads(3)
     yield
     fastf1.set_num_threads(None)
@@ -72,27 +75,9 @@ def test_other_types_and_layouts_keep_their_type(dtype):
         assert_as_plain(rng, layout)
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("dtype", ["f8", "f4"])
-def test_looking_rows_up_agrees_with_a_binary_search(shape, dtype, either_way):
-    rng = np.random.default_rng(0)
-    for share in (0, 0.001, 0.18):
-        scores, positive = SHAPES[shape](rng, 9000).astype(dtype), rng.random(9000) < share
-        marks = np.unique(-scores[positive])
-        places = marks.searchsorted(-scores) + marks.searchsorted(-scores, "right")
-        wanted = [np.bincount(places[rows], minlength=2 * len(marks) + 1) for rows in (positive, ~positive)]
-        np.testing.assert_array_equal(sorting.count_around_positives(positive, scores), wanted)
-
-
-@pytest.mark.parametrize("dtype", ["u4", "u8"])
-def test_any_bits_can_be_looked_up_among_any_marks(dtype):
-    bits = np.frombuffer(np.random.default_rng(0).bytes(40_000) + b"\xff" * 8, dtype)
-    assert 0 < sweep.count_around(bits, bits[::-7].copy()).sum() <= len(bits)
-
-
 def test_many_rows_at_the_real_limits():
     rng = np.random.default_rng(0)
-    assert_as_plain(rng, rng.standard_normal(3 * sorting.LEAST_ROWS_FOR_BUCKETS, "f4"))
+    assert_as_plain(rng, rng.standard_normal(3 * sorting.MIN_ROWS_FOR_BUCKETS, "f4"))
 
 
 def test_scores_that_change_meanwhile_give_counts_or_an_error(either_way):

@@ -1,0 +1,9 @@
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+_Array: TypeAlias = NDArray[Any]
+
+def count_around(bits: _Array, positives: _Array, bounds: _Array) -> tuple[_Array, _Array]: ...
+def areas_around(counts: _Array, at_marks: _Array, bounds: _Array, n_rows: int) -> _Array: ...
+def group_by_column(columns: _Array, bits: _Array, bounds: _Array, out: _Array) -> bool: ...
