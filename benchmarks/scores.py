@@ -1,6 +1,4 @@
-"""Counting from logits, and a whole evaluation script."""
-
-from functools import partial
+"""Counting from logits."""
 
 import numpy as np
 from sklearn import metrics
@@ -8,7 +6,7 @@ from sklearn import metrics
 import fastf1
 
 from .data import M
-from .harness import Case, Target, faster
+from .harness import Case, Target
 
 
 def logits(workload, n, k):
@@ -62,53 +60,3 @@ def bench_logits(workload):
     pixels = 4 * height * 1024
     scores = np.ascontiguousarray(scores[:pixels].reshape(4, height, 1024, 19).transpose(0, 3, 1, 2))
     yield _greatest(f"4 x 19 x {height} x 1024 on axis 1", true[:pixels].reshape(4, height, 1024), scores, 1)
-
-
-def _softmax(scores):
-    proba = np.exp(scores - scores.max())
-    proba /= np.einsum("ij->i", proba)[:, None]
-    return proba
-
-
-def _results(report, matrix, auc, top_five):
-    return np.array([report["macro avg"]["f1-score"], *matrix.diagonal(), auc, top_five])
-
-
-def _with_functions(library, true, scores, proba):
-    """The script as it is written for scikit-learn."""
-    pred = scores.argmax(axis=1)
-    return _results(
-        library.classification_report(true, pred, output_dict=True),
-        library.confusion_matrix(true, pred),
-        library.roc_auc_score(true, proba(), multi_class="ovr"),
-        library.top_k_accuracy_score(true, scores, k=5),
-    )
-
-
-def _with_counts(true, scores, proba):
-    counts = fastf1.Counts().update_scores(true, scores)
-    return _results(
-        counts.report(output_dict=True),
-        counts.confusion_matrix(),
-        fastf1.roc_auc_score(true, proba(), multi_class="ovr"),
-        fastf1.top_k_accuracy_score(true, scores, k=5),
-    )
-
-
-def bench_evaluation_script(workload):
-    """The report, the matrix, one-vs-rest AUC and top-5 accuracy. Each contender takes the softmax too."""
-    for n, k in [(M // 2, 10), (50_000, 100)]:
-        true, pred = workload.labels(n, k)
-        scores = np.random.default_rng(3).standard_normal((len(true), k), np.float32)
-        scores[np.arange(len(true)), pred] += 4
-        data = true, scores, partial(_softmax, scores)
-        yield Case(
-            f"an evaluation script, from {len(true):,} x {k} logits",
-            partial(_with_counts, *data),
-            {
-                "scikit-learn": partial(_with_functions, metrics, *data),
-                "the import changed": partial(_with_functions, fastf1, *data),
-            },
-            [faster("scikit-learn", 50)],
-            yardsticks={"the softmax alone": data[2]},
-        )

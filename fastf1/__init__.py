@@ -58,6 +58,13 @@ _NAMES = {
         "precision_score",
         "recall_score",
     ],
+    "_sklearn.losses": [
+        "brier_score_loss",
+        "calibration_curve",
+        "d2_brier_score",
+        "d2_log_loss_score",
+        "log_loss",
+    ],
     "_sklearn.matrices": ["confusion_matrix", "multilabel_confusion_matrix"],
     "_sklearn.overall": [
         "accuracy_score",
@@ -68,21 +75,29 @@ _NAMES = {
         "matthews_corrcoef",
         "zero_one_loss",
     ],
+    "_sklearn.rankings": [
+        "coverage_error",
+        "dcg_score",
+        "label_ranking_average_precision_score",
+        "label_ranking_loss",
+        "ndcg_score",
+    ],
     "_sklearn.report": ["classification_report"],
     "_sklearn.top_k": ["top_k_accuracy_score"],
 }
 _HOMES = {name: f"{__name__}.{module}" for module, names in _NAMES.items() for name in names}
+_MODULES = ("metrics", "seqeval")
 
 __all__ = sorted(_HOMES)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__, "seqeval"})
+    return sorted({*globals(), *__all__, *_MODULES})
 
 
 def __getattr__(wanted: str) -> object:
-    if wanted == "seqeval":
-        return _importlib.import_module(f"{__name__}.seqeval")
+    if wanted in _MODULES:
+        return _importlib.import_module(f"{__name__}.{wanted}")
     if wanted not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {wanted!r}")
     found = getattr(_importlib.import_module(_HOMES[wanted]), wanted)

@@ -1,3 +1,4 @@
+from . import metrics as metrics
 from . import seqeval as seqeval
 from ._config import show_config as show_config
 from ._counts.grouped.counts import GroupedCounts as GroupedCounts
@@ -44,6 +45,11 @@ from ._sklearn.fscores import jaccard_score as jaccard_score
 from ._sklearn.fscores import precision_recall_fscore_support as precision_recall_fscore_support
 from ._sklearn.fscores import precision_score as precision_score
 from ._sklearn.fscores import recall_score as recall_score
+from ._sklearn.losses import brier_score_loss as brier_score_loss
+from ._sklearn.losses import calibration_curve as calibration_curve
+from ._sklearn.losses import d2_brier_score as d2_brier_score
+from ._sklearn.losses import d2_log_loss_score as d2_log_loss_score
+from ._sklearn.losses import log_loss as log_loss
 from ._sklearn.matrices import confusion_matrix as confusion_matrix
 from ._sklearn.matrices import multilabel_confusion_matrix as multilabel_confusion_matrix
 from ._sklearn.overall import accuracy_score as accuracy_score
@@ -53,6 +59,11 @@ from ._sklearn.overall import cohen_kappa_score as cohen_kappa_score
 from ._sklearn.overall import hamming_loss as hamming_loss
 from ._sklearn.overall import matthews_corrcoef as matthews_corrcoef
 from ._sklearn.overall import zero_one_loss as zero_one_loss
+from ._sklearn.rankings import coverage_error as coverage_error
+from ._sklearn.rankings import dcg_score as dcg_score
+from ._sklearn.rankings import label_ranking_average_precision_score as label_ranking_average_precision_score
+from ._sklearn.rankings import label_ranking_loss as label_ranking_loss
+from ._sklearn.rankings import ndcg_score as ndcg_score
 from ._sklearn.report import classification_report as classification_report
 from ._sklearn.top_k import top_k_accuracy_score as top_k_accuracy_score
 from ._version import __version__ as __version__

@@ -8,7 +8,7 @@ from .._counts.thresholds.counts import ThresholdCounts
 from .._errors import require
 from .._metrics.scoring import Scoring, beta_of, check_single_label, parse_metric
 from .._metrics.table import METRICS, Needs
-from .._sklearn import areas, fscores, overall, top_k
+from .._sklearn import areas, fscores, losses, overall, top_k
 from .._types import Data
 
 
@@ -52,15 +52,20 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "neg_negative_likelihood_ratio": negative_likelihood_ratio,
 }
 _ANY_SCORES = {"response_method": ("decision_function", "predict_proba")}
+_PROBABILITIES: dict[str, Any] = {"response_method": "predict_proba"}
 # The scorers that ask a model for its scores, with their options.
 _OF_SCORES: dict[str, tuple[Callable[..., Any], dict[str, Any]]] = {
     "roc_auc": (areas.roc_auc_score, _ANY_SCORES),
     "average_precision": (areas.average_precision_score, _ANY_SCORES),
     "top_k_accuracy": (top_k.top_k_accuracy_score, _ANY_SCORES),
+    "neg_log_loss": (losses.log_loss, _PROBABILITIES | {"greater_is_better": False}),
+    "neg_brier_score": (losses.brier_score_loss, _PROBABILITIES | {"greater_is_better": False}),
+    "d2_log_loss_score": (losses.d2_log_loss_score, _PROBABILITIES),
+    "d2_brier_score": (losses.d2_brier_score, _PROBABILITIES),
     **{
         f"roc_auc_{way}{suffix}": (
             areas.roc_auc_score,
-            {"response_method": "predict_proba", "multi_class": way, "average": average},
+            _PROBABILITIES | {"multi_class": way, "average": average},
         )
         for way in ("ovr", "ovo")
         for suffix, average in (("", "macro"), ("_weighted", "weighted"))
@@ -79,8 +84,9 @@ def get_scorer(scoring: str | Callable[..., float] | None) -> Callable[..., floa
     ----------
     scoring : str, callable or None
         A name that `Counts.score` takes, with "neg_" before a loss; "roc_auc", alone or with "_ovr", "_ovo",
-        "_ovr_weighted" or "_ovo_weighted"; "average_precision"; or "top_k_accuracy". As in scikit-learn, a
-        callable or None is returned as it is.
+        "_ovr_weighted" or "_ovo_weighted"; "average_precision"; "top_k_accuracy"; "neg_log_loss",
+        "neg_brier_score", "d2_log_loss_score" or "d2_brier_score". As in scikit-learn, a callable or None
+        is returned as it is.
 
     Returns
     -------

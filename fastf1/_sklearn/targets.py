@@ -38,7 +38,7 @@ def check_pos_label(pos_label: Any) -> None:
         raise invalid_parameter("pos_label", pos_label, "a number, a bool, a string or None")
 
 
-def _check_not_all_zero(counts: Array, weights: Array | None) -> None:
+def check_not_all_zero(counts: Array, weights: Array | None) -> None:
     if weights is not None and not counts.any() and not weights.any():
         raise ValueError("sample_weight is zero everywhere. At least one weight must not be.")
 
@@ -59,7 +59,7 @@ class Labels(NamedTuple):
 
     def counted(self, pairs: bool = False) -> ClassCounts:
         record = count_pairs(self.true, self.pred, self.weights, pairs)
-        _check_not_all_zero(record.counts, self.weights)
+        check_not_all_zero(record.counts, self.weights)
         return record
 
     def class_counts(self) -> tuple[Array, Array]:
@@ -79,7 +79,7 @@ class Matrices(NamedTuple):
 
     def counted(self, by_sample: bool = False, each_sample: Array | None = None) -> ClassCounts:
         record = count_indicators(self.true, self.pred, self.weights, by_sample, each_sample)
-        _check_not_all_zero(record.counts, self.weights)
+        check_not_all_zero(record.counts, self.weights)
         return record
 
     def samples(self, record: ClassCounts | None = None) -> ContingencyTable:

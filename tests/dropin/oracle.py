@@ -6,13 +6,18 @@ import warnings
 
 import numpy as np
 import sklearn
-from sklearn import metrics
+from sklearn import calibration, metrics
 
 import fastf1
 
-NAMES = [name for name in fastf1.__all__ if name in metrics.__all__ and name != "get_scorer"]
+# The module of scikit-learn that each of our functions stands in for.
+HOMES = {name: metrics for name in fastf1.__all__ if name in metrics.__all__ and name != "get_scorer"}
+HOMES["calibration_curve"] = calibration
+NAMES = list(HOMES)
 OF_LABELS = [
-    name for name in NAMES if {"y_pred", "y2"} & {*inspect.signature(getattr(metrics, name)).parameters}
+    name
+    for name in NAMES
+    if [*inspect.signature(getattr(HOMES[name], name)).parameters][1] in ("y_pred", "y2")
 ]
 # The functions behave as in 1.9. What 1.10 changed is allowed for here, and listed in docs/scikit-learn.md.
 IS_1_10 = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10)
@@ -47,7 +52,7 @@ def assert_equal(ours, theirs):
 
 def reference(name):
     """scikit-learn's function, without the changes of 1.10."""
-    function = getattr(metrics, name)
+    function = getattr(HOMES[name], name)
 
     def with_float64_counts(y_true, y_score, *args, **options):
         dtype = np.asarray(y_score).dtype

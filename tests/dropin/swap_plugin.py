@@ -4,8 +4,8 @@ The classes of errors and warnings count, and their wording does not.
 """
 
 import pytest
-from oracle import NAMES
-from sklearn import metrics
+from oracle import HOMES, NAMES
+from sklearn.metrics import _classification
 
 import fastf1
 
@@ -31,8 +31,10 @@ def _any_wording(check):
 
 
 def pytest_configure():
-    for name in NAMES:
-        setattr(metrics, name, getattr(fastf1, name))
+    for name, home in HOMES.items():
+        setattr(home, name, getattr(fastf1, name))
+    for name in ("d2_brier_score", "d2_log_loss_score"):  # the tests take these from where they are defined
+        setattr(_classification, name, getattr(fastf1, name))
     fastf1.UndefinedMetricWarning.__str__ = lambda warning: _Wording(warning.args[0])
     pytest.raises, pytest.warns = _any_wording(pytest.raises), _any_wording(pytest.warns)
 

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from oracle import NAMES, OF_LABELS, assert_same, reference
+from oracle import HOMES, NAMES, OF_LABELS, assert_same, reference
 from plain import noisy_indicators, noisy_labels
 from scipy import sparse
 from sklearn import metrics
@@ -37,7 +37,7 @@ def parameters(function):
 @pytest.mark.parametrize("name", NAMES)
 def test_signature(name):
     is_changed = name == "precision_recall_fscore_support"
-    theirs = reference(name) if is_changed else getattr(metrics, name)
+    theirs = reference(name) if is_changed else getattr(HOMES[name], name)
     assert parameters(getattr(fastf1, name)) == parameters(theirs)
 
 

@@ -18,6 +18,7 @@ from fastf1._cli.commands import fastf1 as command
 from fastf1._metrics.table import METRICS
 
 PACKAGE = Path(fastf1.__file__).parent
+MODULES = ["metrics", "seqeval"]
 # A part imports only from itself and from the lines above its own.
 LAYERS = [
     {"_errors", "_pickling", "_progress", "_types", "_version"},
@@ -31,7 +32,7 @@ LAYERS = [
     {"_io", "_integrations", "_config"},
     {"_report"},
     {"_cli"},
-    {"__init__", "__main__"},
+    {"__init__", "__main__", "metrics"},
 ]
 
 
@@ -66,7 +67,7 @@ def surface():
 def test_the_public_surface_is_the_recorded_one():
     """A line may be added to surface.txt, and a keyword to a line. Nothing may go."""
     assert list(surface()) == Path(__file__).with_name("surface.txt").read_text().splitlines()
-    assert [name for name in dir(fastf1) if not name.startswith("_")] == sorted([*fastf1.__all__, "seqeval"])
+    assert [name for name in dir(fastf1) if not name.startswith("_")] == sorted([*fastf1.__all__, *MODULES])
 
 
 def public_members():
@@ -101,7 +102,7 @@ def test_the_reference_lists_every_name_and_metric():
 def test_type_checkers_see_the_same_names():
     imports = ast.parse((PACKAGE / "__init__.pyi").read_text(encoding="utf-8")).body
     homes = {alias.name: f"fastf1.{node.module}" for node in imports for alias in node.names}
-    del homes["seqeval"], homes["__version__"]
+    del homes["metrics"], homes["seqeval"], homes["__version__"]
     assert homes == fastf1._HOMES
 
 

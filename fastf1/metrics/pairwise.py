@@ -1,0 +1,7 @@
+"""`sklearn.metrics.pairwise` itself, so that a line which imports from it can move too."""
+
+import sys
+
+from .._errors import require
+
+sys.modules[__name__] = require("sklearn.metrics.pairwise", "sklearn")
