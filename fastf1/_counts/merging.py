@@ -1,14 +1,22 @@
-"""Changes the type of the labels in counts. Those of text files get theirs from the labels seen."""
+"""Makes shards add up as one pass over their rows would count, or refuses them.
+
+Each shard's labels got their type and their spelling from that shard alone.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from .._inputs.labels import kind_of
-from .._tables.inference import as_text, integer_of
+import numpy as np
+
+from .._errors import listing
+from .._inputs.labels import kind_of, split_missing, unite
+from .._tables.checks import Labels, check_look_alikes
+from .._tables.inference import as_text, infer_labels, integer_of
 from .._types import Array
 from .class_record import ClassRecord
 from .grouped.counts import GroupedCounts
+from .multilabel.record import MultilabelRecord
 from .record import Record
 
 
@@ -30,6 +38,43 @@ def with_one_label_type(shards: Sequence[Any]) -> list[Any]:
         typed.empty = _like(typed.empty, None if _is_text(total.labels) else model)
         changed.append(shard._holding(shard._by, typed))
     return changed
+
+
+def check_read_alike(first: Any, second: Any) -> None:
+    """A list of 0 and 1 is a set of two labels or a row of a matrix, by what the other rows hold."""
+    records = [
+        side._store[0] if isinstance(side, GroupedCounts) else side._record() for side in (first, second)
+    ]
+    sets = [record for record in records if isinstance(record, MultilabelRecord) and record.names is None]
+    if {record.width for record in sets if record.chosen is None} == {None, 2}:
+        raise ValueError(
+            "Lists such as [0, 1] were read as the rows of a matrix on one side, and as sets of labels on "
+            "the other. Count the files together. If all are matrices, `classes=[0, 1]` says so."
+        )
+
+
+def check_merged(counts: Any) -> None:
+    """Refuses what one pass would have spelled alike, or refused."""
+    is_grouped = isinstance(counts, GroupedCounts)
+    record = counts._store.total() if is_grouped else counts._record()
+    for keys in counts._store.keys if is_grouped else ():
+        if _is_text(keys):
+            _check_one_spelling(Labels.of_true(split_missing(keys)[0]).distinct().values, "key")
+    if _is_text(record.labels):
+        _check_one_spelling(record.labels, "label")
+        if isinstance(record, ClassRecord):
+            check_look_alikes(Labels.of_counts(record.labels, *record.classes.counts))
+
+
+def _check_one_spelling(texts: Array, noun: str) -> None:
+    if (typed := infer_labels([texts], [True])[0]) is not texts:
+        _, (places,) = unite([typed])
+        if len(repeated := np.flatnonzero(np.bincount(places) > 1)):
+            raise ValueError(
+                f"The shards hold {listing(np.sort(texts[places == repeated[0]]))}, which in one pass over "
+                f"text would be one {noun}. Count their files together, or write them alike. To keep them "
+                "as typed, count and merge with `exact_labels=True`."
+            )
 
 
 def _is_text(labels: Array) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .._counts.loading import read_counts
-from .._counts.merging import with_one_label_type
+from .._counts.merging import check_merged, check_read_alike, with_one_label_type
 from .._progress import progress
 from .readers.files import File
 from .readers.paths import find_files
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 BATCH_BYTES = 1 << 24
 
 
-def merge(files: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]) -> AnyCounts:
+def merge(
+    files: str | os.PathLike[str] | Sequence[str | os.PathLike[str]], *, exact_labels: bool = False
+) -> AnyCounts:
     """Add up saved counts, to those of one pass over all their rows.
 
     Memory does not grow with the number of files. Counts that were made with different options are an error.
@@ -29,6 +31,9 @@ def merge(files: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]) -> A
     ----------
     files : path or list of paths
         Files, globs, folders or ``s3://`` URLs.
+    exact_labels : bool, default False
+        Keeps labels and keys apart that the files spell in two ways, such as "1" and "1.0", or that look
+        alike. Otherwise those are an error.
 
     Returns
     -------
@@ -54,6 +59,8 @@ def merge(files: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]) -> A
                     shards[file] = counts
                 work.advance()
             total = _sum(total, shards) if shards else total
+    if total is not None and len(found) > 1 and not exact_labels:
+        check_merged(total)
     return counts if total is None else total
 
 
@@ -75,6 +82,7 @@ def _sum(total: Any, shards: dict[File, Any]) -> Any:
                 raise ValueError(f"It holds {type(counts).__name__}, and they hold {type(total).__name__}.")
             if {side._context.get("weighted") for side in (total, counts)} == {True, False}:
                 raise ValueError("Only one side has weights. Count all of them with `weight=`, or none.")
+            check_read_alike(total, counts)
             total += counts
         except ValueError as error:
             raise ValueError(f"{file} cannot be merged with the files before it. {error}") from error

@@ -81,7 +81,8 @@ def evaluate(
     zero_division : "warn", 0, 1 or nan, default "warn"
         What an undefined score becomes. With "warn" it shows as 0, and meets no requirement.
     exact_labels : bool, default False
-        Takes `labels` and `exclude_labels` as they are, even where one resembles another class.
+        Takes `labels` and `exclude_labels` as they are, even where one resembles another class, and
+        merges files as `merge` does with it.
     save, report, plot : str or path, optional
         Where to write the counts, the page (.html or .md) and a picture (.png, .svg or .pdf). All are
         written or none is, whether or not the requirements are met.
@@ -100,7 +101,7 @@ def evaluate(
     """
     job = Job(**{keyword: value for keyword, value in locals().items() if keyword != "counts"})
     before = job.prepare(counts)
-    return job.evaluate(counts_of(counts, "counts"), before, name_of(counts))
+    return job.evaluate(counts_of(counts, "counts", exact_labels), before, name_of(counts))
 
 
 def evaluate_tables(table: Data, **options: Any) -> Evaluation:

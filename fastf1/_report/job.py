@@ -46,13 +46,13 @@ def name_of(source: Any) -> str:
     return "" if not paths else paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more"
 
 
-def counts_of(given: Any, keyword: str) -> Any:
+def counts_of(given: Any, keyword: str, exact_labels: bool) -> Any:
     """A copy of counts, which later updates leave alone, or the sum of saved ones."""
     if isinstance(given, Saveable):
         return copy(given)
     if not paths_in(given):
         raise invalid_parameter(keyword, given, "counts, such as those of fastf1.count, or files of them")
-    return merge(given)
+    return merge(given, exact_labels=exact_labels)
 
 
 @contextmanager
@@ -147,7 +147,8 @@ class Job:
         check_distinct(list(self.outputs.values()), [*inputs, self._given_baseline])
         if "save" in self.outputs:
             check_replaceable(self.outputs["save"])
-        return None if self._given_baseline is None else counts_of(self._given_baseline, "baseline")
+        given = self._given_baseline
+        return None if given is None else counts_of(given, "baseline", self.choices.exact_labels)
 
     def check_groups(self, by: Sequence[str], remedy: str = "`by=`") -> None:
         if not by and (self.slices or self._gated("group")):

@@ -310,9 +310,11 @@ def _folded(joined: str) -> str:
     return re.sub(r"(?<![^\0])(-?[0-9]+)\.0\0", "\\1\0", joined) if ".0" + END in joined else joined
 
 
-def _look_alikes(folded: str, suspects: Array, models: Array) -> list[tuple[int, int]]:
+def _look_alikes(values: Array, suspects: Array, models: Array) -> list[tuple[int, int]]:
     """The place of each suspect that is folded to the text of a model, with that of the model."""
-    texts, vocabulary = Texts(folded), Vocabulary()
+    if len(values) == 0:
+        return []
+    texts, vocabulary = Texts(_folded(Texts.of(values).joined)), Vocabulary()
     codes = vocabulary.encode_offsets(texts.offsets, texts.data)
     model_of = np.full(len(vocabulary), -1)
     model_of[codes[models]] = np.flatnonzero(models)
@@ -325,8 +327,11 @@ def check_look_alikes(labels: Labels, named: Collection[str] = ()) -> None:
     if not labels.is_text or not (is_guess := labels.is_predicted & ~labels.is_true).any():
         return
     folded = _folded(labels.search.joined)
-    found = [] if folded == labels.search.joined else _look_alikes(folded, is_guess, labels.is_true)
-    pairs = [labels.values[list(pair)].tolist() for pair in found[:MAX_SAMPLED]]
+    if folded == labels.search.joined:
+        return
+    near = np.flatnonzero(Texts(folded).may_repeat(is_guess))
+    found = _look_alikes(values := labels.values[near], is_guess[near], labels.is_true[near])
+    pairs = [values[list(pair)].tolist() for pair in found[:MAX_SAMPLED]]
     if pairs := sorted(pair for pair in pairs if pair[0] not in named):
         more = f" So it is with {len(found) - 1:,} more." * (len(found) > 1)
         raise ValueError(
@@ -357,7 +362,7 @@ def check_ignored(unused: Array, true: Array, advice: str = "") -> None:
         return
     values = np.concatenate([objects([part for _, part in parts]), true])
     is_part = np.arange(len(values)) < len(parts)
-    for part, label in _look_alikes(_folded(Texts.of(values).joined), is_part, ~is_part):
+    for part, label in _look_alikes(values, is_part, ~is_part):
         raise ValueError(
             f"`ignore=` names {brief(parts[part][0])}, which no row has, while the true label "
             f"{brief(values[label])} still counts. "

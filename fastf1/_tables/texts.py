@@ -8,6 +8,7 @@ from .._types import Array
 
 END = "\0"
 DIGITS = b"0123456789"
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Texts:
@@ -53,6 +54,23 @@ class Texts:
     def made_of(self, characters: bytes) -> Array:
         may_be = self.starting_with(characters)
         return may_be & (self._lengths_without(characters) == 0) if may_be.any() else may_be
+
+    def may_repeat(self, chosen: Array) -> Array:
+        """The chosen strings that may equal one of the rest, and those. A hash of the ends rules out most."""
+        words = np.ndarray(
+            len(self.data) + 1, "<u8", bytes(8) + self._encoded, strides=(1,)
+        )  # ending at each byte
+        spare_bits = (8 * (8 - np.minimum(self.lengths, 8))).astype(np.uint64)
+        head = words[np.minimum(self.offsets[:-1] + 8, self.ends)] >> spare_bits
+        mixed = (head * _MULTIPLIER + (words[self.ends] >> spare_bits)) * _MULTIPLIER
+        bits = len(mixed).bit_length() + 4
+        slots = (mixed >> np.uint64(64 - bits)).view(np.int64)
+        is_taken = np.zeros((2, 1 << bits), bool)
+        is_taken[0, slots[chosen]] = True
+        found = ~chosen & is_taken[0, slots]
+        is_taken[1, slots[found]] = True
+        found[chosen] = is_taken[1, slots[chosen]]
+        return found
 
     def _lengths_without(self, characters: bytes) -> Array:
         rest = np.frombuffer(self._encoded.translate(None, characters), np.uint8)

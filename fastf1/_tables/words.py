@@ -20,26 +20,26 @@ from .._kernels.text import Vocabulary
 from .._types import Array
 
 SAMPLE_ROWS = 1 << 14
-# Counts of so many classes are larger than a batch's codes, so those wait for each other.
+# Counts of so many classes are larger than a batch's codes, so the codes are buffered.
 MAX_BUFFERED_ROWS = 1 << 23
 
 
 class Coded(NamedTuple):
-    """Rows whose labels are codes of `Words`: those that are counted, and the two rows of codes that wait."""
+    """Rows whose labels are codes of `Words`: those that are counted, and buffered pairs of rows of codes."""
 
     pairs: bool
-    waiting: Sequence[Array]
+    buffered: Sequence[Array]
     counted: Sequence[ClassCounts] = ()
 
     def plus(self, other: Coded) -> Coded:
-        both = Coded(self.pairs, [*self.waiting, *other.waiting], [*self.counted, *other.counted])
-        is_full = sum(codes.shape[1] for codes in both.waiting) > MAX_BUFFERED_ROWS
+        both = Coded(self.pairs, [*self.buffered, *other.buffered], [*self.counted, *other.counted])
+        is_full = sum(codes.shape[1] for codes in both.buffered) > MAX_BUFFERED_ROWS
         return Coded(self.pairs, [], [both.record()]) if is_full else both
 
     def record(self) -> ClassCounts:
-        if not self.waiting:
+        if not self.buffered:
             return merge_counts(self.counted)
-        true, pred = (as_column(codes, "The labels") for codes in np.concatenate(self.waiting, axis=1))
+        true, pred = (as_column(codes, "The labels") for codes in np.concatenate(self.buffered, axis=1))
         return merge_counts([*self.counted, count_pairs(true, pred, None, self.pairs, None)])
 
 

@@ -130,6 +130,11 @@ def test_the_search_finds_what_a_look_at_each_label_does():
     plain = {text: inference.plain_spelling(text) for text in texts}
     assert inference.plain_spellings(texts) == {text: new for text, new in plain.items() if new != text}
     assert Texts.of(texts).containing(b"7.").tolist() == ["7" in text or "." in text for text in texts]
+    chosen = np.arange(len(texts)) % 3 == 0
+    shared = set(texts[chosen]) & set(texts[~chosen])
+    may_repeat = Texts.of(texts).may_repeat(chosen)
+    assert shared.isdisjoint(texts[~may_repeat])
+    assert not may_repeat.all()
     numbers = np.array([text for text in texts if inference.integer_of(text) is not None], object)
     assert inference.integers_of(numbers).tolist() == [int(float(text)) for text in numbers]
 
@@ -350,3 +355,51 @@ def test_bins_are_keys(options):
     )
     groups = fastf1.count(frame, by="age", **options)
     assert {key: accuracy(counts) for key, counts in groups.items()} == {"(0, 10]": 1, "(10, 20]": 0, None: 1}
+
+
+@pytest.fixture
+def shards(write):
+    """The merge of files that were counted apart, and one pass over them."""
+
+    def shards(*texts, **options):
+        files = [write(f"y_true,y_pred,key\n{text}", f"{n}.csv") for n, text in enumerate(texts)]
+        for file in files:
+            fastf1.count(file, **options).save(file.with_suffix(".counts"))
+        saved = [file.with_suffix(".counts") for file in files]
+        merged = fastf1.merge(saved, exact_labels=options.get("exact_labels", False))
+        return [
+            fastf1.evaluate(counts, zero_division=0).to_dict()
+            for counts in (merged, fastf1.count(files, **options))
+        ]
+
+    return shards
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "key"}, {"multilabel": True, "by": "key"}])
+def test_shards_merge_as_one_pass_counts(shards, options):
+    merged, whole = shards("1.0,1.0,7.0\n2.0,2.0,\n", "1.0,1.0,7\n2.0,none,other\n", **options)
+    assert merged == whole
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("a,a,1.0\na,a,2.0\n", "a,a,1.0\na,a,2.1\n", "'1', '1.0', which in one pass .* one key"),
+        ("True,True,1\n", "TRUE,FALSE,1\n", "'TRUE', 'True', which in one pass .* one label"),
+        ("true,true,1\n", "1,0,1\n", "'1', 'true'"),
+        ("dog,dog,1\n", "cat,Dog,1\n", "'Dog' is predicted"),
+    ],
+)
+def test_shards_that_would_not_are_refused(shards, first, second, message):
+    with pytest.raises(ValueError, match=f"{message}.*`exact_labels=True`"):
+        shards(first, second, by="key")
+    merged, whole = shards(first, second, by="key", exact_labels=True)
+    assert merged == whole
+
+
+def test_shards_that_read_lists_of_two_values_in_two_ways(shards):
+    texts = '"[1,0]","[0,1]",1\n', '"[0,1]","[0,1]",1\n'
+    with pytest.raises(ValueError, match=r"rows of a matrix on one side.*`classes=\[0, 1\]`"):
+        shards(*texts, multilabel=True)
+    merged, whole = shards(*texts, multilabel=True, classes=[0, 1])
+    assert merged == whole

@@ -25,7 +25,9 @@ class MultilabelTask(MatrixTask):
         request, true, pred = self.request, batch["true"], batch[role]
         true_is_named, pred_is_named = self.is_named[0], self.is_named[1 + self.preds.index(role)]
         has_scores = pred_is_named or request.scores or request.threshold is not None
-        true_is_matrix, pred_is_matrix = _find_matrices(true, pred, true_is_named, has_scores)
+        true_is_matrix, pred_is_matrix = _find_matrices(
+            true, pred, true_is_named, has_scores, has_classes=self.classes is not None
+        )
         if request.padding is not None:  # which only lists of labels have
             true_is_matrix, pred_is_matrix = true_is_named, has_scores
         if not (true_is_matrix or pred_is_matrix):
@@ -80,14 +82,14 @@ def _relabel(counts: Any, convert: Callable[[Array], Any]) -> Any:
 
 
 def _find_matrices(
-    true: ArrowColumn, pred: ArrowColumn, is_named: bool, has_scores: bool
+    true: ArrowColumn, pred: ArrowColumn, is_named: bool, has_scores: bool, has_classes: bool
 ) -> tuple[bool, bool]:
     """Whether each side's lists are the rows of a matrix, and not sets of labels."""
     true_may_be = is_named or has_rows_of_indicators(true)
     if true_may_be and width_of(true) == width_of(pred):
         if has_scores or are_scores(pred):
             return True, True
-        if has_rows_of_indicators(pred) and (is_named or not _are_sets_of_two(true, pred)):
+        if has_rows_of_indicators(pred) and (is_named or has_classes or not _are_sets_of_two(true, pred)):
             return True, True
     return is_named or _is_surely_matrix(true), has_scores or _is_surely_matrix(pred)
 
