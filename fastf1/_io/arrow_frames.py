@@ -46,22 +46,18 @@ class ArrowFrame(Frame):
                 f"The row at position {first_row + error.row}{self.place} {error.problem}"
             ) from None
 
-    def has(self, name: str) -> bool:
-        return super().has(self._column_of(name))
-
-    def _column_of(self, name: str) -> str:
-        """The column of structs that a name such as doc.label points into, or else the name."""
+    def column_of(self, name: str) -> str:
         starts = (name[:end] for end in range(len(name), 0, -1) if name[end : end + 1] in ("", "."))
         return next((start for start in starts if matching_columns(self.names, start)), name)
 
     def _field(self, table: Table, name: str) -> ArrowColumn:
-        if (column := self._column_of(name)) == name:
+        if (column := self.column_of(name)) == name:
             return table[name]
         paths = nested_paths([table.schema.field(column)])
         return field_at(table[column], paths[stored_names(paths or self.names, [name], self.title)[0]][1:])
 
     def _batches(self, wanted: Wanted) -> Generator[tuple[Mapping[str, Data], int], None, None]:
-        first_row, stored = 0, list(dict.fromkeys(map(self._column_of, wanted.columns)))
+        first_row, stored = 0, list(dict.fromkeys(map(self.column_of, wanted.columns)))
         for table in self._tables(stored, wanted.matrix):
             table = table_of({name: self._field(table, name) for name in wanted.columns})
             step = max(min(frames.BATCH_ROWS, len(table) * BATCH_BYTES // (table.nbytes + 1)), 1)

@@ -42,7 +42,7 @@ def read(
             else field.decode(*(columns[name] for name in field.columns))
             for role, field in fields.items()
         }
-        left_out.extend((single[role], batch[role].null_count) for role in nullable.intersection(dropped))
+        left_out.extend((single[role], _n_missing(batch, role)) for role in nullable.intersection(dropped))
         if request.apart or not nullable:
             return [work(batch)]
         return over_kept_rows(work, completed(batch, task), task)
@@ -65,6 +65,13 @@ def read(
     for name in single.values():
         if rows := sum(rows for column, rows in left_out if column == name):
             warn(f"Column {name!r}{source.place} is empty in {rows:,} row{'s' * (rows > 1)}, left out.")
+
+
+def _n_missing(batch: Batch, role: str) -> int:
+    """An engine that has merged equal rows says how many each one stands for."""
+    if "rows" not in batch:
+        return int(batch[role].null_count)
+    return sum(batch["rows"].filter(batch[role].is_null()).to_pylist())
 
 
 def _dropped_roles(task: Task) -> list[str]:

@@ -68,7 +68,11 @@ class Frame:
         return [] if first is None else _names_in(first)
 
     def has(self, name: str) -> bool:
-        return bool(matching_columns(self.names, name))
+        return bool(matching_columns(self.names, self.column_of(name)))
+
+    def column_of(self, name: str) -> str:
+        """The column of structs that a name such as doc.label points into, or else the name."""
+        return name
 
     def is_text(self, name: str) -> bool:
         return False  # whatever is text in a frame is meant as text

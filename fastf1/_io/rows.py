@@ -6,17 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
-import numpy as np
-
 from .._counts.tasks.base import Batch, Task, Total
-from .._errors import LabelError
 from .._inputs.containers import is_instance
 from .._progress import progress
 from .._tables.request import Request
 from .._types import Data
 from .batches import check_not_indicators, read
 from .opening import AnySource, open_sources
-from .tasks import task_for
+from .tasks import hinting_at_scores, task_for
 
 _Result = TypeVar("_Result")
 
@@ -50,7 +47,7 @@ def over_rows(
     combine: Callable[[Iterator[Any]], _Result],
 ) -> _Result:
     """Combines the results of `work` on every batch of whole rows."""
-    try:
+    with hinting_at_scores(task):
         if len(sources) == 1:
             check_not_indicators(task, sources)
             with closing(read(sources[0], task.fields[0], task, work)) as results:
@@ -58,12 +55,3 @@ def over_rows(
         from .pairing import over_pairs
 
         return over_pairs(task, sources, work, combine)
-    except LabelError as error:
-        name, _, value = error.culprit or ("", None, None)
-        if (
-            name.startswith(task.name(task.preds[0]))
-            and isinstance(value, float | np.floating)
-            and value % 1 > 0
-        ):
-            error.args = (f"{error} To count scores as they are, pass --scores (scores=True in Python).",)
-        raise

@@ -50,6 +50,3 @@ def stored_names(names: Iterable[Any], wanted: Sequence[str], table: str = "The 
     """The wanted columns as the table spells them."""
     known = list(names)
     return [known[index] for index in find_columns(known, wanted, table)]
-
-
-own_names = stored_names

@@ -5,11 +5,13 @@ import os
 import signal
 import time
 import warnings
+from decimal import Decimal
 
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from distributed import Client, LocalCluster
 from plain import cells, cells_of, noisy_labels
@@ -58,9 +60,12 @@ def assert_joins_as_frames_do(distribute):
         return {key: cells_of(counts) for key, counts in groups.items()}, findings
 
     table, truth = distribute(GUESSES), distribute(TRUTH)
-    for options in ({"repeated": "first", "missing": "drop"}, {"repeated": "last", "missing_as": "none"}):
+    for options, n_findings in (
+        ({"repeated": "first", "missing": "drop"}, 3),
+        ({"repeated": "last", "missing_as": "none"}, 2),
+    ):
         expected = outcome(GUESSES, TRUTH, extra="drop", **options)
-        assert outcome(table, truth, extra="drop", **options) == expected and len(expected[1]) == 3
+        assert outcome(table, truth, extra="drop", **options) == expected and len(expected[1]) == n_findings
     with pytest.raises(ValueError, match="The table has repeated rows for 3 ids"):
         outcome(table, truth)
 
@@ -72,6 +77,98 @@ def assert_scores_as_frames_do(table):
             (own.n_samples, pytest.approx(own.score("roc_auc"))) for own in expected.values()
         ]
     assert cells_of(fastf1.count(table, scores=True, threshold=0.7)) == cells(TRUE % 2, PRED >= 21)
+
+
+def outcome_of(table, metric, **options):
+    counts = fastf1.count(table, **options)
+    groups = counts if "by" in options else {None: counts}
+    return {key: (each.n_samples, round(each.score(metric), 9)) for key, each in groups.items()}
+
+
+PAIR = {"y_true": [0, 1, 1, 0], "id": range(4)}
+# The table, the options, and the outcome: the rows and the accuracy of each group, or the words of an error.
+CASES = {
+    "null keys": (
+        {**PAIR, "y_pred": [0, 1, 0, 0], "g": ["a", None, None, "a"]},
+        {"by": "g"},
+        {"a": (2, 1), None: (2, 0.5)},
+    ),
+    "dates": (
+        {
+            "y_true": [datetime.date(2020, 1, 1)] * 2,
+            "y_pred": [datetime.date(2020, 1, day) for day in (1, 2)],
+        },
+        {},
+        {None: (2, 0.5)},
+    ),
+    "decimals": ({**PAIR, "y_pred": [Decimal(label) for label in (0, 1, 1, 1)]}, {}, {None: (4, 0.75)}),
+    "a decimal score at the threshold": (
+        {**PAIR, "y_pred": [Decimal(score) for score in ("0.799999", "0.8", "0.8", "0")]},
+        {"scores": True, "threshold": 0.8},
+        {None: (4, 1)},
+    ),
+    "null predictions": ({**PAIR, "y_pred": [0, None, None, 0]}, {"missing_as": 0}, {None: (4, 0.5)}),
+    "a label in another case": ({"y_true": ["dog", "cat"], "y_pred": ["Dog", "cat"]}, {}, "exact_labels"),
+    "both cases true": ({"y_true": ["a", "A"], "y_pred": ["A", "A"]}, {}, {None: (2, 0.5)}),
+    "scores for labels": ({**PAIR, "y_pred": [0, 0.9, 1, 0]}, {}, "`scores=True`"),
+    "a field": (
+        {"doc": [{"label": 0}, {"label": 1}], "y_pred": [1, 1]},
+        {"true": "doc.label"},
+        {None: (2, 0.5)},
+    ),
+    "padding": ({"y_true": [0, 1, -100], "y_pred": [0, 1, 1]}, {}, "ignore"),
+    "an infinite score": ({**PAIR, "y_pred": [0, 0.9, np.inf, 0]}, {"scores": True}, "finite"),
+    "an infinite score past a threshold": (
+        {**PAIR, "y_pred": [0, 0.9, np.inf, 0]},
+        {"scores": True, "threshold": 0.5},
+        "finite",
+    ),
+    "huge scores": ({"y_true": [0, 1], "y_pred": [2**53, 2**53 + 1]}, {"scores": True}, "float64 may round"),
+    "masked scores": (
+        {"y_true": [1, 0], "y_pred": [[-np.inf, -5.0], [np.inf, 2.0]]},
+        {"scores": True},
+        {None: (2, 1)},
+    ),
+    "all scores masked": (
+        {"y_true": [1, 0], "y_pred": [[1.0, 2.0], [-np.inf] * 2]},
+        {"scores": True},
+        "-inf",
+    ),
+    "NaN among scores": ({"y_true": [1, 0], "y_pred": [[1.0, 2.0], [np.nan, 2]]}, {"scores": True}, "NaN"),
+    "lists of one score": (
+        {**PAIR, "y_pred": [[0.1], [0.9], [0.2], [0.3]]},
+        {"scores": True, "threshold": 0.5},
+        {None: (4, 0.75)},
+    ),
+}
+each_case = pytest.mark.parametrize("case", CASES)
+
+
+def assert_case(case, distribute):
+    columns, options, expected = CASES[case]
+    for table in (pa.table(columns), distribute(pa.table(columns))):
+        if isinstance(expected, str):
+            with pytest.raises(ValueError, match=expected):
+                fastf1.count(table, **options)
+        else:
+            assert outcome_of(table, "accuracy", **options) == expected
+
+
+def assert_stand_ins_have_the_type_of_the_predictions(distribute):
+    """Most partitions of the join have no prediction to tell that type by."""
+    truth = distribute(pa.table({"id": range(10), "y_true": [True, False] * 5}))
+    table = distribute(pa.table({"id": [0, 2], "y_pred": [True, False], "score": [0.9, 0.8]}))
+    joined = {"truth": truth, "on": "id"}
+    with pytest.raises(ValueError, match="missing_as"):
+        fastf1.count(table, missing_as=-1, **joined)
+    assert outcome_of(table, "accuracy", missing_as=False, **joined) == {None: (10, 0.6)}
+    assert outcome_of(table, "roc_auc", pred="score", scores=True, missing_as=0, **joined) == {
+        None: (10, 0.7)
+    }
+
+
+def to_dask(table):
+    return dd.from_pandas(table.to_pandas(types_mapper=pd.ArrowDtype), chunksize=1)
 
 
 @pytest.fixture(scope="module")
@@ -94,15 +191,31 @@ class TestDask:
         assert_joins_as_frames_do(
             lambda frame: dd.from_pandas(frame.reset_index(drop=True), npartitions=len(frame) % 7)
         )
-        with pytest.raises(ValueError, match="on= to join them"):
+        with pytest.raises(ValueError, match="`on=` to join them"):
             fastf1.count(dd.from_pandas(GUESSES), truth=TRUTH)
+
+    @each_case
+    def test_cases(self, case):
+        assert_case(case, to_dask)
+
+    def test_stand_ins(self):
+        assert_stand_ins_have_the_type_of_the_predictions(to_dask)
+
+    def test_a_pandas_truth_keeps_its_order_its_objects_and_its_index(self):
+        table = pd.DataFrame({"id": [1, 2], "y_pred": [0, 1]})
+        truth = pd.DataFrame({"id": [1, 1, 2], "y_true": [0, 1, 1]}, index=[5, 3, 4], dtype=object)
+        for rows, known in ((table, truth), (table.set_index("id"), truth.set_index("id"))):
+            counts = fastf1.count(dd.from_pandas(rows, 2), truth=known, on="id", repeated="first")
+            assert cells_of(counts) == cells([0, 1], [0, 1])
 
     def test_scores(self):
         assert_scores_as_frames_do(dd.from_pandas(SCORES, npartitions=5))
         arrays = {"y_true": da.from_array(TRUE % 4, 700), "y_pred": da.from_array(LOGITS, (1000, 2))}
         assert cells_of(fastf1.count(arrays, scores=True)) == cells(TRUE % 4, LOGITS.argmax(1))
 
-    @pytest.mark.parametrize("options", [{"multilabel": True}, {"top_k": 2}, {"spans": True}])
+    @pytest.mark.parametrize(
+        "options", [{"multilabel": True, "exact_labels": True}, {"top_k": 2}, {"spans": True}]
+    )
     def test_lists(self, options, tmp_path):
         tags = np.array(["O", "B-A", "I-A", "B-B"])
         true, pred = (tags[np.argsort(own)[:, :3]].tolist() for own in (LOGITS, LOGITS[::-1]))
@@ -121,6 +234,9 @@ class TestDask:
         true, pred = LOGITS > 2, LOGITS[::-1] > 1
         arrays = {"y_true": da.from_array(true, (900, 3)), "y_pred": da.from_array(pred, 2000)}
         assert fastf1.count(arrays, multilabel=True).fp.tolist() == (pred & ~true).sum(0).tolist()
+        with pytest.raises(ValueError, match=r"`multilabel=True`.*`flatten=True`"):
+            fastf1.count(arrays)
+        assert cells_of(fastf1.count(arrays, flatten=True)) == cells(true.ravel(), pred.ravel())
 
     def test_masks_in_chunks_that_differ(self):
         true, pred = TRUE.reshape(10, 20, 30), PRED.reshape(10, 20, 30)
@@ -158,10 +274,12 @@ class TestSpark:
         frame = spark.sql(
             "SELECT * FROM VALUES (1, 1, 1, 0.5), (1, NULL, 1, NULL) AS t(y_true, y_pred, full, w)"
         )
-        with pytest.raises(ValueError, match="'y_pred' has a missing label in 1 rows"):
+        with pytest.raises(ValueError, match=r"'y_pred', grouped, has a missing label.*`missing_as="):
             fastf1.count(frame)
-        with pytest.raises(ValueError, match="'w' holds null"):
+        with pytest.raises(ValueError, match=r"'w'.*(nan|NaN)"):
             fastf1.count(frame, pred="full", weight="w")
+        with pytest.warns(UserWarning, match="is empty in 2 rows"):
+            assert fastf1.count(frame.union(frame), "y_pred", "full", extra="drop").n_samples == 2
         assert fastf1.count(frame.limit(0)).n_samples == 0
         assert np.array_equal(fastf1.count(frame.limit(1), weight="w").tp, [0.5])
 
@@ -179,6 +297,71 @@ class TestSpark:
         assert cells_of(fastf1.count(frame, "four", "logits", scores=True)) == cells(
             TRUE % 4, LOGITS.argmax(1)
         )
+
+    @each_case
+    def test_cases(self, spark, case):
+        assert_case(case, spark.createDataFrame)
+
+    def test_stand_ins(self, spark):
+        assert_stand_ins_have_the_type_of_the_predictions(spark.createDataFrame)
+
+    def test_ids_match_in_any_type_at_any_size(self, spark):
+        ids = [0, 7, 10**7, 2**60]
+        truth = {"a": ids, "b": ids, "c": ["0", " 7.0", "1.0E7", f"{2**60}.00"], "y_true": range(4)}
+        table = {
+            "a": [float(each) for each in ids],
+            "b": pa.array(ids, pa.decimal128(38, 10)),
+            "c": ids,
+            "y_pred": range(4),
+        }
+        table, truth = (spark.createDataFrame(pa.table(each)) for each in (table, truth))
+        assert cells_of(fastf1.count(table, truth=truth, on=["a", "b", "c"])) == cells(range(4), range(4))
+
+    def test_labels_in_a_struct_and_decimals_with_a_scale(self, spark):
+        frame = spark.sql(
+            "SELECT struct(CAST(id AS DECIMAL(38, 10)) AS Label) AS doc, 1 AS y_pred FROM range(2)"
+        )
+        assert cells_of(fastf1.count(frame, "doc.label")) == cells([0, 1], [1, 1])
+
+    def test_every_type_is_counted_as_in_a_frame(self, spark):
+        tags = np.array(["O", "B-A", "I-A", "B-B"])
+        true, pred = (tags[np.argsort(each[:60])[:, :3]].tolist() for each in (LOGITS, LOGITS[::-1]))
+        columns = {"y_true": true, "y_pred": pred, "w": SCORES["w"][:60], "g": SCORES["g"][:60]}
+        rows = pa.table({**columns, "id": range(60)})
+        frame = spark.createDataFrame(rows).repartition(3)
+        for metric, options in (
+            ("f1_macro", {"multilabel": True, "exact_labels": True, "by": "g", "weight": "w"}),
+            ("ndcg@2", {"top_k": 2}),
+        ):
+            assert outcome_of(frame, metric, **options) == outcome_of(rows, metric, **options)
+        options = {"spans": True, "on": "id", "missing_as": "O O O"}
+        assert outcome_of(frame.where("id >= 5"), "f1_micro", truth=frame, **options) == outcome_of(
+            rows[5:], "f1_micro", truth=rows, **options
+        )
+        with pytest.raises(ValueError, match=r"^Column .y_pred..* holds fractions"):
+            fastf1.count(frame.selectExpr("y_true", "array(0.5D, 0.2D) AS y_pred"), top_k=2)
+
+    def test_vectors_of_spark_ml(self, spark):
+        from pyspark.ml.linalg import Vectors
+
+        rows = [(2.0, Vectors.dense([0.2, 0.3, 0.5])), (1.0, Vectors.sparse(3, {0: 0.6, 1: 0.4}))]
+        frame = spark.createDataFrame(rows, ["y_true", "y_pred"])
+        assert cells_of(fastf1.count(frame, scores=True)) == cells([2, 1], [2, 0])
+        ranks = fastf1.count(frame.selectExpr("array(INT(y_true)) AS y_true", "y_pred"), scores=True, top_k=2)
+        assert ranks.scores(["recall@1", "recall@2"]) == {"recall@1": 0.5, "recall@2": 1}
+
+    def test_the_driver_gets_only_counts(self, spark, monkeypatch):
+        frame = spark.range(0, 200_000, 1, 3).selectExpr("id % 2 AS y_true", "rand(0) AS y_pred")
+        received, to_arrow = [], type(frame).toArrow
+
+        def measured(self):
+            received.append((table := to_arrow(self)).nbytes)
+            return table
+
+        monkeypatch.setattr(type(frame), "toArrow", measured)
+        for options in ({"decimals": 2}, {"threshold": 0.5}):
+            assert fastf1.count(frame, scores=True, **options).n_samples == 200_000
+        assert len(received) == 2 and max(received) < 50_000
 
     def test_keys_and_labels_stay_as_stored(self, spark, monkeypatch):
         monkeypatch.setenv("TZ", "America/New_York")  # where both of these times are 01:30

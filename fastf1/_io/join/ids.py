@@ -23,7 +23,7 @@ from .audit import EXAMPLES, Ids
 INTEGERS, BYTES = pa.int64(), pa.large_binary()
 DECODED_BYTES = 8 << 20  # ids that come as codes of a dictionary are spelled out this many at a time
 # As Spark and R write large integers that they hold as floats. A hexadecimal id such as 1e5 is neither.
-_WITH_EXPONENT = r"^-?[1-9](\.[0-9]+[eE]\+?|[eE]\+)[0-9]{1,2}$"
+WITH_EXPONENT = r"^-?[1-9](\.[0-9]+[eE]\+?|[eE]\+)[0-9]{1,2}$"
 
 
 def as_ids(column: ArrowColumn, is_untyped: bool = False) -> ArrowColumn:
@@ -84,7 +84,7 @@ def _plain_integers(ids: ArrowColumn) -> ArrowColumn:
     if not ((data.take(offsets[:-1], mode="clip") <= ord("9")).any()):
         return ids
     ids = pc.replace_substring_regex(ids, r"^(-?[0-9]+)\.0*$", r"\1")
-    if not pc.any(has_exponent := pc.match_substring_regex(ids, _WITH_EXPONENT)).as_py():
+    if not pc.any(has_exponent := pc.match_substring_regex(ids, WITH_EXPONENT)).as_py():
         return ids
     written = ids.filter(has_exponent).to_pylist()
     numbers = (Decimal(text.decode()) for text in written)
