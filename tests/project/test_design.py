@@ -129,3 +129,38 @@ def test_imports_point_down():
                 assert not re.match(r"(from|import) (fastf1|sklearn)", ast.unparse(node)), path
     for path in PACKAGE.glob("_kernels/*.p[xy][dx]"):
         assert "from .." not in path.read_text(encoding="utf-8")
+
+
+def imported_files(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            module = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for alias in node.names:
+                homes = [module / f"{alias.name}.py", module.with_suffix(".py"), module / "__init__.py"]
+                yield from [home for home in homes if home.exists()][:1]
+
+
+def files_in_circles(package):
+    """Imports count wherever they stand: inside functions, and under TYPE_CHECKING."""
+    imports = {path: set(imported_files(path)) for path in package.rglob("*.py")}
+
+    def reached_from(start):
+        reached, frontier = set(), imports[start]
+        while frontier:
+            reached |= frontier
+            frontier = set().union(*(imports[path] for path in frontier)) - reached
+        return reached
+
+    return sorted(path.relative_to(package).as_posix() for path in imports if path in reached_from(path))
+
+
+def test_no_file_is_in_an_import_circle():
+    assert files_in_circles(PACKAGE) == []
+
+
+def test_a_circle_through_a_function_is_found(tmp_path):
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "a.py").write_text("from .inner.b import name")
+    (tmp_path / "inner/b.py").write_text("def f():\n    from .. import a")
+    (tmp_path / "c.py").write_text("from . import a")
+    assert files_in_circles(tmp_path) == ["a.py", "inner/b.py"]
