@@ -53,9 +53,9 @@ def count(
     missing : "stop" or "drop", default "stop"
         For ids of the truth that have no prediction.
     missing_as : label, optional
-        Predict this for them instead.
+        Predict this for them instead, and for rows whose prediction is null, which needs no `truth`.
     extra : "stop" or "drop", default "stop"
-        For predictions whose id is not in the truth.
+        For predictions whose id is not in the truth, or whose true label is null.
     repeated : "stop", "first" or "last", default "stop"
         Which row to keep of an id that has several.
     multilabel : bool, default False

@@ -90,7 +90,8 @@ class Frame:
             return False
         column = column.to_numpy() if hasattr(column, "columns") else column
         # The first rows of a mask of many classes mostly spare a pass over the rest.
-        return all(bool(((part == 0) | (part == 1)).all()) for part in (column[:100], column))
+        first_rows = column.blocks[0] if is_instance(column, "dask.array", "Array") else column[:100]
+        return all(bool(((part == 0) | (part == 1)).all()) for part in (first_rows, column))
 
     def _peek(self, name: str) -> Data:
         """A column that can be looked at without being read."""

@@ -52,6 +52,9 @@ def _with_indexes(tables: Sequence[Data], request: Request) -> list[Data]:
                 "that as `on=`. Otherwise pass `by_position=True`."
             )
     frames = {at: table for at, table in enumerate(tables) if is_instance(table, "pandas", "DataFrame")}
+    for at, table in enumerate(tables if request.ids else ()):
+        if is_instance(table, "pandas", "Series"):
+            frames[at] = table.to_frame(request.pred if at else request.true)
     for at, frame in frames.items():
         if levels := [
             name for name in request.ids if name in frame.index.names and name not in frame.columns

@@ -135,6 +135,11 @@ CASES = {
         "-inf",
     ),
     "NaN among scores": ({"y_true": [1, 0], "y_pred": [[1.0, 2.0], [np.nan, 2]]}, {"scores": True}, "NaN"),
+    "a null list of scores": (
+        {"y_true": [1, 0], "y_pred": [[1.0, 2.0], None]},
+        {"scores": True, "classes": [0, 1], "missing_as": 0},
+        {None: (2, 1)},
+    ),
     "lists of one score": (
         {**PAIR, "y_pred": [[0.1], [0.9], [0.2], [0.3]]},
         {"scores": True, "threshold": 0.5},
@@ -245,6 +250,11 @@ class TestDask:
         )
         assert cells_of(counts) == cells(TRUE[TRUE != 0], PRED[TRUE != 0])
 
+    def test_masks_of_unknown_length(self):
+        rows = da.from_array(np.arange(60) > 9, 20)
+        true, pred = (da.from_array(each.reshape(60, 100), (20, 100))[rows] for each in (TRUE, PRED))
+        assert cells_of(fastf1.count({"y_true": true, "y_pred": pred})) == cells(TRUE[1000:], PRED[1000:])
+
     def test_a_missing_label_names_its_partition(self):
         holed = FRAME.assign(y_pred=FRAME["y_pred"].mask(FRAME.index == 3007))
         with pytest.raises(ValueError, match="'y_pred' of partition 3 has a missing label at position 7"):
@@ -347,6 +357,7 @@ class TestSpark:
         rows = [(2.0, Vectors.dense([0.2, 0.3, 0.5])), (1.0, Vectors.sparse(3, {0: 0.6, 1: 0.4}))]
         frame = spark.createDataFrame(rows, ["y_true", "y_pred"])
         assert cells_of(fastf1.count(frame, scores=True)) == cells([2, 1], [2, 0])
+        assert fastf1.count(frame.where("y_true > 2"), scores=True).n_samples == 0
         ranks = fastf1.count(frame.selectExpr("array(INT(y_true)) AS y_true", "y_pred"), scores=True, top_k=2)
         assert ranks.scores(["recall@1", "recall@2"]) == {"recall@1": 0.5, "recall@2": 1}
 

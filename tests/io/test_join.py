@@ -201,6 +201,19 @@ def test_ids_in_a_pandas_index():
         fastf1.count(table, truth=truth)
 
 
+@pytest.mark.parametrize("container", [pd.Series, pd.Series.to_frame])
+def test_pandas_indexes_in_different_orders(container):
+    def accuracy(pred_index, **options):
+        truth = container(pd.Series(["a", "b"], pd.Index([1, 2], name="id"), name="y_true"))
+        table = container(pd.Series(["b", "a"], pd.Index(pred_index, name="id"), name="y_pred"))
+        return fastf1.count(table, truth=truth, **options).score("accuracy")
+
+    with pytest.raises(ValueError, match=r"`on=`.*`by_position=True`"):
+        accuracy([2, 1])
+    assert accuracy([2, 1], on="id") == 1
+    assert accuracy([2, 1], by_position=True) == accuracy([1, 2]) == accuracy([0, 1]) == 0
+
+
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
