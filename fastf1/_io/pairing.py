@@ -13,7 +13,7 @@ from .._inputs.labels import rows_from
 from .._tables.arrow import Table, table_of
 from .._tables.columns import plain_name
 from .batches import check_not_indicators, completed, over_kept_rows, read
-from .join.aligned import OutOfOrder, UnequalLengths, by_position, in_same_order
+from .join.aligned import OutOfOrder, UnequalLengths, by_position, in_same_order, start_alike
 from .join.hashed import Side, on_ids
 from .join.ids import as_ids, with_decoded_ids
 from .join.order import SharedColumn, as_comparable, is_like_an_id
@@ -51,15 +51,19 @@ def over_pairs(
     if not request.ids:
         return _by_position(task, sources, run, row_name.lower())
 
-    def sides() -> list[Side]:
+    def open_sides() -> list[Side]:
         return [
             side_of(source, task, index, id_fields(task, sources)) for index, source in enumerate(sources)
         ]
 
+    sides, n_ids = open_sides(), len(request.ids)
     if all(source.can_reread for source in sources):
-        with suppress(OutOfOrder):
-            return run(in_same_order(sides(), len(request.ids)))
-    return run(on_ids(sides(), len(request.ids), request.policy))
+        sides, are_alike = start_alike(sides, n_ids)
+        if are_alike:
+            with suppress(OutOfOrder):
+                return run(in_same_order(sides, n_ids))
+            sides = open_sides()
+    return run(on_ids(sides, n_ids, request.policy))
 
 
 def _by_position(

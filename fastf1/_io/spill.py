@@ -1,7 +1,6 @@
 """Temporary files. They have no name, so nothing stays behind however the process ends."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import IO, Any
 
 
@@ -14,20 +13,15 @@ class SpillFile:
         self._folder = tempfile.gettempdir()
         self.stream: IO[bytes] = tempfile.TemporaryFile(prefix="fastf1-")  # noqa: SIM115
 
-    @contextmanager
-    def writing(self) -> Iterator[IO[bytes]]:
+    def write(self, data: Any) -> None:
         try:
-            yield self.stream
+            self.stream.write(data)
             self.stream.flush()
         except OSError as error:
             raise OSError(
                 f"A temporary file cannot be written in {self._folder!r}: {error.strerror or error}. Make "
                 "room there, or name another folder in TMPDIR."
             ) from error
-
-    def write(self, data: Any) -> None:
-        with self.writing() as stream:
-            stream.write(data)
 
     def close(self) -> None:
         with suppress(OSError):  # on a full disk, it tries again to flush what nobody will read

@@ -219,7 +219,7 @@ def test_pandas_indexes_in_different_orders(container):
     [
         (GUESSES | {"id": [3, None, 2]}, {}, "'id' of the table has a missing label at position 1"),
         (GUESSES | {"y_pred": [1, 2, np.nan]}, {}, "'y_pred' of the table has a missing label at position 2"),
-        (GUESSES | {"y_pred": [1, 2, 0.5]}, {}, "holds 0.5 at position 2.*--scores"),
+        (GUESSES | {"y_pred": [1, 2, 0.5]}, {}, "holds 0.5 at position 2.*`scores=True`"),
         (GUESSES | {"y_pred": [1, 2, 3]}, {}, "different kinds"),
         (GUESSES | {"y_pred": ["a"]}, {}, "must match one to one"),
         (GUESSES | {"w": [1, 1, 1]}, {"weight": "w", "missing_as": "a"}, "'w' must be in The truth"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,8 @@ from ..._tables.request import Policy
 from .hashed import Join, Side
 from .ids import INTEGERS, as_bytes
 from .order import SharedColumn
+
+SAMPLE_ROWS = 1 << 12
 
 
 class UnequalLengths(ValueError):
@@ -33,6 +35,23 @@ def by_position(
         yield side_by_side([table.select(table.column_names[len(shared[0]) :]) for table in (truth, *models)])
     for column in chain(*shared):
         column.finish()
+
+
+def start_alike(sides: Sequence[Side], n_ids: int) -> tuple[list[Side], bool]:
+    """The same sides, and whether their first ids are equal. If not, nothing has been read in vain."""
+    streams = [iter(side.tables) for side in sides]
+    heads = [list(islice(stream, 1)) for stream in streams]
+    rows = min(SAMPLE_ROWS, *(sum(map(len, head)) for head in heads))
+    ids = [head[0].select(range(n_ids)).slice(0, rows) for head in heads if head]
+    are_alike = all(_are_equal(*pair) for table in ids[1:] for pair in zip(ids[0], table, strict=True))
+    tables = map(_resumed, heads, streams)
+    return [Side(side.title, each) for side, each in zip(sides, tables, strict=True)], are_alike
+
+
+def _resumed(head: list[Table], rest: Iterator[Table]) -> Iterator[Table]:
+    while head:
+        yield head.pop()
+    yield from rest
 
 
 def in_same_order(sides: Sequence[Side], n_ids: int) -> Iterator[Table]:

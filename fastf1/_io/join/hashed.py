@@ -22,7 +22,7 @@ from .audit import Findings, audit
 from .ids import describe, number, stack
 from .partitions import PARTITIONS, Partitions, Run, in_runs, split
 
-TASK_BYTES = 4 << 20  # small partitions are joined together, up to this size
+TASK_BYTES = 2 << 20  # small partitions are joined together, while their hash table still fits the cache
 MAX_BYTES = 16 << 20  # of a partition that is joined in memory
 MAX_LEVELS = 8
 
@@ -60,7 +60,7 @@ class Join:
 
     def add(self, side: int, tables: Iterable[Table]) -> None:
         for run in in_threads(self._split, in_runs(tables)):
-            self._schemas[side][run.table.schema] = None
+            self._schemas[side][run.schema] = None
             self._sides[side].add(run)
 
     def tables(self) -> Iterator[Table]:

@@ -6,13 +6,13 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import pairwise
-from typing import IO, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ..._kernels.partition import order_by_hash
-from ..._tables.arrow import Table, decoded, from_numpy, whole
+from ..._tables.arrow import ArrowColumn, Table, decoded, from_numpy, to_numpy, whole
 from ..._types import Array
 from ..spill import SpillFile
 from .ids import hashes_of
@@ -20,7 +20,7 @@ from .ids import hashes_of
 BITS = 7
 PARTITIONS = 1 << BITS
 RUN_BYTES = 8 << 20  # rows are split this many at a time, so that each partition's share is worth a write
-MEMORY_BYTES = 48 << 20  # of one side; one that is larger spills
+MEMORY_BYTES = 48 << 20  # of one side; the rows after those spill
 
 
 class Run(NamedTuple):
@@ -28,6 +28,7 @@ class Run(NamedTuple):
 
     table: Table
     bounds: Array
+    schema: Any  # as the rows came, before their integers were narrowed
 
 
 def in_runs(tables: Iterable[Table]) -> Iterator[Table]:
@@ -55,7 +56,17 @@ def split(table: Table, n_ids: int, level: int) -> Run:
         if not pa.types.is_dictionary(column.type) or len(column.dictionary) * PARTITIONS * 8 > len(column):
             columns[index] = decoded(column)
     order, bounds = order_by_hash(hashes_of(columns[:n_ids]), level, BITS)
-    return Run(pa.Table.from_arrays(columns, table.column_names).take(from_numpy(order)), bounds)
+    schema = pa.schema(zip(table.column_names, (column.type for column in columns), strict=True))
+    columns[n_ids:] = map(_narrowed, columns[n_ids:])
+    return Run(pa.Table.from_arrays(columns, table.column_names).take(from_numpy(order)), bounds, schema)
+
+
+def _narrowed(column: ArrowColumn) -> ArrowColumn:
+    """Classes mostly come as int64 and fit in a byte, which nearly halves a side with integer ids."""
+    if column.type != pa.int64() or column.null_count:
+        return column
+    values = to_numpy(column)
+    return from_numpy(values.astype(np.min_scalar_type(min(int(values.min()), -int(values.max()) - 1))))
 
 
 class Partitions:
@@ -74,23 +85,24 @@ class Partitions:
 
     def add(self, run: Run) -> None:
         self.sizes += np.diff(run.bounds) * (run.table.nbytes / len(run.table))
-        self._held.append(run)
-        while self._held and self.sizes.sum() > self._memory:
-            self._spill(self._held.pop(0))
+        if self.sizes.sum() > self._memory:
+            self._spill(run)
+        else:
+            self._held.append(run)
 
     def _spill(self, run: Run) -> None:
         self._file = self._file or SpillFile()
-        places = [self._file.stream.tell()]
-        with self._file.writing() as stream:
-            for start, stop in pairwise(run.bounds.tolist()):
-                if stop > start:
-                    _write(run.table.slice(start, stop - start), stream)
-                places.append(stream.tell())
-        self._spilled.append(np.array(places))
+        sink, places = pa.BufferOutputStream(), [0]
+        for start, stop in pairwise(run.bounds.tolist()):
+            if stop > start:
+                _write(run.table.slice(start, stop - start), sink)
+            places.append(sink.tell())
+        self._spilled.append(np.array(places) + self._file.stream.tell())
+        self._file.write(sink.getvalue())
 
     def read(self, first: int, last: int) -> Iterator[Table]:
         """The partitions first to last, run by run. Several threads may read, once nothing more is added."""
-        for table, bounds in self._held:
+        for table, bounds, _ in self._held:
             yield table.slice(bounds[first], bounds[last] - bounds[first])
         for places in self._spilled:
             assert self._file
@@ -108,14 +120,14 @@ def spooled(tables: Iterable[Table]) -> Iterator[Table]:
     with closing(SpillFile()) as file:
         count = 0
         for table in tables:
-            with file.writing() as stream:
-                _write(table, stream)
+            _write(table, sink := pa.BufferOutputStream())
+            file.write(sink.getvalue())
             count += 1
         file.stream.seek(0)
         for _ in range(count):
             yield pa.ipc.open_stream(pa.PythonFile(file.stream, "r")).read_all()
 
 
-def _write(table: Table, stream: IO[bytes]) -> None:
-    with pa.ipc.new_stream(pa.PythonFile(stream, "w"), table.schema) as writer:
+def _write(table: Table, sink: Any) -> None:
+    with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
