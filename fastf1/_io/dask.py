@@ -158,4 +158,4 @@ def _count_arrays(table: Mapping[str, Any], steps: _Steps) -> list[Any]:
         elif axes:
             arrays[name] = array.rechunk(dict.fromkeys(range(1, array.ndim), -1))
     blocks = zip(*(array.to_delayed().ravel() for array in arrays.values()), strict=True)
-    return [dask.delayed(steps.count_chunks)(f" of chunk {index}", *own) for index, own in enumerate(blocks)]
+    return [dask.delayed(steps.count_chunks)(f" of chunk {at}", *chunks) for at, chunks in enumerate(blocks)]
