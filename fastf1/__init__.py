@@ -24,6 +24,7 @@ _NAMES = {
     "_counts.grouped.counts": ["GroupedCounts"],
     "_counts.multilabel.counts": ["MultilabelCounts"],
     "_counts.ranks.counts": ["RankCounts"],
+    "_counts.ranks.propensity": ["InversePropensity", "inverse_propensity"],
     "_counts.resampling": ["Interval"],
     "_counts.loading": ["load"],
     "_counts.spans.counts": ["SpanCounts"],

@@ -5,6 +5,8 @@ from ._counts.grouped.counts import GroupedCounts as GroupedCounts
 from ._counts.loading import load as load
 from ._counts.multilabel.counts import MultilabelCounts as MultilabelCounts
 from ._counts.ranks.counts import RankCounts as RankCounts
+from ._counts.ranks.propensity import InversePropensity as InversePropensity
+from ._counts.ranks.propensity import inverse_propensity as inverse_propensity
 from ._counts.resampling import Interval as Interval
 from ._counts.single_label.counts import Counts as Counts
 from ._counts.spans.counts import SpanCounts as SpanCounts

@@ -13,6 +13,7 @@ from .._counts.spans.counts import SpanCounts
 from .._engine.encoding import encode
 from .._engine.records import ClassCounts, ContingencyTable, margins, merge_tables
 from .._engine.tuples import count_tuples, group_of_tuples
+from .._inputs.alignment import check_row_order
 from .._inputs.column import Column
 from .._inputs.containers import as_column, as_keys, check_same_shape, is_sparse
 from .._inputs.labels import check_same_kind, is_among
@@ -110,6 +111,9 @@ def compare(
     >>> result.a, result.b, result.low > 0, result.p_value < 0.01
     (0.9, 0.95, True, True)
     """
+    check_row_order(
+        y_true=y_true, pred_a=pred_a, pred_b=pred_b, sample_weight=sample_weight, clusters=clusters
+    )
     bootstrap = Bootstrap(confidence, n_resamples, seed)
     scoring = parse_metric(
         ("f1_micro" if spans else "f1_macro") if metric is None else metric, average, pos_label

@@ -1,6 +1,7 @@
 """Turns lists of labels, and the greatest of each row's scores, into the integer sets that kernels read."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from .._inputs.containers import check_same_shape, is_sparse
 from .._inputs.encoders import INTEGERS
 from .._inputs.indicators import Indicators, Sets, SparseScores, as_indicators
 from .._inputs.label_lists import LabelLists, as_label_lists, check_layout
-from .._inputs.labels import NO_LABELS, check_same_kind, kind_of, locate
+from .._inputs.labels import NO_LABELS, check_same_kind, concatenate, kind_of, locate
 from .._inputs.scores import Scores, readable
 from .._kernels.ranking import rank_dense, rank_sparse
+from .._kernels.ranks import Ties
 from .._types import Array, Data
 from .encoding import encode
 
@@ -69,36 +71,45 @@ def _without(index: int, sides: Sequence[Sets], columns: Sequence[Column]) -> li
 
 def true_columns(
     y_true: Data, shape: tuple[int, ...], classes: Array | None, padding: Array | None
-) -> Indicators:
-    """The true labels in any form, as the columns of a matrix of scores. Others lie past its width."""
+) -> tuple[Indicators, Array | None]:
+    """The true labels in any form, as the columns of a matrix of scores, and the label of each column.
+
+    Those that `classes` lacks get columns past its width.
+    """
     if len(shape) != 2 or shape[1] == 0:
         raise ValueError(f"y_score has shape {shape}. Pass a matrix of samples by labels.")
     rows, width = shape
     if classes is not None and len(classes) != width:
         raise ValueError(f"classes names {len(classes):,} labels, and y_score has {width:,} columns.")
     may_be_matrix = width > 1 and padding is None
-    if is_sparse(y_true) or (may_be_matrix and getattr(y_true, "shape", ())[1:] == (width,)):
+    if (
+        is_sparse(y_true)
+        or isinstance(y_true, Sets)
+        or (may_be_matrix and getattr(y_true, "shape", ())[1:] == (width,))
+    ):
         matrix = as_indicators(y_true, "y_true")
         check_same_shape("y_true", matrix.shape, "y_score", shape)
         if isinstance(matrix, Sets):
             matrix.check("y_true")
-        return matrix
+        return matrix, classes
     lists = as_label_lists(y_true, "y_true", single=True)
     check_same_shape("y_true", (lists.n_rows,), "y_score", (rows,))
     labels, (sets,) = as_sets([lists], padding, as_columns=classes is not None)
     if len(sets.indices) == 0:
-        return sets
+        return sets, classes
     if may_be_matrix and (labels is None or kind_of(labels) == "numbers") and lists.common_length() == width:
-        return (sets.indices if labels is None else labels[sets.indices]).reshape(rows, width)
+        return (sets.indices if labels is None else labels[sets.indices]).reshape(rows, width), classes
     if classes is None:
         columns = _as_column_numbers(sets.indices if labels is None else labels[sets.indices], width)
     else:
         labels, order = np.arange(sets.width) if labels is None else labels, np.argsort(classes)
         check_same_kind(classes, labels, ("classes", "y_true"))
         places = locate(classes[order], labels)
-        columns = np.where(places < 0, width + np.arange(len(places)), order[places])[sets.indices]
+        is_other = places < 0
+        columns = np.where(is_other, width + np.cumsum(is_other) - 1, order[places])[sets.indices]
+        classes = concatenate([classes, labels[is_other]])
     check_layout({"y_true": lists}, padding, f"A 0/1 matrix needs the {width:,} columns of y_score.")
-    return sets._replace(indices=columns)
+    return sets._replace(indices=columns), classes
 
 
 def _as_column_numbers(labels: Array, width: int) -> Array:
@@ -116,17 +127,31 @@ def _as_column_numbers(labels: Array, width: int) -> Array:
     )
 
 
-def rank_labels(scores: Scores | SparseScores, start: int, stop: int, k: int) -> Iterator[tuple[int, Sets]]:
-    """The columns of the k greatest scores, best first: the first row and the sets of each block."""
+class RankedBlock(NamedTuple):
+    first_row: int
+    rankings: Sets
+    ties: Ties | None  # where some row has them, and they are asked for
+
+
+def rank_blocks(
+    scores: Scores | SparseScores, start: int, stop: int, k: int, with_ties: bool = False
+) -> Iterator[RankedBlock]:
+    """The columns of the k greatest scores of each row, best first, and the first of equals."""
+    entries: tuple[Array, ...] = ()
     if isinstance(scores, SparseScores):
-        bounds, indices, width = scores.entries.between(start, stop)
+        bounds, indices, _ = scores.entries.between(start, stop)
         used = slice(bounds[0], bounds[-1])
-        values = readable(scores.values.chunks[0][used])
-        blocks = iter([(start, rank_sparse(bounds - bounds[0], indices[used], values, min(k, width)))])
+        entries = bounds - bounds[0], indices[used]
+        blocks = iter([(start, readable(scores.values.chunks[0][used]))])
     else:
-        rows = max(BLOCK_RANKS // min(k, scores.shape[1]), 1)
-        blocks = ((first, rank_dense(block, k)) for first, block in scores.blocks(start, stop, rows))
-    for first, ranked in blocks:
+        blocks = scores.blocks(start, stop, max(BLOCK_RANKS // min(k, scores.shape[1]), 1))
+    for first_row, values in blocks:
+        tied = np.empty(stop - start if entries else len(values), np.uint8)
+        if entries:
+            ranked = rank_sparse(entries[0], entries[1], values, min(k, scores.shape[1]), tied)
+        else:
+            ranked = rank_dense(values, k, tied)
         if ranked is None:
             scores.explain_nan()
-        yield first, Sets(*ranked, scores.shape[1])
+        ties = Ties(tied, values, *entries) if with_ties and tied.any() else None
+        yield RankedBlock(first_row, Sets(*ranked, scores.shape[1]), ties)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._errors import invalid_parameter
+from .._inputs.alignment import check_row_order, column_names, order_of_names
 from .._inputs.cells import UNKNOWN, Binary, Cells, Sparse, Thresholded, TopRanked, finite_below
 from .._inputs.containers import (
     as_array,
@@ -25,17 +26,15 @@ from .._inputs.indicators import (
     Sets,
     SparseScores,
     as_label_scores,
-    column_names,
     end_to_end,
-    order_of_names,
     sets_of_sparse,
 )
-from .._inputs.label_lists import LabelLists, as_label_lists, warn_of_other_layouts
+from .._inputs.label_lists import LabelLists, as_label_lists, check_layout, check_not_matrices
 from .._inputs.labels import check_same_kind, kind_of, locate
 from .._inputs.scores import Scores
 from .._types import Array, Data
 from .by_sample import Bits, sets_of_bits, table_by_sample, with_samples
-from .label_sets import as_sets, rank_labels
+from .label_sets import as_sets, rank_blocks
 from .multilabel import count_cells, count_sets
 from .records import ClassCounts
 from .small_batches import MAX_BUFFERED_WEIGHT
@@ -161,6 +160,7 @@ def joined_batches(copies: Iterable[MultilabelBatch], has_unknown: bool) -> Iter
 def batch_of_lists(
     y_true: Data, y_pred: Data, sample_weight: Data, k: int | None, padding: Array | None
 ) -> MultilabelBatch:
+    check_row_order(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
     true, pred = as_label_lists(y_true, "y_true"), as_label_lists(y_pred, "y_pred", ranked=k is not None)
     check_same_shape("y_true", (true.n_rows,), "y_pred", (pred.n_rows,))
     weights = as_weights(sample_weight, (true.n_rows,))
@@ -168,7 +168,8 @@ def batch_of_lists(
     is_small = weights is None and true.n_rows + true.labels.size + pred.labels.size < SMALL_BATCH
     labels, (truth, predicted) = as_sets([true, pred], padding, as_columns=not is_small)
     advice = "Pass 0/1 matrices to update, not to update_sets."
-    warn_of_other_layouts({"y_true": true, "y_pred": pred}, padding is not None, advice)
+    are_columns = labels is None and truth.width > 0  # and so none is negative
+    (check_not_matrices if are_columns else check_layout)({"y_true": true, "y_pred": pred}, padding, advice)
     if k is not None:
         predicted.check_bounds("y_pred")
         predicted = predicted.first(k)
@@ -178,6 +179,7 @@ def batch_of_lists(
 def batch_of_matrices(
     y_true: Data, y_pred: Data, sample_weight: Data, axis: Any, ignore: float | None
 ) -> MultilabelBatch:
+    check_row_order(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
     true, pred = _matrix(y_true, "y_true"), _matrix(y_pred, "y_pred")
     axis, weights = _layout(true, pred, "y_pred", axis, sample_weight)
     names, order = _match_columns(y_true, y_pred, "y_pred", axis)
@@ -196,6 +198,7 @@ def batch_of_scores(
     threshold: Data,
     k: int | None,
 ) -> MultilabelBatch:
+    check_row_order(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     true, scores = _matrix(y_true, "y_true"), as_label_scores(y_score)
     axis, weights = _layout(true, scores, "y_score", axis, sample_weight)
     names, order = _match_columns(y_true, y_score, "y_score", axis)
@@ -203,7 +206,7 @@ def batch_of_scores(
         scores = Scores(scores.name, [chunk[:, order] for chunk in scores.chunks])
     pred: Cells | Sets
     if k is not None and isinstance(scores, SparseScores):
-        ((_, pred),) = rank_labels(scores, 0, scores.shape[0], k)
+        ((_, pred, _),) = rank_blocks(scores, 0, scores.shape[0], k)
     elif k is not None and isinstance(scores, Scores):
         pred = TopRanked(scores, axis, k)
     elif isinstance(scores, SparseScores):

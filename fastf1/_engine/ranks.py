@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, NoReturn
 
@@ -11,140 +11,188 @@ import numpy as np
 from .._errors import LabelError, brief, changed_input
 from .._inputs.containers import check_finite
 from .._inputs.indicators import Indicators, Sets, SparseScores, sets_of_dense
-from .._inputs.label_lists import LabelLists
+from .._inputs.label_lists import LabelLists, check_not_matrices, check_not_padded
 from .._inputs.scores import Scores
-from .._kernels.ranks import RankCounters
+from .._kernels.ranks import RankCounters, Ties
 from .._types import Array
-from .label_sets import as_sets, rank_labels
+from .label_sets import RankedBlock, as_sets, rank_blocks
 from .pairs import check_sums
 from .scan import weights_between
 from .threads import check_stop, in_threads, share_rows
 
-# Labels or scores in one call of a kernel, and the least that are worth a thread.
+# Labels or scores in one call of a kernel, and the fewest that are worth a thread.
 BLOCK_ENTRIES = 1 << 19
-# Sums of discounted gains are kept in this unit, as whole numbers, so that they add up in any order.
-GAIN_UNIT = 2.0**-20
+# An entry costs about so many times as much where true labels have gains.
+GAIN_COST = 4
+WEIGHT_UNIT = 2.0**-20
+# The last axes of RankHits, as _kernels/rank_terms.pxd lays them out. Propensities take three moments each.
+HIT, FIRST_HIT, HITS_SO_FAR, GAIN, IDEAL_GAIN = range(5)
+OF_HITS, OF_DCG, OF_RECIPROCAL_RANK, OF_PRECISIONS, OF_PSP, OF_PSDCG = 0, 1, 2, 3, 4, 7
 
 
 class RankHits(NamedTuple):
-    """The samples in groups, by their number of true labels, and each group's hits at each rank.
+    """The samples in groups, by their number of true labels, and each group's sums at each rank.
 
-    `cells` has the axes group, rank and sum. The sums run over the hits: of 1, of the hits above each in
-    its ranking, and of the discounted gains of those. The last two give the variance of a score.
+    The last axes end early where the later sums were not counted. Without ties, weights or gains, all
+    the sums are exact.
     """
 
-    n_true: Array  # rising
+    n_true: Array  # rising, unless each sample is a group
     rows: Array
-    cells: Array
-    weights: Array | None  # for each group, of the hits at each rank and then of the samples
+    weights: Array | None  # of each group's samples
+    terms: Array  # group, rank, term: what the scores are sums of
+    moments: Array  # group, rank, moment: the same for their squares, which give the variance
 
     @property
-    def size(self) -> int:
-        return len(self.rows)
-
-    @property
-    def n_samples(self) -> int:
-        return int(self.rows.sum())
-
-    @property
-    def weighted(self) -> bool:
-        return self.weights is not None
-
-    @property
-    def hits(self) -> Array:
-        return self.cells[..., 0] if self.weights is None else self.weights[:, :-1]
-
-    @property
-    def amounts(self) -> Array:
-        return self.rows if self.weights is None else self.weights[:, -1]
-
-    def squared_gains(self, k: int, discounted: bool) -> Array:
-        """For each group, the sum over its samples of the square of what their first k ranks gain."""
-        hits, hits_above, gain_above = np.moveaxis(self.cells[:, :k].astype(np.float64), -1, 0)
-        if not discounted:
-            return (hits + 2 * hits_above).sum(axis=1)
-        return (hits @ whole_gains(k) ** 2 + 2 * gain_above @ whole_gains(k)) * GAIN_UNIT**2
+    def sizes(self) -> Array:
+        """Each group's number of samples, or their weight."""
+        return self.rows if self.weights is None else self.weights
 
 
+class RankOptions(NamedTuple):
+    k: int
+    gains_of: Callable[[Array], Array] | None = None  # gives each label's inverse propensity
+    by_sample: bool = False  # makes each sample a group, in their order
+
+
+@lru_cache
 def discounts(k: int) -> Array:
     return 1 / np.log2(np.arange(2, k + 2))
 
 
 @lru_cache
-def whole_gains(k: int) -> Array:
-    return np.rint(discounts(k) / GAIN_UNIT).astype(np.int64)
+def reciprocals(k: int) -> Array:
+    return 1 / np.arange(1, k + 1)
 
 
-def merge_hits(parts: Sequence[RankHits], k: int) -> RankHits:
+def rounded(rank_weights: Array) -> Array:
+    """The weights that moments are counted with. Their sums are exact, and so add up in any order."""
+    return np.rint(rank_weights / WEIGHT_UNIT) * WEIGHT_UNIT
+
+
+@lru_cache
+def _rank_weights(k: int) -> tuple[Array, Array]:
+    return rounded(discounts(k)), rounded(reciprocals(k))
+
+
+def no_hits(k: int) -> RankHits:
+    nothing = np.zeros(0, np.int64)
+    return RankHits(nothing, nothing, None, np.zeros((0, k, 0)), np.zeros((0, k, 0)))
+
+
+def merge_hits(parts: Sequence[RankHits]) -> RankHits:
+    """Keeps the sums that all of one or more parts have."""
+    parts = [part for part in parts if len(part.rows)] or parts[:1]
     if len(parts) == 1:
         return parts[0]
     n_true = np.array(sorted({size for part in parts for size in part.n_true.tolist()}), np.int64)
-    rows, cells = np.zeros(len(n_true), np.int64), np.zeros((len(n_true), k, 3), np.int64)
-    weights = np.zeros((len(n_true), k + 1)) if any(part.weighted for part in parts) else None
+    shape = len(n_true), parts[0].terms.shape[1]
+    rows = np.zeros(len(n_true), np.int64)
+    weights = np.zeros(len(n_true)) if any(part.weights is not None for part in parts) else None
+    terms = np.zeros((*shape, min(part.terms.shape[2] for part in parts)))
+    moments = np.zeros((*shape, min(part.moments.shape[2] for part in parts)))
     for part in parts:
         groups = slice(None) if len(part.n_true) == len(n_true) else n_true.searchsorted(part.n_true)
         rows[groups] += part.rows
-        cells[groups] += part.cells
+        terms[groups] += part.terms[..., : terms.shape[2]]
+        moments[groups] += part.moments[..., : moments.shape[2]]
         if weights is not None:
-            weights[groups] += np.column_stack([part.hits, part.amounts])
-    return RankHits(n_true, rows, cells, weights)
+            weights[groups] += part.sizes
+    return RankHits(n_true, rows, weights, terms, moments)
+
+
+def end_to_end(parts: Sequence[RankHits]) -> RankHits:
+    """The groups of like parts, one after another."""
+    return RankHits(*(None if each[0] is None else np.concatenate(each) for each in zip(*parts, strict=True)))  # type: ignore[arg-type]
 
 
 def count_rankings(
-    true: LabelLists, ranked: LabelLists, k: int, weights: Array | None, padding: Array | None
+    true: LabelLists, ranked: LabelLists, weights: Array | None, padding: Array | None, options: RankOptions
 ) -> RankHits:
+    advice = "Pass 0/1 matrices to update_scores, or the true one as scipy.sparse.csr_array(y_true)."
+    check_not_matrices({"y_true": true, "y_pred": ranked}, padding, advice)
     labels, (truth, rankings) = as_sets([true, ranked], padding, as_columns=False)
+
+    def blocks(start: int, stop: int) -> list[RankedBlock]:
+        return [RankedBlock(start, rankings.between(start, stop), None)]
+
     entries = len(truth.indices) + len(rankings.indices)
-    return _count(
-        truth, lambda start, stop: [(start, rankings.between(start, stop))], entries, k, weights, labels
-    )
+    hits, met_negative = _count(truth, labels, blocks, entries, weights, options)
+    if padding is None and (met_negative or labels is not None):
+        check_not_padded(true, "y_true")  # in a ranking, padding matches nothing or else repeats
+    return hits
 
 
 def count_top_scores(
-    true: Indicators, scores: Scores | SparseScores, k: int, weights: Array | None
+    true: Indicators,
+    labels: Array | None,
+    scores: Scores | SparseScores,
+    weights: Array | None,
+    options: RankOptions,
+    averages_ties: bool,
 ) -> RankHits:
     entries = scores.shape[0] * scores.shape[1]
     if isinstance(scores, SparseScores) and isinstance(true, Sets):
         entries = len(scores.entries.indices) + len(true.indices)
-    return _count(true, lambda start, stop: rank_labels(scores, start, stop, k), entries, k, weights, None)
+
+    def blocks(start: int, stop: int) -> Iterator[RankedBlock]:
+        return rank_blocks(scores, start, stop, options.k, averages_ties)
+
+    return _count(true, labels, blocks, entries, weights, options)[0]
 
 
 def _count(
     true: Indicators,
-    rankings: Callable[[int, int], Iterable[tuple[int, Sets]]],
-    entries: int,
-    k: int,
-    weights: Array | None,
     labels: Array | None,
-) -> RankHits:
-    """`rankings` gives those of a range of rows, in blocks. `labels` are what their indices stand for."""
+    blocks: Callable[[int, int], Iterable[RankedBlock]],
+    entries: int,
+    weights: Array | None,
+    options: RankOptions,
+) -> tuple[RankHits, bool]:
+    """The hits, and whether a true index was negative. Indices stand for `labels`, or else for themselves.
+
+    `blocks` gives the rankings of a range of rows.
+    """
     if weights is not None:
         check_finite(weights, "sample_weight")
-    n_samples = true.shape[0]
-    step = min(max(1, BLOCK_ENTRIES * n_samples // (entries + 1)), 1 << 16)
+    n_samples, gains_of = true.shape[0], options.gains_of
+    step = min(max(1, BLOCK_ENTRIES * n_samples // (entries + 1) // (GAIN_COST if gains_of else 1)), 1 << 16)
 
-    def count(parts: Iterable[tuple[int, int]]) -> RankHits:
-        counters = RankCounters(whole_gains(k), weights is not None)
-        ranges = ((row, min(row + step, end)) for at, end in parts for row in range(at, end, step))
-        for start, ranked in (block for rows in ranges for block in rankings(*rows)):
-            check_stop()
-            stop = start + ranked.shape[0]
-            truth = (
-                true.between(start, stop)
-                if isinstance(true, Sets)
-                else sets_of_dense(true[start:stop], "y_true", start)
-            )
-            weight = weights_between(weights, start, stop)
-            counted = counters.count(truth.bounds, truth.indices, ranked.bounds, ranked.indices, weight)
-            if counted < stop - start:
-                truth.check_bounds("y_true")
-                _explain_repeat(ranked, counted, start, labels)
-        return RankHits(*counters.counts())
+    def add(counters: RankCounters, start: int, ranked: Sets, ties: Ties | None) -> None:
+        stop, gains = start + ranked.shape[0], None
+        truth = (
+            true.between(start, stop)
+            if isinstance(true, Sets)
+            else sets_of_dense(true[start:stop], "y_true", start)
+        )
+        if gains_of:
+            truth.check_bounds("y_true")
+            first, last = truth.bounds[0], truth.bounds[-1]
+            truth = Sets(truth.bounds - first, truth.indices[first:last], truth.width)
+            gains = gains_of(truth.indices if labels is None else labels[truth.indices])
+        weight = weights_between(weights, start, stop)
+        counted = counters.count(*truth[:2], *ranked[:2], weight, gains, ties)
+        if counted < stop - start:
+            truth.check_bounds("y_true")
+            _explain_repeat(ranked, counted, start, labels)
 
-    record = merge_hits(list(in_threads(count, share_rows(0, n_samples, step, weights is not None))), k)
+    def count(parts: Iterable[tuple[int, int]]) -> tuple[RankHits, bool]:
+        counters = RankCounters(
+            *_rank_weights(options.k), weights is not None, bool(gains_of), options.by_sample
+        )
+        for first, last in parts:
+            for start in range(first, last, step):
+                for block in blocks(start, min(start + step, last)):
+                    check_stop()
+                    add(counters, *block)
+        return RankHits(*counters.counts()), counters.met_negative
+
+    # The parts are fixed, as for weights, so that sums of floats are the same on any number of threads.
+    parts, negatives = zip(*in_threads(count, share_rows(0, n_samples, step, True)), strict=True)
+    hits = end_to_end(parts) if options.by_sample else merge_hits(parts)
     if weights is not None:
-        check_sums(record.amounts, weights)
-    return record
+        check_sums(hits.sizes, weights)
+    return hits, any(negatives)
 
 
 def _explain_repeat(ranked: Sets, row: int, first_row: int, labels: Array | None) -> NoReturn:
@@ -154,6 +202,6 @@ def _explain_repeat(ranked: Sets, row: int, first_row: int, labels: Array | None
         label = brief(index if labels is None else labels[index])
         raise LabelError(
             f"The ranking at position {first_row + row} of y_pred names {label} more than once. Rank each "
-            f"label once, or pass padding={label} if it only fills short rows."
+            f"label once, or pass `padding={label}` if it only fills short rows."
         )
     raise ValueError(changed_input("y_pred"))

@@ -10,8 +10,6 @@ import numpy as np
 
 from .._errors import brief
 from .._types import Array, Data
-from .alignment import column_names as column_names
-from .alignment import order_of_names as order_of_names
 from .containers import as_array, as_numbers, is_sparse
 from .labels import LIST_ADVICE, is_missing
 from .scores import Scores, nan_score, read_class_scores, read_scores
@@ -81,10 +79,12 @@ class SparseScores(NamedTuple):
             self.explain_nan()
         return self.entries.keeping(values >= thresholds[self.entries.indices if len(thresholds) > 1 else 0])
 
+    def position(self, entry: int) -> tuple[int, int]:
+        return int(self.entries.bounds.searchsorted(entry, "right")) - 1, int(self.entries.indices[entry])
+
     def explain_nan(self) -> NoReturn:
         for entry in np.flatnonzero(np.isnan(self.values.to_numpy()))[:1]:
-            row = int(self.entries.bounds.searchsorted(entry, "right")) - 1
-            raise nan_score(self.values.name, (row, int(self.entries.indices[entry])))
+            raise nan_score(self.values.name, self.position(entry))
         self.values.explain_nan()
 
 
@@ -97,6 +97,8 @@ def _malformed(name: str, reason: object) -> ValueError:
 
 def as_indicators(data: Data, name: str) -> Indicators:
     """A matrix of samples by labels. The values of a dense one are checked as it is counted."""
+    if isinstance(data, Sets):
+        return data
     matrix: Any = data if is_sparse(data) else as_array(data, name)
     if matrix.ndim != 2:
         raise ValueError(f"{name} has shape {matrix.shape}. Pass a 0/1 matrix of samples by labels.")
@@ -105,6 +107,8 @@ def as_indicators(data: Data, name: str) -> Indicators:
 
 def as_label_scores(data: Data, name: str = "y_score") -> Scores | SparseScores:
     """A score for each label of each sample, or for those that a sparse matrix stores."""
+    if isinstance(data, SparseScores):
+        return data
     if not is_sparse(data):
         return read_class_scores(data, name)
     matrix = _to_csr(data, name, as_numbers)

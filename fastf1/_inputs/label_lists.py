@@ -52,6 +52,8 @@ class LabelLists(NamedTuple):
         values, length = chunks[0].values, int(self.bounds[1])
         if not 2 <= length <= values.size or self.bounds[-1] != length * self.n_rows:
             return None
+        if values.item(0) not in (0, 1) or values.item(1) not in (0, 1):
+            return None
         n_rows = min(values.size // length, SAMPLED_LABELS // length + 1)
         rows = flat_slice(values, 0, n_rows * length).reshape(n_rows, length)
         if not (rows.max() <= 1 and rows.min() >= 0 and self.common_length()):
@@ -131,14 +133,15 @@ def _rows_of_one_length(data: Data, name: str) -> LabelLists:
 
 def check_layout(sides: Mapping[str, LabelLists], padding: Array | None, matrix_advice: str) -> None:
     """Refuses 0/1 matrices and padded rows, which are valid lists of labels too and give another score."""
-    if padding is None or (len(padding) and padding[0] not in (0, 1)):
-        _check_not_matrices(sides, matrix_advice)
+    check_not_matrices(sides, padding, matrix_advice)
     if padding is None:
         for name, lists in sides.items():
-            _check_not_padded(lists, name)
+            check_not_padded(lists, name)
 
 
-def _check_not_matrices(sides: Mapping[str, LabelLists], advice: str) -> None:
+def check_not_matrices(sides: Mapping[str, LabelLists], padding: Array | None, advice: str) -> None:
+    if padding is not None and (len(padding) == 0 or padding[0] in (0, 1)):
+        return
     binary = {name: rows for name, side in sides.items() if (rows := side.first_rows_if_binary()) is not None}
     for name, rows in binary.items():
         # A row of two may be the labels 0 and 1, but not every row on both sides.
@@ -150,7 +153,7 @@ def _check_not_matrices(sides: Mapping[str, LabelLists], advice: str) -> None:
             )
 
 
-def _check_not_padded(lists: LabelLists, name: str) -> None:
+def check_not_padded(lists: LabelLists, name: str) -> None:
     """Nearest-neighbour searches fill short rows with -1, and data collators with -100."""
     marker = lists.min_number()
     if marker == -100 or (marker == -1 and _fills_rows(lists, marker)):
@@ -168,7 +171,3 @@ def _fills_rows(lists: LabelLists, marker: float) -> bool:
     has_next[(lists.bounds[1:] - 1).clip(-1, len(is_marker) - 1)] = False
     following = is_marker[1:][has_next[:-1]]
     return bool(following.any()) if len(following) else lists.common_length() > 1
-
-
-def warn_of_other_layouts(sides: Mapping[str, LabelLists], padded: bool, advice: str) -> None:
-    check_layout(sides, NO_LABELS if padded else None, advice)

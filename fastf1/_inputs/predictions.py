@@ -217,6 +217,10 @@ def classes_of_columns(names: tuple[str, ...], classes: Data, true: Column, name
     return classes if order is None else labels[order]
 
 
+def names_as_labels(names: tuple[str, ...]) -> Array:
+    return objects(names) if (named := _numbers_of_names(names)) is None else named
+
+
 def _numbers_of_names(names: tuple[str, ...]) -> Array | None:
     if set(names) == {"False", "True"}:
         return np.array(names) == "True"

@@ -13,6 +13,7 @@ from .._engine.sweep import BinaryCounts
 from .._errors import invalid_parameter
 from .._metrics import curves, formulas
 from .._metrics.options import check_beta
+from .._metrics.scoring import DEFAULT_POS_LABEL
 from .._types import Array, Data, Label
 from .plots import add_legend, axes_or_new
 
@@ -108,7 +109,7 @@ def plot_thresholds(
     y_score: Data = None,
     beta: float = 1.0,
     *,
-    pos_label: Label = 1,
+    pos_label: Label = DEFAULT_POS_LABEL,
     sample_weight: Data = None,
     ax: Axes | None = None,
 ) -> Axes:

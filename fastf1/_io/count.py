@@ -76,6 +76,8 @@ def count(
         As for `ThresholdCounts`, where there is one score a row.
     top_k : int, optional
         The predictions are ranked lists, or scores to rank, of which the first `top_k` count.
+    ties, inverse_propensity
+        With `top_k`, as for `RankCounts`.
     spans : bool, default False
         A row is a sentence with a list of tags. Text files other than CSV and JSON are read as CoNLL.
     scheme : str, optional

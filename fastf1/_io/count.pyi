@@ -37,6 +37,8 @@ class _Options(TypedDict, total=False):
     exact_labels: bool
     by_position: bool
     flatten: bool
+    ties: Literal["average", "first"]
+    inverse_propensity: Data
     padding: Label
 
 # fmt: off

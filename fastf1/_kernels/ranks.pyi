@@ -1,7 +1,20 @@
 from .._types import Array
 
+class Ties:
+    def __init__(
+        self, tied: Array, scores: Array, bounds: Array | None = None, columns: Array | None = None
+    ) -> None: ...
+
 class RankCounters:
-    def __init__(self, gains: Array, weighted: bool) -> None: ...
+    met_negative: bool
+    def __init__(
+        self,
+        discounts: Array,
+        reciprocals: Array,
+        weighted: bool,
+        has_gains: bool = False,
+        by_sample: bool = False,
+    ) -> None: ...
     def count(
         self,
         true_bounds: Array,
@@ -9,5 +22,7 @@ class RankCounters:
         ranked_bounds: Array,
         ranked_labels: Array,
         weight: Array | None,
+        gains: Array | None = None,
+        ties: Ties | None = None,
     ) -> int: ...
-    def counts(self) -> tuple[Array, Array, Array, Array | None]: ...
+    def counts(self) -> tuple[Array, Array, Array | None, Array, Array]: ...

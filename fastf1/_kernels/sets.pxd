@@ -9,7 +9,7 @@ from .simd cimport SimdLevel
 
 
 cdef extern from "short_rows.h" nogil:
-    enum: SHORT_ROW, SLOT_TP, SLOT_FN, SLOT_FP
+    enum: SHORT_ROW, NEGATIVE_LABEL, SLOT_TP, SLOT_FN, SLOT_FP
     int match_short_row(SimdLevel level, const char* truth, bint wide_true, int n_true,
                         const char* ranked, bint wide_ranked, int n_ranked)
     int short_row_slots(SimdLevel level, const char* truth, bint wide_true, int n_true,

@@ -4,7 +4,7 @@
 
 #include "compiler.h"
 
-enum { SHORT_ROW = 8 };
+enum { SHORT_ROW = 8, NEGATIVE_LABEL = 1 << SHORT_ROW };
 
 /* The four counters of a label. A hit is counted among the true labels, and its prediction goes unused. */
 enum { SLOT_UNUSED, SLOT_TP, SLOT_FN, SLOT_FP };
@@ -58,7 +58,8 @@ TARGET_AVX2 static int match_short_row_avx2(const char *truth, int wide_true, in
         in_ranked = add_matches(in_ranked, r, label);
     }
     if (counts_above(in_true, 1, n_true) | counts_above(in_ranked, 1, n_ranked)) return -1;
-    return counts_above(hits, 0, n_ranked);
+    int signs = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_or_si256(t.low, t.high)));
+    return counts_above(hits, 0, n_ranked) | (signs ? NEGATIVE_LABEL : 0);
 }
 
 /* A row in 32-bit lanes. Unused lanes get negative values from `filler` down, which match nothing.
@@ -114,8 +115,8 @@ TARGET_AVX2 static int short_row_slots_avx2(const char *truth, int wide_true, in
 }
 #endif
 
-/* A bit for each rank that is a hit, where neither side has more than SHORT_ROW labels. -1 leaves the row
-   to the portable code: a label repeats, or this level has no vector code for it. */
+/* A bit for each rank that is a hit, and NEGATIVE_LABEL if a true one is, where neither side has more than
+   SHORT_ROW labels. -1 leaves the row to the portable code: a label repeats, or there is no vector code. */
 static inline int match_short_row(SimdLevel level, const char *truth, int wide_true, int n_true,
                                   const char *ranked, int wide_ranked, int n_ranked) {
 #if HAVE_AVX2

@@ -64,6 +64,10 @@ METRICS = {
         Metric("precision@k", ranking.PRECISION, Needs.RANKS),
         Metric("recall@k", ranking.RECALL, Needs.RANKS),
         Metric("ndcg@k", ranking.NDCG, Needs.RANKS),
+        Metric("mrr@k", ranking.MRR, Needs.RANKS),
+        Metric("map@k", ranking.MAP, Needs.RANKS),
+        Metric("psp@k", ranking.PSP, Needs.RANKS),
+        Metric("psndcg@k", ranking.PSNDCG, Needs.RANKS),
         Metric("roc_auc", curves.roc_auc, Needs.THRESHOLDS),
         Metric("average_precision", curves.average_precision, Needs.THRESHOLDS),
     )

@@ -107,7 +107,7 @@ def test_every_form_of_truth_with_tied_and_masked_scores(truth):
     y_score = np.random.default_rng(2).choice([-np.inf, -1, 0, 0.5, np.inf], (300, 12))
     chunked = pa.chunked_array([y_score[:70].tolist(), y_score[70:].tolist()], pa.list_(pa.float32(), 12))
     for form in (y_score, np.asfortranarray(y_score, np.float16), chunked):
-        assert scores(RankCounts(6).update_scores(truth, form)) == expected(
+        assert scores(RankCounts(6).update_scores(truth, form, ties="first")) == expected(
             ranked=[*map(plain_ranking, y_score)]
         )
 
@@ -117,7 +117,7 @@ def test_sparse_scores_rank_only_what_is_stored(form):
     y_score = np.random.default_rng(3).choice([0, 0, 0, -2, 1, 3], (300, 12))
     ranked = [plain_ranking(np.where(row == 0, -np.inf, row)) for row in y_score]
     for truth in (sparse.csr_matrix(as_matrix(TRUE)), as_matrix(TRUE), TRUE):
-        counts = RankCounts(6).update_scores(truth, sparse.coo_array(y_score).asformat(form))
+        counts = RankCounts(6).update_scores(truth, sparse.coo_array(y_score).asformat(form), ties="first")
         assert scores(counts) == expected(ranked=ranked)
 
 
@@ -239,6 +239,6 @@ def test_memory_follows_neither_the_labels_nor_the_scores():
     counts = RankCounts().update_scores([[2**40]], wide).update_scores(labels, dense)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert counts.score("precision@1") == 1
+    assert counts.score("precision@1") == pytest.approx((1 + 200_000 / 20) / 200_001)
     assert peak < 5e6
     assert len(pickle.dumps(counts)) < 1000

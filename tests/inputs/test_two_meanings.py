@@ -1,5 +1,7 @@
 """Input in memory that has two meanings is an error, whose advice works. Its honest neighbours are scored."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -29,6 +31,10 @@ def test_named_scores_go_by_name(scores):
         tuned = fastf1.tune_offsets(true, scores, labels=classes, folds=2)
         assert tuned.baseline == 1
         assert tuned.predict(pd.DataFrame(SCORES)[["cat", "hen"]]).tolist() == true
+    assert RankCounts(1).update_scores(true, scores).score("precision@1") == 1
+    assert RankCounts(1).update_scores(true, scores, classes=true).score("precision@1") == 1
+    assert RankCounts(1).update_scores(matrix, scores).score("precision@1") == 1
+    assert fastf1.best_threshold(matrix, scores).score.tolist() == [1, 1]
     assert MultilabelCounts().update_scores(matrix, scores, threshold=0.5).f1() == 1
 
 
@@ -98,6 +104,8 @@ def test_matrices_and_padding_are_no_lists_of_labels(container):
             with pytest.raises(ValueError, match=f"`padding={marker}`"):
                 score(true, pred)
             assert score(true, pred, padding=marker) == 0
+        assert score([[0, 1], [1, 0]], [[0, 1], [1, 0]], padding=False) == 1
+        assert score([[4, -1]], [[4, -1]], padding=False) == 1
         assert score([[0, 1], [1, 2]], [[1, 0], [2, 1]]) == 1
         assert score([[-1, 1], [0, -1]], [[-1, 1], [0, -1]]) == 1  # a label follows the -1
         assert score([[3, -1], [-2, -1]], [[3, -1], [-2, -1]]) == 1  # -1 is not the only one under 0
@@ -108,6 +116,9 @@ def test_padding_is_found_in_any_row_of_any_length():
     true[-1, -1] = -1
     with pytest.raises(ValueError, match="`padding=-1`"):
         MultilabelCounts().update_sets(true, true)
+    for padded in (true, true.repeat(5, axis=1), true.astype(float)):
+        with pytest.raises(ValueError, match="`padding=-1`"):
+            RankCounts().update(padded, true)
     with pytest.raises(ValueError, match="`padding=-1`"):
         MultilabelCounts().update_sets([[1, -1, -1], [2]], [[1], [2]])
     assert MultilabelCounts().update_sets([[1, -1], [], [-1]], [[1], [], [-1]]).labels.tolist() == [-1, 1]
@@ -121,6 +132,9 @@ def test_a_row_in_which_every_class_is_masked(dtype, width):
         scores[:, 1:], scores[row] = -np.inf, -np.inf
         with pytest.raises(ValueError, match=f"-inf at position {row}.*`ignore=`"):
             Counts().update_scores(true, scores)
+        assert Counts(ignore=9).update_scores(9 * (np.arange(19) == row), scores).n_samples == 18
+        with pytest.raises(ValueError, match="-inf"):
+            Counts(ignore=9).update_scores(9 * (np.arange(19) != row), scores)
         scores[row, 1] = -5
         assert Counts().update_scores(true, scores).tp[0] == 18
 
@@ -145,3 +159,61 @@ def test_dates_in_different_units():
         Counts().update(far, near + 1)
     assert Counts().update(far, (near + 1).astype("M8[D]")).score("accuracy") == 0.5
     assert Counts().update(far[1:], near[1:] + 1).labels.dtype == "M8[ns]"
+
+
+LABELS, ROWS = pd.Series([0, 1] * 30), pd.DataFrame(np.eye(2, dtype=int)[[0, 1] * 30])
+LISTS, TAGS = LABELS.map(lambda label: [label + 2]), LABELS.map([["O"], ["B-X"]].__getitem__)
+PAIRED = {
+    "labels": (lambda a, b: Counts().update(a, b).f1(), LABELS, LABELS),
+    "weights": (lambda a, b: Counts().update(a, a * 0 + 1, b).score("accuracy"), LABELS, LABELS),
+    "pairs": (lambda a, b: Counts.from_pairs(a, b, [1] * 60).f1(), LABELS, LABELS),
+    "class scores": (lambda a, b: Counts().update_scores(a, b).f1(), LABELS, ROWS),
+    "matrices": (lambda a, b: MultilabelCounts().update(a, b).f1(), ROWS, ROWS),
+    "label scores": (lambda a, b: MultilabelCounts().update_scores(a, b, k=1).f1(), ROWS, ROWS),
+    "sets": (lambda a, b: MultilabelCounts().update_sets(a, b).f1(), LISTS, LISTS),
+    "rankings": (lambda a, b: RankCounts().update(a, b).score("precision@1"), LISTS, LISTS),
+    "ranked scores": (lambda a, b: RankCounts().update_scores(a, b).score("precision@1"), ROWS, ROWS),
+    "spans": (lambda a, b: SpanCounts().update(a, b).f1(), TAGS, TAGS),
+    "compare": (lambda a, b: fastf1.compare(a, a, b, "accuracy", n_resamples=100).b, LABELS, LABELS),
+    "a threshold": (lambda a, b: fastf1.best_threshold(a, b).score, LABELS, LABELS),
+    "a threshold a label": (lambda a, b: fastf1.best_threshold(a, b).score.min(), ROWS, ROWS),
+    "offsets": (lambda a, b: fastf1.tune_offsets(a, b).baseline, LABELS, ROWS),
+}
+
+
+@pytest.mark.parametrize(("score", "true", "pred"), PAIRED.values(), ids=PAIRED)
+def test_the_same_index_in_another_order(score, true, pred):
+    with pytest.raises(ValueError, match=r"another order.*\.loc\[y_true\.index\].*\.to_numpy\(\)"):
+        score(true, pred[::-1])
+    assert score(true, pred[::-1].loc[true.index]) == 1
+    assert score(true, pred.set_axis(pred.index[::-1]).to_numpy()) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_refused"),
+    [
+        (["a", "b", "c"], ["c", "a", "b"], True),
+        ([1.0, np.nan, 2.0], [2, 1, None], True),
+        ([7, 7, 8], [7, 8, 7], True),
+        ([("a", 1), ("a", 2), ("b", 1)], [("b", 1), ("a", 1), ("a", 2)], True),
+        ([9, 0, 4], range(3), False),  # a split of the truth, beside new predictions
+        ([0, 2, 2], range(3), False),
+        ([0, 5, 3], [5, 4, 0], False),
+        (["a", "b", "c"], range(3), False),
+        ([2, 0, 1], [2.0, 0.0, 1.0], False),
+        ([("a", 1), ("a", 2), ("b", 1)], range(3), False),
+    ],
+)
+def test_which_indexes_are_in_another_order(first, second, is_refused):
+    true, pred = (pd.Series([0, 1, 1], pd.Index(index)) for index in (first, second))
+    assert fastf1.f1_score(true, pred) == 1  # as scikit-learn does
+    with pytest.raises(ValueError, match="another order") if is_refused else nullcontext():
+        assert Counts().update(true, pred).f1() == 1
+
+
+def test_the_positive_class_of_a_threshold():
+    with pytest.raises(ValueError, match="`pos_label=2`"):
+        fastf1.best_threshold([1, 2], [0.1, 0.9])
+    assert fastf1.best_threshold([1, 2], [0.1, 0.9], pos_label=2).score == 1
+    assert fastf1.best_threshold([1, 2], [0.9, 0.1], pos_label=1).score == 1
+    assert fastf1.best_threshold([-1, 1], [0.1, 0.9]).score == 1

@@ -39,7 +39,7 @@ def test_hits_of_short_and_long_rows(rows, labels, k, shift, threads, monkeypatc
     )
     for weights in (None, np.arange(rows) % 5):
         counts = fastf1.RankCounts(k).update(true, ranked, weights)
-        for name in (f"precision@{k}", f"recall@{k - 1}", f"ndcg@{k}"):
+        for name in (f"precision@{k}", f"recall@{k - 1}", f"ndcg@{k}", f"mrr@{k}", f"map@{k - 1}"):
             expected = np.average(plain_scores(true, ranked, name), weights=weights)
             assert counts.score(name, zero_division=0) == pytest.approx(expected, abs=1e-12)
 
@@ -57,7 +57,7 @@ def test_a_repeat_is_found_at_any_rank(length):
     ranked = np.tile(np.arange(length), (3, 1))
     ranked[2, -1] = 0
     with pytest.raises(ValueError, match="position 2 of y_pred names 0 more"):
-        fastf1.RankCounts(1).update([5, 5, 5], ranked)
+        fastf1.RankCounts(1).update([5, 5, 5], ranked, padding=False)
 
 
 def test_bounds_that_point_anywhere():
@@ -65,7 +65,7 @@ def test_bounds_that_point_anywhere():
     for _ in range(300):
         bounds = rng.choice([-(2**62), -1, 0, 3, 5, 12, 13, 2**62], 4)
         valid = (bounds[:-1] >= 0) & (bounds[:-1] <= bounds[1:]) & (bounds[1:] <= 12)
-        counted = RankCounters(np.ones(2, np.int64), False).count(bounds, labels, bounds, labels, None)
+        counted = RankCounters(*np.ones((2, 2)), False).count(bounds, labels, bounds, labels, None)
         assert counted == (3 if valid.all() else valid.argmin())
         assert (rank_sparse(bounds, labels, np.ones(12), 2) is None) == (not valid.all())
 
@@ -82,9 +82,13 @@ def test_the_greatest_scores_of_each_row(width, dtype):
     entries = np.arange(8) * width, shuffled, scores[np.arange(7).repeat(width), shuffled]
     for k in (1, 5, 12, 13, 100):
         expected = [ranking[:k] for ranking in rankings]
-        assert rows_of(*rank_sparse(*entries, k)) == expected
+        tied = np.full(7, 2, np.uint8)
+        are_tied = [
+            (row[r[:k], None] == row).sum() > len(r[:k]) for row, r in zip(scores, rankings, strict=True)
+        ]
+        assert rows_of(*rank_sparse(*entries, k, tied)) == expected and tied.tolist() == are_tied
         for layout in LAYOUTS.values():
-            assert rows_of(*rank_dense(layout(scores), k)) == expected
+            assert rows_of(*rank_dense(layout(scores), k, tied)) == expected and tied.tolist() == are_tied
     for column in {0, width // 2, width - 1}:
         spoilt = scores.copy()
         spoilt[6, column] = np.nan

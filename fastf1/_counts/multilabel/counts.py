@@ -159,7 +159,8 @@ class MultilabelCounts(ClasswiseCounts[MultilabelRecord], record=MultilabelRecor
         k : int, optional
             Takes only the first k of each list of predictions, for scores such as macro F1 at k.
         padding : label, optional
-            What fills short rows on either side, such as -1. It is left out.
+            What fills short rows on either side, such as -1. It is left out. Rows that look padded, or like
+            a 0/1 matrix, are an error unless this names the padding, or is False for none.
 
         Returns
         -------

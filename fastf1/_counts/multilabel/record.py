@@ -13,7 +13,7 @@ from ..._engine.by_sample import with_samples
 from ..._engine.multilabel import counts_of_columns
 from ..._engine.multilabel_batches import MultilabelBatch
 from ..._engine.records import ClassCounts, ContingencyTable, merge_counts, no_counts, table_of_numbers
-from ..._inputs.indicators import order_of_names
+from ..._inputs.alignment import order_of_names
 from ..._inputs.labels import locate, objects
 from ..._metrics import formulas
 from ..._metrics.options import take_classes

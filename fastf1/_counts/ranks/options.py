@@ -15,6 +15,14 @@ def _check_top_k(keyword: str, value: object) -> None:
 TOP_K = Option(
     "top_k", "Score the first K labels of rankings.", check=_check_top_k, metavar="K", flag_type=int
 )
+TIES = Option(
+    "ties",
+    "Give labels with equal scores the mean over their orders, or rank the first one first.",
+    "average",
+    choices=("average", "first"),
+    needs=("scores",),
+)
+INVERSE_PROPENSITY = Option("inverse_propensity", None)
 
 
 def _load_task() -> type:
@@ -25,7 +33,15 @@ def _load_task() -> type:
 
 RANKS = CountType(
     TOP_K,
-    [SCORES, replace(CLASSES, needs=("scores",)), LABEL_COLUMNS, LABEL_SEPARATOR, PADDING],
+    [
+        SCORES,
+        replace(CLASSES, needs=("scores",)),
+        LABEL_COLUMNS,
+        LABEL_SEPARATOR,
+        PADDING,
+        TIES,
+        INVERSE_PROPENSITY,
+    ],
     _load_task,
     reads_lists=True,
 )

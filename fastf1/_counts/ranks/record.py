@@ -4,62 +4,81 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..._engine.ranks import GAIN_UNIT, RankHits, merge_hits, whole_gains
+from ..._engine.ranks import HIT, WEIGHT_UNIT, RankHits, discounts, merge_hits, no_hits, rounded
+from ..._metrics.ranking import RankScore
 from ..._metrics.scoring import Scoring
 from ..._metrics.table import Needs
 from ..._types import Array, Data, ZeroDivision
 from ..draws import Statistic
 from ..fileformat import Fields, ensure, numbers_field, value_field
-from ..record import Record, check_not_negative
+from ..record import Record, check_not_negative, check_same_settings
 from ..resampling import Bootstrap, Interval
+from .propensity import InversePropensity
 
 MAX_RANKS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class RankRecord(Record):
+    """Of the inverse propensities, every record saves the digest. Only the empty one saves the table."""
+
     needs = (Needs.RANKS,)
 
     hits: RankHits
-    k: int
+    digest: str | None = None
+    propensity: InversePropensity | None = None
+
+    @property
+    def k(self) -> int:
+        return int(self.hits.terms.shape[1])
 
     @property
     def n_samples(self) -> int:
-        return self.hits.n_samples
+        return int(self.hits.rows.sum())
 
     @property
     def settings(self) -> Mapping[str, Any]:
-        return {"k": self.k}
+        return {"k": self.k} | ({} if self.digest is None else {"inverse_propensity": self.digest})
 
     @property
     def size(self) -> int:
-        return self.hits.size
+        return len(self.hits.rows)
 
     @property
     def weighted(self) -> bool:
-        return self.hits.weighted
+        return self.hits.weights is not None
 
     @property
     def weight(self) -> Any:
-        return self.hits.amounts.sum()
+        return self.hits.sizes.sum()
 
     def empty(self) -> RankRecord:
-        return no_rankings(self.k)
+        return replace(self, hits=no_hits(self.k))
+
+    def aligned(self, held: Sequence[RankRecord]) -> RankRecord:
+        first = next((record for record in held if record.digest is not None), None)
+        if first is None:
+            return self
+        check_same_settings(first.settings, self.settings)
+        is_lacking = self.propensity is None and self.digest == first.digest
+        return replace(self, propensity=first.propensity) if is_lacking else self
 
     @classmethod
     def sum(cls, records: Sequence[RankRecord]) -> RankRecord:
-        return cls(merge_hits([record.hits for record in records], records[0].k), records[0].k)
+        first = next((record for record in records if record.digest is not None), records[0])
+        return replace(first, hits=merge_hits([record.hits for record in records]))
 
     def check_scorable(self) -> None:
         super().check_scorable()
         if (weights := self.hits.weights) is not None:
-            misses = weights[:, -1] * np.minimum(self.hits.n_true, self.k) - weights[:, :-1].sum(axis=1)
-            check_not_negative(np.column_stack([weights, weights[:, -1:] - weights[:, :-1], misses]))
+            hits = self.hits.terms[..., HIT]
+            misses = weights * np.minimum(self.hits.n_true, self.k) - hits.sum(axis=1)
+            check_not_negative(np.column_stack([weights, hits, weights[:, None] - hits, misses]))
 
     def bind(self, scoring: Scoring, labels: Data) -> Scoring:
         if scoring.metric.needs is not Needs.RANKS or scoring.k is None:
@@ -73,12 +92,27 @@ class RankRecord(Record):
             )
         if labels is not None:
             raise ValueError(f"labels has no meaning for {scoring.name}, which is a mean over samples.")
+        if not self.has(formula := scoring.metric.formula):
+            raise ValueError(
+                f"{scoring.name} needs propensities, and rows were counted without them. Count all the rows "
+                "with `inverse_propensity=`, or a table with `train_labels=`."
+                if formula.is_normalised
+                else f"These counts hold rows that were saved by an earlier release, without what "
+                f"{scoring.name} needs. Count those rows again."
+            )
         return scoring
 
+    def has(self, formula: RankScore) -> bool:
+        """Whether it holds the sums that a metric needs."""
+        return bool(formula.term < self.hits.terms.shape[2])
+
     def score(self, scoring: Scoring) -> tuple[Any, bool]:
-        hits = self.hits
-        score, _ = scoring.apply(hits.hits[:, : scoring.k], hits.amounts, hits.n_true, scoring.fill)
-        return score, not scoring.metric.formula.divisors(hits.n_true, scoring.k).all()
+        formula, k = _formula(scoring)
+        if formula.is_normalised:  # a sample with no true label adds nothing to either sum
+            is_undefined = not formula.fractions(self.hits, k, scoring.fill)[1].any()
+        else:
+            is_undefined = not formula.divisors(self.hits.n_true, k).all()
+        return formula(self.hits, k, scoring.fill), is_undefined
 
     def undefined_message(self, scoring: Scoring, zero_division: ZeroDivision) -> str | None:
         if zero_division != "warn":
@@ -89,25 +123,35 @@ class RankRecord(Record):
         )
 
     def statistic(self, scoring: Scoring, clusters: Sequence[RankRecord], bootstrap: Bootstrap) -> Statistic:
-        n_true, parts = self.hits.n_true, [cluster.hits for cluster in clusters]
-        return Statistic.of_clusters(
-            lambda sums: scoring.apply(sums[:, 1:].swapaxes(1, 2), sums[:, 0], n_true, scoring.fill)[0],
-            [np.vstack([part.amounts, part.hits[:, : scoring.k].T]) for part in parts],
-            n_true.searchsorted(np.concatenate([part.n_true for part in parts])),
-        )
+        formula, k = _formula(scoring)
+        sums = [np.sum(formula.fractions(part.hits, k, scoring.fill), axis=1) for part in clusters]
+        return ratio_statistic(np.transpose(sums), np.arange(len(sums)))
 
     def interval(self, scoring: Scoring, estimate: float, bootstrap: Bootstrap) -> Interval:
-        if math.isnan(estimate):
+        (formula, k), hits = _formula(scoring), self.hits
+        counts_all = not (math.isnan(scoring.fill) or formula.is_normalised)
+        n_samples = int(hits.rows[(formula.divisors(hits.n_true, k) > 0) | counts_all].sum())
+        if not formula.fractions(hits, k, scoring.fill)[1].any():
             raise ValueError(f"No sample has a true label, so {scoring.name} has no interval.")
-        assert scoring.k
-        hits = int(self.hits.hits[:, : scoring.k].sum())
-        bootstrap.check_outcomes(hits, int(self.hits.rows @ np.minimum(self.hits.n_true, scoring.k)) - hits)
-        n_samples, variance = _spread(scoring, self.hits)
+        n_hits = round(hits.terms[:, :k, HIT].sum())
+        bootstrap.check_outcomes(n_hits, int(hits.rows @ np.minimum(hits.n_true, k)) - n_hits)
+        variance = n_samples * formula.squared_error(hits, k, scoring.fill)
         limits = _wilson_limits(estimate, variance, n_samples, bootstrap.confidence)
         return bootstrap.marked(Interval(estimate, *limits))
 
     def fields(self) -> Fields:
-        return {"k": self.k, **self.hits._asdict(), "cells": self.hits.cells.reshape(self.size, 3 * self.k)}
+        hits = self.hits
+        table = self.propensity._fields() if self.propensity is not None and self.n_samples == 0 else {}
+        return {
+            "k": self.k,
+            "n_true": hits.n_true,
+            "rows": hits.rows,
+            "group_weights": hits.weights,
+            "terms": hits.terms,
+            "moments": hits.moments,
+            "propensity": self.digest,
+            **table,
+        }
 
     @classmethod
     def from_fields(cls, fields: Fields) -> RankRecord:
@@ -115,33 +159,59 @@ class RankRecord(Record):
         ensure(1 <= k <= MAX_RANKS, "k is out of range")
         n_true = numbers_field(fields, "n_true", (-1,), integer=True)
         rows = numbers_field(fields, "rows", n_true.shape, integer=True)
-        cells = numbers_field(fields, "cells", (len(rows), 3 * k), integer=True).reshape(len(rows), k, 3)
-        weights = numbers_field(fields, "weights", (len(rows), k + 1), False) if "weights" in fields else None
         ensure(np.all(n_true[1:] > n_true[:-1]), "n_true is out of order")
         ensure(rows.all() and sum(rows.tolist()) < 2**63, "rows is out of range")
-        hits = cells[..., 0]
-        possible = hits.sum(axis=1, dtype=float) <= n_true * rows.astype(float)
-        ensure(possible.all() and np.all(rows >= hits.T), "cells holds more hits than there can be")
-        return cls(RankHits(n_true, rows, cells, weights), k)
+        weights, terms, moments = (_sums_of_cells if "cells" in fields else _sums)(fields, len(rows), k)
+        if weights is None and len(rows):
+            hits, slack = terms[..., HIT], 1 + 1e-9  # the shares of tied hits are rounded
+            possible = hits.sum(axis=1) <= n_true * slack * rows
+            ensure(possible.all() and np.all(rows * slack >= hits.T), "it holds more hits than there can be")
+            ensure(terms.min() >= 0, "terms is out of range")
+        digest = value_field(fields, "propensity", str) if "propensity" in fields else None
+        propensity = InversePropensity._from_fields(fields) if "gains" in fields else None
+        ensure(propensity is None or propensity._digest == digest, "gains does not match its checksum")
+        return cls(RankHits(n_true, rows, weights, terms, moments), digest, propensity)
 
 
-def no_rankings(k: int) -> RankRecord:
-    return RankRecord(merge_hits([], k), k)
+def no_rankings(k: int, propensity: InversePropensity | None = None) -> RankRecord:
+    return RankRecord(no_hits(k), None if propensity is None else propensity._digest, propensity)
 
 
-def _spread(scoring: Scoring, record: RankHits) -> tuple[int, float]:
-    """The number of samples that a score is the mean of, and the variance of their own scores."""
-    k, formula = scoring.k, scoring.metric.formula
-    assert k
-    # The squares are of rounded gains. So is this mean, or the difference would be max_variancely rounding.
-    gains: Array = record.hits[:, :k] @ (whole_gains(k) * GAIN_UNIT if formula.discounted else np.ones(k))
-    divisors = formula.divisors(record.n_true, k)
-    defined = divisors > 0
-    n_samples = int(record.rows[defined].sum()) if math.isnan(scoring.fill) else record.n_samples
-    ones = record.rows[~defined].sum() if scoring.fill == 1 else 0
-    mean = ((gains[defined] / divisors[defined]).sum() + ones) / n_samples
-    squares = (record.squared_gains(k, formula.discounted)[defined] / divisors[defined] ** 2.0).sum() + ones
-    return n_samples, float(squares / n_samples - mean**2)
+def ratio_statistic(fractions: Array, units: Array) -> Statistic:
+    """Scores resamples, from two rows of what each item adds to the numerator and to the denominator."""
+
+    def ratio(sums: Array) -> Array:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return sums[:, 0] / sums[:, 1]
+
+    return Statistic(ratio, 2, np.arange(2).repeat(len(units)), np.tile(units, 2), fractions.reshape(-1))
+
+
+def _formula(scoring: Scoring) -> tuple[RankScore, int]:
+    assert scoring.k
+    return scoring.metric.formula, scoring.k
+
+
+def _sums(fields: Fields, n_groups: int, k: int) -> tuple[Array | None, Array, Array]:
+    weights = (
+        numbers_field(fields, "group_weights", (n_groups,), False) if "group_weights" in fields else None
+    )
+    terms, moments = (numbers_field(fields, name, (n_groups, k, -1), False) for name in ("terms", "moments"))
+    n_moments = {1: 2, 3: 4, 5: 10}.get(terms.shape[2])
+    fits = n_moments is not None and moments.shape[2] == n_moments * (weights is None)
+    ensure(fits or n_groups == 0, "terms and moments do not match")
+    return weights, terms.astype(np.float64), moments.astype(np.float64)
+
+
+def _sums_of_cells(fields: Fields, n_groups: int, k: int) -> tuple[Array | None, Array, Array]:
+    """An earlier release saved the hits at each rank, and the number and the discounts of those above."""
+    cells = numbers_field(fields, "cells", (n_groups, 3 * k), integer=True).reshape(n_groups, k, 3)
+    if "weights" in fields:
+        weights = numbers_field(fields, "weights", (n_groups, k + 1), False).astype(np.float64)
+        return weights[:, -1], weights[:, :-1, np.newaxis], np.zeros((n_groups, k, 0))
+    hits, hits_above, discounts_above = np.moveaxis(cells.astype(np.float64), -1, 0)
+    squares = hits + 2 * hits_above, hits * rounded(discounts(k)) + 2 * discounts_above * WEIGHT_UNIT
+    return None, hits[..., np.newaxis], np.stack(squares, axis=-1)
 
 
 def _wilson_limits(mean: float, variance: float, n_samples: int, confidence: float) -> tuple[float, float]:

@@ -1,24 +1,60 @@
 """Ranked lists of labels, or scores to rank them by."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..._engine.ranks import RankOptions
 from ..._errors import LabelError, RowError, brief
+from ..._inputs.labels import kind_of, objects
 from ..._tables.arrow import ArrowColumn, from_numpy, whole
 from ..._tables.cells import as_matrix, as_positions, bounds_of, has_rows_of_indicators, width_of
 from ..._tables.checks import Layout
+from ..._tables.inference import as_text, plain_spellings, renamed
+from ..._tables.request import Request
 from ..._types import Array
-from ..tasks.base import Batch, Total
+from ..tasks.base import Batch, Schema, Total
 from ..tasks.matrices import MatrixTask
-from .counts import RankCounts
+from .counts import RankCounts, rank_hits, score_hits
+from .propensity import InversePropensity, as_propensity
 
 
 class RankTask(MatrixTask):
+    def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
+        super().__init__(request, sources)
+        self.propensity = as_propensity(request.inverse_propensity)
+
     def empty(self) -> RankCounts:
-        assert self.request.top_k
-        return RankCounts(self.request.top_k)
+        return RankCounts(self.request.top_k, inverse_propensity=self.propensity)
+
+    def _options(self, labels: Array | None) -> RankOptions:
+        """For integers that are places in `labels`, or that stand for themselves."""
+        if self.propensity is None:
+            return RankOptions(self.request.top_k)
+
+        def gains_of(codes: Array) -> Array:
+            assert self.propensity is not None
+            true = codes if labels is None else labels[codes]
+            if len(true) == 0 or kind_of(true) == kind_of(self.propensity.labels) != "text":
+                return self.propensity._of(true)
+            return self._propensity_by_text._of(self._spelled(true))
+
+        return RankOptions(self.request.top_k, gains_of)
+
+    @cached_property
+    def _propensity_by_text(self) -> InversePropensity:
+        """A batch of a text file holds its numbers as text, whatever the training labels were."""
+        assert self.propensity is not None
+        labels, values, unseen = self.propensity.labels, self.propensity.values, self.propensity.unseen
+        return InversePropensity(self._spelled(labels), values, unseen)
+
+    def _spelled(self, labels: Array) -> Array:
+        texts = as_text(labels)
+        is_exact = self.request.exact_labels or not (self.from_files or self.untyped)
+        return texts if is_exact else renamed(texts, plain_spellings(texts))
 
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
         return (self._count_scores if self.request.scores else self._count_rankings)(batch, role, place)
@@ -35,7 +71,7 @@ class RankTask(MatrixTask):
             )
 
         def count(true: ArrowColumn, ranked: ArrowColumn, weights: Array | None) -> RankCounts:
-            return self.empty().update(true, ranked, weights, padding=False)
+            return self.empty()._added(rank_hits(true, ranked, weights, False, self._options(lists.labels)))
 
         try:
             return lists.seen._replace(
@@ -59,12 +95,17 @@ class RankTask(MatrixTask):
             columns = as_positions(true, self.names or self.classes, width, name)
             true = pa.LargeListArray.from_arrays(from_numpy(bounds_of(true)), from_numpy(columns))
 
+        labels = objects(self.names) if self.names else self.classes
+
         def count(true: Any, scores: Array, weights: Array | None) -> RankCounts:
-            return self.empty().update_scores(true, scores, weights, padding=None if is_matrix else False)
+            padding, options = None if is_matrix else False, self._options(labels)
+            return self.empty()._added(
+                score_hits(true, scores, weights, None, padding, self.request.ties, options)
+            )
 
         form = "rows of a 0/1 matrix" if is_matrix else "lists of labels"
         return Total(self.count_groups(count, [true, scores], batch, place), form)
 
     def conclude(self, counts: Any, total: Total) -> Any:
         self.check_seen(total)
-        return counts
+        return counts._with_context(ties=self.request.ties) if self.request.scores else counts

@@ -10,6 +10,7 @@ import numpy as np
 from ..._engine.small_batches import LabelBatch, checked_batch, form_of, joined_batches, plain_batch, share_of
 from ..._engine.tuples import tuples_of_totals
 from ..._errors import require
+from ..._inputs.alignment import check_row_order
 from ..._inputs.containers import as_columns, as_numbers, check_finite, check_same_shape
 from ..._inputs.labels import check_same_kind, is_among
 from ..._inputs.predictions import as_scored_columns
@@ -86,6 +87,7 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         if is_loop and sample_weight is None and (batch := plain_batch(y_true, y_pred)):
             self._buffer(batch, form_of(batch), share_of(batch))
             return self
+        check_row_order(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
         columns = as_columns(y_true, y_pred, sample_weight)
         if is_loop and (batch := checked_batch(*columns)):
             self._buffer(batch, form_of(batch), share_of(batch))
@@ -106,7 +108,7 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         """Count the predictions that logits or probabilities give, without making an array of them.
 
         The prediction is the class of the greatest score, and the first of equals. Nothing is guessed from
-        the range of the scores. NaN is an error, and -inf masks a class.
+        the range of the scores. NaN is an error, and -inf masks a class, but not all of a sample's.
 
         Parameters
         ----------
@@ -120,8 +122,9 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         threshold : float, optional
             A score is positive from here up, at its own precision: 0 for logits, 0.5 for probabilities.
         classes : array-like, optional
-            The label of each score along the axis, by default 0, 1 and so on. Under a threshold, the
-            negative label and then the positive one.
+            The label of each score along the axis, by default 0, 1 and so on, or the names of a frame's
+            columns. Under a threshold, the negative label and then the positive one. A true label that it
+            lacks is a miss; without it, that is an error.
 
         Returns
         -------
@@ -133,10 +136,13 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         >>> fastf1.Counts().update_scores(["cat", "hen", "hen"], logits, classes=["cat", "hen"]).tp
         array([1, 1])
         """
-        true, pred, weights = as_scored_columns(y_true, y_score, sample_weight, axis, threshold, classes)
+        ignore = self._empty.ignore
+        true, pred, weights = as_scored_columns(
+            y_true, y_score, sample_weight, axis, threshold, classes, ignore
+        )
         if self._state.records and (batch := checked_batch(true, pred, weights)):
             labels = np.unique(batch[0])
-            if (ignore := self._empty.ignore) is not None:
+            if ignore is not None:
                 check_same_kind(ignore, labels, ("ignore", "the data"))
                 labels = labels[~is_among(labels, ignore)]
             pred.check_classes(labels)
@@ -183,6 +189,7 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         >>> fastf1.Counts.from_pairs(["a", "a", "b"], ["a", "b", "b"], [70, 10, 20]).score("accuracy")
         0.9
         """
+        check_row_order(y_true=y_true, y_pred=y_pred, n=n, weight=weight)
         true, pred, weights = as_columns(y_true, y_pred, weight)
         rows = _numbers_of_rows(n)
         check_same_shape("y_true", true.shape, "n", rows.shape)

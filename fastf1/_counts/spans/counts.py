@@ -12,6 +12,7 @@ import numpy as np
 from ..._engine.records import no_counts
 from ..._engine.spans import SIDES, count_spans
 from ..._errors import invalid_parameter
+from ..._inputs.alignment import check_row_order
 from ..._inputs.containers import as_labels
 from ..._inputs.labels import kind_of
 from ..._inputs.sentences import Sentences, as_sentences, sentences_of_scores
@@ -113,6 +114,7 @@ class SpanCounts(ClasswiseCounts[SpanRecord], record=SpanRecord, saved_as="spans
         >>> counts.update([[-100, 1, -100, 2, 0]], [[0, 1, 0, 2, 0]]).tp
         array([1])
         """
+        check_row_order(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
         return self._update(as_sentences(y_true, "y_true"), as_sentences(y_pred, "y_pred"), sample_weight)
 
     def update_scores(
@@ -143,6 +145,7 @@ class SpanCounts(ClasswiseCounts[SpanRecord], record=SpanRecord, saved_as="spans
         """
         if len(self._empty.code_of.tags) < 2:
             raise ValueError("update_scores needs the tag of each score. Make SpanCounts(tags=[...]).")
+        check_row_order(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
         pred = sentences_of_scores(y_score, axis, len(self._empty.code_of.tags))
         return self._update(as_sentences(y_true, "y_true"), pred, sample_weight)
 
