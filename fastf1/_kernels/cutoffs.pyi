@@ -1,0 +1,6 @@
+from .._types import Array
+
+def stored_scores(bounds: Array, columns: Array, scores: Array, rows: Array, labels: Array) -> Array: ...
+def weight_reaching(
+    bounds: Array, keys: Array, scores: Array, weight: Array | None, cutoff_bounds: Array, cutoffs: Array
+) -> Array: ...
