@@ -42,6 +42,8 @@ def with_one_label_type(shards: Sequence[Any]) -> list[Any]:
 
 def check_read_alike(first: Any, second: Any) -> None:
     """A list of 0 and 1 is a set of two labels or a row of a matrix, by what the other rows hold."""
+    if not isinstance(first._empty, MultilabelRecord):
+        return
     records = [
         side._store[0] if isinstance(side, GroupedCounts) else side._record() for side in (first, second)
     ]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from .._counts.loading import read_counts
@@ -15,9 +17,9 @@ from .readers.paths import find_files
 if TYPE_CHECKING:
     from .._counts.loading import AnyCounts
 
-# Files are read until they hold this much, and are then added to the total. In memory they take several
-# times as much, and each addition looks over the total's labels once.
-BATCH_BYTES = 1 << 24
+# Files are read until they hold this much, or as much as the total does, and are then added to it. So memory
+# follows the total's size, and time is linear.
+MIN_BATCH_BYTES = 1 << 25
 
 
 def merge(
@@ -47,42 +49,37 @@ def merge(
     0.75
     """
     found = find_files([files] if isinstance(files, str | os.PathLike) else files)
-    total: Any = None
+    shards: list[tuple[File, Any]] = []  # the sum so far, and then those that wait to be added
+    room = MIN_BATCH_BYTES
     with progress("Merging", len(found)) as work:
-        for batch in _batches(found):
-            shards = {}
-            for file in batch:
-                with file.open() as stream:
-                    counts = read_counts(stream, str(file))
-                # Without a row, a shard could not tell which type of counts its options lead to.
-                if len(counts) if hasattr(counts, "__len__") else counts.n_samples:
-                    shards[file] = counts
-                work.advance()
-            total = _sum(total, shards) if shards else total
-    if total is not None and len(found) > 1 and not exact_labels:
+        for file in found:
+            if room <= 0:
+                shards = [(file, total := _sum(shards))]
+                # Its fields also build what a sum defers, which would keep every shard's labels alive.
+                room = max(MIN_BATCH_BYTES, sum(getattr(f, "nbytes", 0) for f in total._fields().values()))
+            with file.open() as stream:
+                counts = read_counts(stream, str(file))
+            # Without a row, a shard could not tell which type of counts its options lead to.
+            if len(counts) if isinstance(counts, Mapping) else counts.n_samples:
+                shards.append((file, counts))
+                room -= file.size
+            work.advance()
+        total = _sum(shards) if shards else counts
+    if shards and len(found) > 1 and not exact_labels:
         check_merged(total)
-    return counts if total is None else total
+    return total
 
 
-def _batches(files: Sequence[File]) -> Iterator[list[File]]:
-    batch, size = list[File](), 0
-    for file in files:
-        batch.append(file)
-        if (size := size + file.size) >= BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    yield batch
-
-
-def _sum(total: Any, shards: dict[File, Any]) -> Any:
-    total, *others = with_one_label_type([*([] if total is None else [total]), *shards.values()])
-    for file, counts in zip(list(shards)[len(shards) - len(others) :], others, strict=True):
+def _sum(shards: Sequence[tuple[File, Any]]) -> Any:
+    typed = with_one_label_type([counts for _, counts in shards])
+    total = copy(typed[0])
+    for (file, _), (before, counts) in zip(shards[1:], pairwise(typed), strict=True):
         try:
             if type(counts) is not type(total):
                 raise ValueError(f"It holds {type(counts).__name__}, and they hold {type(total).__name__}.")
             if {side._context.get("weighted") for side in (total, counts)} == {True, False}:
                 raise ValueError("Only one side has weights. Count all of them with `weight=`, or none.")
-            check_read_alike(total, counts)
+            check_read_alike(before, counts)  # to look into the total would add it up each time
             total += counts
         except ValueError as error:
             raise ValueError(f"{file} cannot be merged with the files before it. {error}") from error

@@ -159,7 +159,7 @@ def _note(n_shown: int, n_rows: int, what: str, metric: str, by_change: bool) ->
 
 
 def label_text(value: object) -> str:
-    return "(none)" if value is None else printable(value)
+    return "(missing)" if value is None else printable(value)
 
 
 def _group_names(summary: Summary, table: Table, row: int) -> list[str]:

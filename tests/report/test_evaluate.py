@@ -235,7 +235,7 @@ def test_options_that_cannot_work(options, message):
 
 
 def test_merge_holds_few_shards_at_a_time(monkeypatch):
-    monkeypatch.setattr("fastf1._io.saved.BATCH_BYTES", 1 << 17)
+    monkeypatch.setattr("fastf1._io.saved.MIN_BATCH_BYTES", 1 << 17)
     shard = fastf1.Counts(pairs=False).update(np.arange(5000), np.arange(5000))
     for index in range(100):
         shard.save(f"{index}.counts")
