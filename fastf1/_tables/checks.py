@@ -134,7 +134,7 @@ def check_labels(labels: Labels, request: Request, n_rows: int, layout: Layout =
     if request.exact_labels:
         return
     named = named_labels(request)
-    _check_padding(labels, named, layout)
+    _check_padding(labels, request, named, layout)
     if not labels.is_text:
         return
     _check_missing(labels, named, layout)
@@ -159,14 +159,15 @@ def named_labels(request: Request, *options: str) -> set[str]:
     return {str(label) for value in given for label in np.array(value, object, ndmin=1).tolist()}
 
 
-def _check_padding(labels: Labels, named: set[str], layout: Layout) -> None:
+def _check_padding(labels: Labels, request: Request, named: set[str], layout: Layout) -> None:
     true = labels.negative(labels.is_true)
     is_masked = true - {NO_NEIGHBOUR} == {MASKED} and str(MASKED) not in named
     if Layout.LISTS not in layout:
         if is_masked:
+            otherwise = _OR_EXACT if request.scores else "If it is a class, name every class in `labels=`."
             raise ValueError(
                 f"A true label is {MASKED}, which usually marks rows to skip. To drop them, pass "
-                f"`ignore={MASKED}`. If it is a class, list it in `labels=`."
+                f"`ignore={MASKED}`. {otherwise}"
             )
         return
     negative = true | labels.negative(labels.is_predicted)

@@ -1,6 +1,7 @@
 """Rows that give a number for each class by name: structs, maps, and objects written in cells."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -63,7 +64,7 @@ def _parsed(texts: ArrowColumn, name: str) -> list[list[tuple[str, str]]]:
     return rows
 
 
-def _matrix_of(rows: list[list[tuple[str, object]] | None]) -> tuple[list[str], Array]:
+def _matrix_of(rows: Sequence[Sequence[tuple[str, object]] | None]) -> tuple[list[str], Array]:
     """The names, and a column for each. A row that lacks one has NaN."""
     entries = [(row, str(key), str(value)) for row, pairs in enumerate(rows) for key, value in pairs or ()]
     numbers, keys, values = zip(*entries, strict=True) if entries else ((), (), ())

@@ -48,22 +48,24 @@ class MultilabelTask(MatrixTask):
             pred if pred_is_matrix else as_indicators(pred, labels, true.shape[1], pred_name, request.top_k)
         )
 
-        def count(true: Array, pred: Array, weights: Array | None) -> MultilabelCounts:
-            counts = MultilabelCounts(labels, keep_samples=request.keep_samples)
+        def count(keep: bool | None, true: Array, pred: Array, weights: Array | None) -> MultilabelCounts:
+            counts = MultilabelCounts(labels, keep_samples=keep)
             if request.top_k and pred_is_matrix:
                 return counts.update_scores(true, pred, weights, k=request.top_k)
             return counts.update(true, pred, weights)
 
-        return Total(self.count_groups(count, [true, pred], batch, place), "rows of a 0/1 matrix")
+        return Total(self.count_samples(count, [true, pred], batch, place), "rows of a 0/1 matrix")
 
     def _count_sets(self, batch: Batch, role: str, place: str) -> Total:
         lists = self.paired(batch, role, place)
 
-        def count(true: ArrowColumn, pred: ArrowColumn, weights: Array | None) -> MultilabelCounts:
-            counts = MultilabelCounts(lists.chosen, keep_samples=self.request.keep_samples)
+        def count(
+            keep: bool | None, true: ArrowColumn, pred: ArrowColumn, weights: Array | None
+        ) -> MultilabelCounts:
+            counts = MultilabelCounts(lists.chosen, keep_samples=keep)
             return counts.update_sets(true, pred, weights, k=self.request.top_k, padding=False)
 
-        counts = self.count_groups(count, [lists.true, lists.pred], batch, place)
+        counts = self.count_samples(count, [lists.true, lists.pred], batch, place)
         counts = counts if lists.labels is None else _relabel(counts, lists.labels.take)
         return lists.seen._replace(counts=counts, form="lists of labels")
 

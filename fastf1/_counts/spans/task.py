@@ -27,9 +27,12 @@ class SpanTask(ListTask):
             self.fields[0]["name"] = Field(request.ids[:1])
 
     def empty(self) -> SpanCounts:
+        return self._new(self.request.keep_samples)
+
+    def _new(self, keep_samples: bool | None) -> SpanCounts:
         request, ignore = self.request, self.ignore if self.classes is None else self.ignored(NUMBERS)
         options = {"tags": self.classes, "ignore": ignore, "labels": self.labels}
-        return SpanCounts(request.scheme, **options, keep_samples=request.keep_samples)
+        return SpanCounts(request.scheme, **options, keep_samples=keep_samples)
 
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
         true, pred = whole(batch["true"]), whole(batch[role])
@@ -40,9 +43,7 @@ class SpanTask(ListTask):
             except pa.ArrowInvalid as error:
                 raise ValueError(f"With `classes=`, tags must be their numbers. {error}.") from error
         try:
-            return (
-                super().count_model({**batch, "true": true, role: pred}, role, place)._replace(layout=layout)
-            )
+            counts = self.count_samples(self._count, [true, pred], batch, place)
         except SentenceError as error:
             if self.keys:  # its number is that within its group
                 self.without_keys_and_weights().count_model(batch, role, place)
@@ -51,6 +52,10 @@ class SpanTask(ListTask):
                     f"The sentence with the id {batch['name'][error.sentence]} {error.problem}"
                 ) from None
             raise RowError(error.sentence, error.problem) from None
+        return Total(counts, layout=layout)
+
+    def _count(self, keep_samples: bool | None, *columns: Any) -> SpanCounts:
+        return self._new(keep_samples).update(*columns)
 
     def conclude(self, counts: Any, total: Total) -> Any:
         if total.layout == Layout.SPLIT:

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ..._engine.encoding import encode
 from ..._errors import LabelError, brief, warn
+from ..._inputs.arrow import ArrowSlices
 from ..._inputs.column import Column
 from ..._inputs.containers import as_array, as_keys, as_labels, as_numbers, is_instance
 from ..._inputs.labels import NO_LABELS, is_among, is_missing, kind_of
@@ -236,6 +238,9 @@ def warn_of_dropped(n_rows: int) -> None:
 
 
 def _take(column: Data, rows: Array) -> Data:
+    if isinstance(column, ArrowSlices):  # of a stream
+        values, (codes,) = encode([as_keys(column, "A column")])
+        return values[codes[rows]]
     if not is_instance(column, "pyarrow", "Array", "ChunkedArray"):
         return as_array(column, "A column")[rows]
     from ..._tables.arrow import from_numpy

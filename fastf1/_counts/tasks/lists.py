@@ -1,8 +1,8 @@
 """What the tasks whose rows hold lists share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,8 @@ from ..._tables.cells import as_lists, bounds_of, is_untyped, width_of, without_
 from ..._tables.checks import COMMON_PADDING, Labels, Layout, check_labels, padding_layout
 from ..._tables.class_rows import in_class_order
 from ..._tables.words import encode_text
-from ..._types import Array
+from ..._types import Array, Data
+from .. import record as contract
 from .base import NUMBERS, Batch, Field, Task, Total
 
 
@@ -32,6 +33,7 @@ class PairedLists(NamedTuple):
 
 class ListTask(Task):
     separator = "|"  # between the labels in a cell of text, unless the request names another
+    _n_sample_cells = 0  # that all batches and groups have kept so far
 
     def field(self, column: str, side: str) -> Field:
         return Field([column], partial(self._decode, name=f"Column {column!r}", side=side), is_optional=True)
@@ -54,6 +56,24 @@ class ListTask(Task):
             raise ValueError(
                 f"`missing_as={given!r}` is no list like the predictions. '[]' is an empty one."
             ) from error
+
+    def count_samples(
+        self, count: Callable[..., Any], columns: Sequence[Data], batch: Batch, place: str
+    ) -> Any:
+        """As `count_groups`, for a `count` that takes `keep_samples` first.
+
+        Once the samples pass their limit the sum will drop them all, so no more are made.
+        """
+        asked = self.request.keep_samples
+
+        def within_limit(*columns: Data) -> Any:
+            if self._n_sample_cells > contract.MAX_SAMPLE_CELLS:
+                return count(False, *columns)._mapped(lambda record: record.keeping_samples(asked))
+            counts = count(asked, *columns)
+            self._n_sample_cells += counts._record().n_sample_cells
+            return counts
+
+        return self.count_groups(within_limit, columns, batch, place)
 
     def paired(self, batch: Batch, role: str, place: str) -> PairedLists:
         """Labels get one spelling here, as it is too late for that once rows are matched."""
