@@ -166,6 +166,27 @@ cdef class RankCounters:
         self.stamp += entries + 1
         return 0
 
+    cdef Py_ssize_t count_short_rows(self, const Side* truth, const Side* rankings, Py_ssize_t row,
+                                     const double* weights, const uint8_t* tied) noexcept nogil:
+        """Counts from `row` on in vector registers, and returns the first row that they cannot take."""
+        cdef Row true, ranked
+        cdef int hits, met = 0
+        cdef int64_t pattern, n = truth.bounds.size - 1
+        while row < n and read_row(truth, row, &true) and read_row(rankings, row, &ranked):
+            if max(true.size, ranked.size) > SHORT_ROW or (tied != NULL and tied[row]):
+                break
+            hits = match_short_row(simd.level, true.labels, true.wide, <int>true.size, ranked.labels,
+                                   ranked.wide, <int>ranked.size)
+            if hits < 0:
+                break
+            met, pattern = met | hits, true.size * PATTERNS + (hits & (PATTERNS - 1))
+            self.pattern_rows[pattern] += 1
+            if weights != NULL:
+                self.pattern_weights[pattern] += weights[row]
+            row += 1
+        self.met_negative |= met & NEGATIVE_LABEL != 0
+        return row
+
     cdef int count_row(self, Row true, Row ranked, const double* gains, double weight) except -1 nogil:
         """Returns 0 if the ranking repeats a label."""
         cdef uint64_t before, first = self.stamp, of_true = first + ranked.size
@@ -195,7 +216,9 @@ cdef class RankCounters:
 
         cdef Py_ssize_t group
         if is_short:
-            self.add_pattern(n_true, pattern & ((1 << n_ranks) - 1), weight)
+            pattern = n_true * PATTERNS + (pattern & ((1 << n_ranks) - 1))
+            self.pattern_rows[pattern] += 1
+            self.pattern_weights[pattern] += weight
             group = self.add_samples(n_true, 0, 0) if gains != NULL else 0
         else:
             group = self.add_samples(n_true, 1, weight)
@@ -203,11 +226,6 @@ cdef class RankCounters:
         if gains != NULL:
             self.add_gains(group, n_true, n_ranks, weight)
         return 1
-
-    cdef inline void add_pattern(self, int64_t n_true, int64_t hits, double weight) noexcept nogil:
-        self.pattern_rows[n_true * PATTERNS + hits] += 1
-        if self.weighted:
-            self.pattern_weights[n_true * PATTERNS + hits] += weight
 
     cdef inline void add_hits(self, Py_ssize_t group, int64_t n_ranks, double weight) noexcept nogil:
         cdef double* hits_at = &self.hits_at[0]
@@ -315,29 +333,27 @@ cdef class RankCounters:
         cdef double row_weight
         cdef bint takes_patterns = not (self.has_gains or self.by_sample)
         cdef Row true, ranked, columns
-        cdef int hits, met = 0
+        cdef ScoreRow scores
         with nogil:
-            while row < n and read_row(&truth, row, &true) and read_row(&rankings, row, &ranked):
-                hits, row_weight = -1, 1 if weights == NULL else weights[row]
-                if takes_patterns and max(true.size, ranked.size) <= SHORT_ROW:
-                    hits = match_short_row(simd.level, true.labels, true.wide, <int>true.size,
-                                           ranked.labels, ranked.wide, <int>ranked.size)
-                elif self.has_gains:
+            while True:
+                if takes_patterns:
+                    row = self.count_short_rows(&truth, &rankings, row, weights, tied)
+                if row == n or not (read_row(&truth, row, &true) and read_row(&rankings, row, &ranked)):
+                    break
+                row_weight = 1 if weights == NULL else weights[row]
+                if self.has_gains:
                     row_gains = &gains[true.start] if true.size else NULL
                 if tied != NULL and tied[row]:
-                    if ties.is_sparse and not read_row(&ties.entries, row, &columns):
+                    if not ties.is_sparse:
+                        scores = dense_row(&ties.scores, row)
+                    elif read_row(&ties.entries, row, &columns):
+                        scores = sparse_row(&ties.scores, &columns)
+                    else:
                         break
-                    self.count_tied_row(
-                        true, ranked,
-                        sparse_row(&ties.scores, &columns) if ties.is_sparse else dense_row(&ties.scores, row),
-                        row_gains, row_weight)
-                elif hits >= 0:
-                    self.add_pattern(true.size, hits & (PATTERNS - 1), row_weight)
-                    met |= hits
+                    self.count_tied_row(true, ranked, scores, row_gains, row_weight)
                 elif not self.count_row(true, ranked, row_gains, row_weight):
                     break
                 row += 1
-        self.met_negative |= met & NEGATIVE_LABEL != 0
         return row
 
     def counts(self):
