@@ -48,6 +48,32 @@ def bench_joins(workload):
         yield case
 
 
+def bench_long_tables(workload):
+    n_ids, rng = len(workload.labels(M, 2)[0]), np.random.default_rng(0)
+    ids, places = np.divmod(np.arange(5 * n_ids), 5)
+    labels = rng.integers(0, 100_000, n_ids)[ids] * 5 + places
+    rows = pl.DataFrame({"id": ids, "label": labels, "p": rng.random(len(ids), np.float32)})
+    with tempfile.TemporaryDirectory() as folder:
+        truth, guesses = (Path(folder, f"{name}.parquet") for name in ("truth", "guesses"))
+        rows.filter(places < 2).select("id", y_true="label").write_parquet(truth)
+        rows.select("id", "p", y_pred="label")[rng.permutation(len(rows))].write_parquet(guesses)
+
+        def polars():
+            true, pred = pl.scan_parquet(truth), pl.scan_parquet(guesses).filter(pl.col("p") >= 0.5)
+            hits = true.join(pred, left_on=["id", "y_true"], right_on=["id", "y_pred"])
+            tp, *sizes = (
+                n.item() for n in pl.collect_all(each.select(pl.len()) for each in (hits, true, pred))
+            )
+            return 2 * tp / sum(sizes)
+
+        def ours():
+            return fastf1.count(guesses, truth=truth, on="id", long=True, score="p", multilabel=True).f1(
+                "micro"
+            )
+
+        yield Case("5 shuffled rows for each id, to micro F1", ours, {"Polars, unchecked": polars}, [])
+
+
 def bench_multilabel_parquet(workload):
     rows, rng = len(workload.labels(M, 2)[0]), np.random.default_rng(0)
     columns = {}

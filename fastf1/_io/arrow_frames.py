@@ -114,7 +114,7 @@ def _as_arrow(data: Data, name: str, matrix: bool) -> ArrowColumn:
     if is_arrow_column(values):
         return pa.chunked_array(values if hasattr(values, "__arrow_c_stream__") else [pa.array(values)])
     if is_sparse(values):
-        raise LabelError(f"{name} is a sparse matrix. Pass those to MultilabelCounts or RankCounts.")
+        return _of_sparse(values, name, matrix)
     is_list = isinstance(values, list | tuple) and (matrix or not values or np.ndim(values[0]) == 0)
     if not (is_list or hasattr(values, "isna")):  # which pandas' own arrays have
         values = as_array(values, name)
@@ -126,3 +126,16 @@ def _as_arrow(data: Data, name: str, matrix: bool) -> ArrowColumn:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError) as error:
         raise LabelError(f"{name} must hold values of one type: {error}.") from error
+
+
+def _of_sparse(values: Any, name: str, matrix: bool) -> ArrowColumn:
+    from .._tables.scored import from_sparse
+
+    if not matrix or values.ndim != 2:
+        raise LabelError(
+            f"{name} is a sparse matrix. If a row is a sample, pass `multilabel=True` or `top_k=`."
+        )
+    rows = values.tocsr(copy=True)
+    rows.check_format(full_check=True)
+    rows.sum_duplicates()
+    return from_sparse(rows)

@@ -31,8 +31,12 @@ def read(
     """
     request, dropped = task.request, _dropped_roles(task)
     labels = {role: field for role, field in fields.items() if role in ("true", *task.preds)}
-    single = {role: field.columns[0] for role, field in labels.items() if not field.is_number}
+    single = {
+        role: field.columns[0] for role, field in labels.items() if not (field.is_number or field.columns[1:])
+    }
     nullable = single.keys() & {*dropped, *(task.preds if request.missing_as is not None else ())}
+    if request.long:  # where a row without a label says that its id has none
+        nullable.clear()
     left_out: list[tuple[str, int]] = []  # a list, which threads may add to
 
     def decode(columns: Mapping[str, Data]) -> list[_Result]:

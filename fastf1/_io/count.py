@@ -92,6 +92,10 @@ def count(
         Scores each element of 2-D arrays of 0 and 1, as in masks.
     padding : label, optional
         What fills short lists, such as -1. It is left out.
+    long : bool, default False
+        The tables have one row for each id and label, in any order. It needs `on`.
+    score : str, optional
+        With `long`, the column of the predicted labels' scores, which `top_k` ranks or `threshold` cuts.
 
     Returns
     -------

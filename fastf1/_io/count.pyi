@@ -40,6 +40,8 @@ class _Options(TypedDict, total=False):
     ties: Literal["average", "first"]
     inverse_propensity: Data
     padding: Label
+    long: bool
+    score: str | None
 
 # fmt: off
 @overload

@@ -80,6 +80,9 @@ class Frame:
     def is_bfloat16(self, name: str) -> bool:
         return "bfloat16" in str(getattr(self._peek(name), "dtype", ""))
 
+    def sparse_width(self, name: str) -> int | None:
+        return int(column.shape[-1]) if is_sparse(column := self._peek(name)) else None
+
     def is_indicator_matrix(self, name: str) -> bool:
         """Whether a column is a 2-D array of 0 and 1."""
         column = self._peek(name)

@@ -73,7 +73,13 @@ def open_source(table: Data, request: Request, labels: list[str], title: str, wo
         require("pyarrow", "cli")
         from .source import Source
 
-        hints = [*request.ids, *labels, *request.keys, *request.chosen_columns]
+        hints = [
+            *request.ids,
+            *labels,
+            *request.keys,
+            *request.chosen_columns,
+            *filter(None, [request.score]),
+        ]
         return Source(
             _as_list(table),
             hints,

@@ -14,6 +14,7 @@ from .._tables.arrow import Table, table_of
 from .._tables.columns import plain_name
 from .batches import check_not_indicators, completed, over_kept_rows, read
 from .join.aligned import OutOfOrder, UnequalLengths, by_position, in_same_order, start_alike
+from .join.gather import gathered
 from .join.hashed import Side, on_ids
 from .join.ids import as_ids, with_decoded_ids
 from .join.order import SharedColumn, as_comparable, is_like_an_id
@@ -57,7 +58,7 @@ def over_pairs(
         ]
 
     sides, n_ids = open_sides(), len(request.ids)
-    if all(source.can_reread for source in sources):
+    if not request.long and all(source.can_reread for source in sources):
         sides, are_alike = start_alike(sides, n_ids)
         if are_alike:
             with suppress(OutOfOrder):
@@ -111,7 +112,8 @@ def id_fields(task: Task, sources: Sequence[AnySource] = ()) -> list[Field]:
 
 def side_of(source: AnySource, task: Task, index: int, ids: Sequence[Field]) -> Side:
     fields = {f"id{number}": field for number, field in enumerate(ids)} | task.fields[index]
-    return Side(source.title, with_decoded_ids(read(source, fields, task, table_of), len(ids)))
+    side = Side(source.title, with_decoded_ids(read(source, fields, task, table_of), len(ids)))
+    return side._replace(tables=gathered(side, len(ids))) if task.request.long else side
 
 
 def _shared_columns(task: Task, sources: Sequence[AnySource]) -> tuple[list[str], bool]:

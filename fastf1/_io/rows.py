@@ -21,6 +21,8 @@ _Result = TypeVar("_Result")
 def count_tables(tables: Sequence[Data], request: Request) -> Any:
     """`tables` is one table with both sides, or the truth and then the predictions."""
     if any(is_instance(table, "pyspark.sql", "DataFrame") for table in tables):
+        if request.long:
+            raise ValueError("On Spark, gather each id's labels with collect_list, in place of `long=True`.")
         from .spark.count import count_spark
 
         return count_spark(tables, request)

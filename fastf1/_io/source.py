@@ -119,6 +119,10 @@ class Source:
     def is_bfloat16(self, name: str) -> bool:
         return False
 
+    def sparse_width(self, name: str) -> int | None:
+        with reading(file := self._first[0]):
+            return self._reader(file).sparse_width(file)
+
     def is_indicator_matrix(self, name: str) -> bool:
         """Whether a column is a 2-D array of 0 and 1."""
         if len(self.shape or ()) != 2:

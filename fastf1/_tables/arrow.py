@@ -97,11 +97,26 @@ def as_text(column: ArrowColumn) -> ArrowColumn:
 def concatenate(columns: Sequence[ArrowColumn]) -> ArrowColumn:
     """One column of several, whose types may differ as those of a folder's files can."""
     if len({column.type for column in columns}) > 1:
-        columns = [decoded(column) for column in columns]
+        columns = _with_empty_lists_alike([decoded(column) for column in columns])
         if any(is_text(column.type) for column in columns):
             columns = [as_text(column) for column in columns]
     tables = [pa.Table.from_arrays([column], ["values"]) for column in columns]
     return pa.concat_tables(tables, promote_options="permissive").column(0)
+
+
+def _with_empty_lists_alike(columns: list[ArrowColumn]) -> list[ArrowColumn]:
+    """Lists without a single item have a type that was only guessed, so they take that of the structs."""
+    structs = (c.type for c in columns if is_list(c.type) and pa.types.is_struct(c.type.value_type))
+    if (kind := next(structs, None)) is None:
+        return columns
+
+    def alike(lists: ArrowColumn) -> ArrowColumn:
+        if not is_list(lists.type) or lists.type.value_type.num_fields or len(lists.flatten()):
+            return lists
+        bounds = from_numpy(np.zeros(len(lists) + 1, np.int64))
+        return pa.LargeListArray.from_arrays(bounds, pa.nulls(0, kind.value_type), mask=lists.is_null())
+
+    return [alike(whole(column)) for column in columns]
 
 
 def nested_paths(fields: Iterable[Any], parents: tuple[str, ...] = ()) -> dict[str, tuple[str, ...]]:

@@ -72,10 +72,10 @@ def without_padding(lists: ArrowColumn, padding: Label) -> ArrowColumn:
         is_label = to_numpy(items) != number
     else:
         return lists
-    return _keeping(lists, items, is_label, pa.large_list(lists.type.value_field))
+    return keeping_items(lists, items, is_label, pa.large_list(lists.type.value_field))
 
 
-def _keeping(lists: ArrowColumn, items: ArrowColumn, is_kept: Array, kind: Any) -> ArrowColumn:
+def keeping_items(lists: ArrowColumn, items: ArrowColumn, is_kept: Array, kind: Any) -> ArrowColumn:
     bounds = np.concatenate([[0], np.cumsum(is_kept, dtype=np.int64)])[bounds_of(lists)]
     return pa.LargeListArray.from_arrays(from_numpy(bounds), items.filter(from_numpy(is_kept)), kind)
 
@@ -101,7 +101,7 @@ def _split(texts: ArrowColumn, name: str, separator: str | None, default: str) -
         return pa.array([_items(text, name, separator or default) for text in texts.to_pylist()], kind)
     pieces = pc.split_pattern(texts, separator or default)
     items = pc.utf8_trim_whitespace(pieces.flatten())
-    return _keeping(pieces, items, to_numpy(pc.binary_length(items)) > 0, kind)
+    return keeping_items(pieces, items, to_numpy(pc.binary_length(items)) > 0, kind)
 
 
 def _items(text: str, name: str, separator: str) -> list[str]:

@@ -151,6 +151,16 @@ LABEL_SEPARATOR = Option(
     check=_check_separator,
     metavar="TEXT",
 )
+LONG = Option(
+    "long",
+    "The tables have one row for each id and label, in any order.",
+    False,
+    needs=("on",),
+    excludes=("repeated", "label_columns"),
+)
+SCORE = _column(
+    "score", "With --long, the score of each predicted label.", needs=("long",), flag="--score-col"
+)
 PADDING = Option("padding", "What fills short lists, such as -1. It is left out.", metavar="LABEL")
 THRESHOLD = Option(
     "threshold",

@@ -19,6 +19,8 @@ class Policy(NamedTuple):
     missing_as: Any = None
     extra: str = "stop"
     repeated: str = "stop"
+    is_long: bool = False
+    for_long: str = "`long=True`"  # what to pass for one row an id and label
 
 
 class ReportNeeds(NamedTuple):
@@ -118,7 +120,8 @@ class Request:
 
     @property
     def policy(self) -> Policy:
-        return Policy(self.missing, self.missing_as, self.extra, self.repeated)
+        for_long = "`long=True`" + " and `multilabel=True`" * ("long" not in self.count_type.accepted)
+        return Policy(self.missing, self.missing_as, self.extra, self.repeated, self.long, for_long)
 
     @property
     def reads_lists(self) -> bool:

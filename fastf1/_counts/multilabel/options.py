@@ -2,7 +2,17 @@
 
 from dataclasses import replace
 
-from ..._tables.options import CLASSES, LABEL_COLUMNS, LABEL_SEPARATOR, LABELS, PADDING, THRESHOLD, Option
+from ..._tables.options import (
+    CLASSES,
+    LABEL_COLUMNS,
+    LABEL_SEPARATOR,
+    LABELS,
+    LONG,
+    PADDING,
+    SCORE,
+    THRESHOLD,
+    Option,
+)
 from ..._tables.request import CountType
 from ..ranks.options import TOP_K
 from ..thresholds.options import SCORES
@@ -21,7 +31,9 @@ MULTILABEL = CountType(
         CLASSES,
         LABEL_COLUMNS,
         LABEL_SEPARATOR,
+        LONG,
         PADDING,
+        SCORE,
         SCORES,
         THRESHOLD,
         replace(TOP_K, excludes=("threshold",)),

@@ -1,6 +1,6 @@
 """Several labels a row: one column a label, lists of labels, or the rows of a matrix."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -9,19 +9,31 @@ from ..._tables.arrow import ArrowColumn
 from ..._tables.cells import as_indicators, as_matrix, has_rows_of_indicators, width_of
 from ..._tables.checks import Layout
 from ..._tables.inference import integers_of, renamed
+from ..._tables.request import Request
+from ..._tables.scored import ScoredLists
 from ..._types import Array
 from ..grouped.counts import GroupedCounts
-from ..tasks.base import Batch, Total
+from ..tasks.base import Batch, Schema, Total
 from ..tasks.lists import are_scores
-from ..tasks.matrices import MatrixTask, decided_matrix, truth_of
+from ..tasks.matrices import decided_matrix, truth_of
+from ..tasks.scored import ScoredTask
 from .counts import MultilabelCounts
 
 
-class MultilabelTask(MatrixTask):
+class MultilabelTask(ScoredTask):
+    def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
+        super().__init__(request, sources)
+        self.labels = self.sparse_labels if self.labels is None else self.labels
+
     def empty(self) -> MultilabelCounts:
         return MultilabelCounts(self.names or self.labels)
 
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
+        if scored := self.scored(batch, role, place):
+            decided = {"true": scored[0], role: self._decided(scored[1], self.name(role, place))}
+            return self._count_sets({**batch, **decided}, role, place)
+        if self.request.long:
+            return self._count_sets(batch, role, place)
         request, true, pred = self.request, batch["true"], batch[role]
         true_is_named, pred_is_named = self.is_named[0], self.is_named[1 + self.preds.index(role)]
         has_scores = pred_is_named or request.scores or request.threshold is not None
@@ -55,6 +67,11 @@ class MultilabelTask(MatrixTask):
             return counts.update(true, pred, weights)
 
         return Total(self.count_samples(count, [true, pred], batch, place), "rows of a 0/1 matrix")
+
+    def _decided(self, scored: ScoredLists, name: str) -> ArrowColumn:
+        if self.request.top_k:
+            return scored.best(self.request.top_k)
+        return scored.keeping(decided_matrix(scored.scores, self._predictions, name).view(bool))
 
     def _count_sets(self, batch: Batch, role: str, place: str) -> Total:
         lists = self.paired(batch, role, place)

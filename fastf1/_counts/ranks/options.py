@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..._metrics.options import check_count
-from ..._tables.options import CLASSES, LABEL_COLUMNS, LABEL_SEPARATOR, PADDING, Option
+from ..._tables.options import CLASSES, LABEL_COLUMNS, LABEL_SEPARATOR, LONG, PADDING, SCORE, Option
 from ..._tables.request import CountType
 from ..thresholds.options import SCORES
 
@@ -20,7 +20,7 @@ TIES = Option(
     "Give labels with equal scores the mean over their orders, or rank the first one first.",
     "average",
     choices=("average", "first"),
-    needs=("scores",),
+    needs=("scores", "score"),
 )
 INVERSE_PROPENSITY = Option("inverse_propensity", None)
 
@@ -38,7 +38,9 @@ RANKS = CountType(
         replace(CLASSES, needs=("scores",)),
         LABEL_COLUMNS,
         LABEL_SEPARATOR,
+        LONG,
         PADDING,
+        SCORE,
         TIES,
         INVERSE_PROPENSITY,
     ],

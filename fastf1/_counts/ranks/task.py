@@ -4,25 +4,31 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..._engine.encoding import encode
 from ..._engine.ranks import RankOptions
 from ..._errors import LabelError, RowError, brief
+from ..._inputs.containers import as_column
+from ..._inputs.indicators import Sets, SparseScores
 from ..._inputs.labels import kind_of, objects
-from ..._tables.arrow import ArrowColumn, from_numpy, whole
+from ..._inputs.scores import read_scores
+from ..._tables.arrow import ArrowColumn, from_numpy, to_numpy, whole
 from ..._tables.cells import as_matrix, as_positions, bounds_of, has_rows_of_indicators, width_of
 from ..._tables.checks import Layout
 from ..._tables.inference import as_text, plain_spellings, renamed
 from ..._tables.request import Request
+from ..._tables.scored import ScoredLists, unpacked
 from ..._types import Array
 from ..tasks.base import Batch, Schema, Total
-from ..tasks.matrices import MatrixTask
+from ..tasks.scored import ScoredTask
 from .counts import RankCounts, rank_hits, score_hits
 from .propensity import InversePropensity, as_propensity
 
 
-class RankTask(MatrixTask):
+class RankTask(ScoredTask):
     def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
         super().__init__(request, sources)
         self.propensity = as_propensity(request.inverse_propensity)
@@ -57,6 +63,8 @@ class RankTask(MatrixTask):
         return texts if is_exact else renamed(texts, plain_spellings(texts))
 
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
+        if scored := self.scored(batch, role, place):
+            return self._count_scored({**batch, "true": scored[0]}, scored[1], role, place)
         return (self._count_scores if self.request.scores else self._count_rankings)(batch, role, place)
 
     def _is_matrix(self, true: ArrowColumn) -> bool:
@@ -82,9 +90,40 @@ class RankTask(MatrixTask):
                 self.check_seen(lists.seen)
             for row, codes in enumerate(pc.list_slice(lists.pred, 0, self.request.top_k).to_pylist()):
                 if len(set(codes)) < len(codes):
-                    shown = f"{self.name(role)} holds {brief(batch[role][row].as_py())}"
-                    raise RowError(row, f"ranks a label more than once: {shown}. Rank each once.") from None
+                    raise self._repeat(batch[role], row, role) from None
             raise
+
+    def _count_scored(self, batch: Batch, scored: ScoredLists, role: str, place: str) -> Total:
+        """As a sparse matrix with a column for each label, so that ties count as they do in any other."""
+        lists = self.paired({**batch, role: scored.labels}, role, place)
+        numbers, (true, pred) = encode([as_column(side.flatten(), "The labels") for side in lists[:2]])
+        labels, width = numbers if lists.labels is None else lists.labels[numbers.astype(int)], len(numbers)
+        cells = to_numpy(pc.list_parent_indices(lists.pred)) * width + pred
+        order = np.argsort(cells)  # a sparse matrix has each row's columns in order
+        if len(repeats := np.flatnonzero(np.diff(cells[order]) == 0)):
+            raise self._repeat(scored.labels, scored.row_of(repeats[0]), role)
+
+        def as_lists(like: ArrowColumn, columns: Array) -> ArrowColumn:
+            return pa.LargeListArray.from_arrays(from_numpy(bounds_of(like)), from_numpy(columns))
+
+        def as_sets(rows: ArrowColumn) -> Sets:
+            return Sets(bounds_of(rows), to_numpy(rows.flatten()).astype(np.int32), width or 1)
+
+        def count(true: ArrowColumn, rows: ArrowColumn, weights: Array | None) -> RankCounts:
+            columns, values = unpacked(rows, self.name(role, place))
+            scores, options = SparseScores(as_sets(columns), read_scores(values)), self._options(labels)
+            return self.empty()._added(
+                score_hits(as_sets(true), scores, weights, None, None, self.request.ties, options)
+            )
+
+        rows = ScoredLists(as_lists(lists.pred, pred[order]), scored.scores[order]).packed()
+        return lists.seen._replace(
+            counts=self.count_groups(count, [as_lists(lists.true, true), rows], batch, place)
+        )
+
+    def _repeat(self, ranked: ArrowColumn, row: int, role: str) -> RowError:
+        shown = f"{self.name(role)} holds {brief(ranked[row].as_py())}"
+        return RowError(row, f"ranks a label more than once: {shown}. Rank each once.")
 
     def _count_scores(self, batch: Batch, role: str, place: str) -> Total:
         true, scores = whole(batch["true"]), as_matrix(batch[role], self.name(role, place))
@@ -108,4 +147,5 @@ class RankTask(MatrixTask):
 
     def conclude(self, counts: Any, total: Total) -> Any:
         self.check_seen(total)
-        return counts._with_context(ties=self.request.ties) if self.request.scores else counts
+        has_scores = self.request.scores or self.request.score
+        return counts._with_context(ties=self.request.ties) if has_scores else counts

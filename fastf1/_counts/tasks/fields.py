@@ -25,6 +25,9 @@ class Schema(Protocol):
 
     def is_bfloat16(self, name: str) -> bool: ...
 
+    def sparse_width(self, name: str) -> int | None:
+        """The number of labels, if a column is the rows of a sparse matrix."""
+
 
 def _unchanged(column: Data) -> Data:
     return column
@@ -43,7 +46,7 @@ class Field(NamedTuple):
 def free_columns(source: Schema, request: Request) -> list[str]:
     """Those that no option gives another role."""
     names = [str(name) for name in source.names]
-    taken = [*request.ids, *request.keys, *([] if request.weight is None else [request.weight])]
+    taken = [*request.ids, *request.keys, *filter(None, [request.weight, request.score])]
     used = {index for name in taken for index in matching_columns(names, name)}
     return [name for index, name in enumerate(names) if index not in used and name.strip()]
 

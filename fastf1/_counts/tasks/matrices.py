@@ -56,7 +56,11 @@ class MatrixTask(ListTask):
         request, free = self.request, free_columns(source, self.request)
         prefix = plain_name(getattr(request, side)) + "_"
         prefixed = {name.strip()[len(prefix) :]: name for name in free if plain_name(name).startswith(prefix)}
-        if not (request.multilabel or request.scores) or (request.label_separator and not request.apart):
+        if (
+            request.long
+            or not (request.multilabel or request.scores)
+            or (request.label_separator and not request.apart)
+        ):
             return None
         if source.has(getattr(request, side)):
             stems = [plain_name(name) + "_" for name in (request.true, request.pred)]

@@ -44,18 +44,21 @@ class Findings(NamedTuple):
 def audit(titles: Sequence[str], findings: Sequence[Findings], policy: Policy) -> None:
     """Raises an error for a finding that the policy does not allow, and warns of the others."""
     for title, found in zip(titles, findings, strict=True):
-        _audit_repeats(title, found.repeated, policy.repeated)
+        _audit_repeats(title, found.repeated, policy)
     for title, found in zip(titles, findings, strict=True):
         _audit_matches(title, found.missing, found.extra, policy)
 
 
-def _audit_repeats(title: str, repeated: Ids, choice: str) -> None:
+def _audit_repeats(title: str, repeated: Ids, policy: Policy) -> None:
     if not repeated.number:
         return
     finding = f"{title} has repeated rows for {repeated}."
-    if choice == "stop":
-        raise ValueError(f"{finding} Pass `repeated='first'` or `repeated='last'` to keep one of each.")
-    warn(f"{finding} The {choice} of each is kept.")
+    if policy.repeated == "stop":
+        raise ValueError(
+            f"{finding} If it has one row for each id and label, pass {policy.for_long}. If the rows are "
+            "copies or retries, pass `repeated='first'` or `repeated='last'` to keep one of each."
+        )
+    warn(f"{finding} The {policy.repeated} of each is kept.")
 
 
 def _audit_matches(title: str, missing: Ids, extra: Ids, policy: Policy) -> None:
@@ -63,11 +66,18 @@ def _audit_matches(title: str, missing: Ids, extra: Ids, policy: Policy) -> None
     adds = f"{title} has extra rows for {extra}, not in the truth."
     stops = []
     if missing.number and policy.missing == "stop" and policy.missing_as is None:
-        stops.append(f"{lacks} Pass `missing_as=LABEL` to predict that for them, or `missing='drop'`.")
+        advice = (
+            "`missing_as='[]'` to predict no label"
+            if policy.is_long
+            else "`missing_as=LABEL` to predict that"
+        )
+        stops.append(f"{lacks} Pass {advice} for them, or `missing='drop'`.")
     if extra.number and policy.extra == "stop":
         stops.append(f"{adds} Pass `extra='drop'` to leave them out.")
     if stops and missing.number and extra.number:
         stops.append("If these are the same ids written in two ways, such as 7 and 007, mend that instead.")
+    if stops and policy.is_long:
+        stops.append("An id that has no label needs a row whose label is empty.")
     if stops:
         raise ValueError(" ".join(stops))
     if missing.number and policy.missing_as is None:

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..._engine.threads import in_threads
-from ..._tables.arrow import Table, concatenate, empty_table, from_numpy, whole
+from ..._tables.arrow import ArrowColumn, Table, concatenate, empty_table, from_numpy, whole
 from ..._tables.request import Policy
 from ..._types import Array
 from .audit import Findings, audit
@@ -46,11 +46,13 @@ def on_ids(sides: Sequence[Side], n_ids: int, policy: Policy) -> Iterator[Table]
 class Join:
     """Takes the rows of every side, then gives the joined `tables`, and after those has its `findings`."""
 
+    memory_share = 1.0
+
     def __init__(self, n_sides: int, n_ids: int, policy: Policy, outer: Join | None = None) -> None:
         self.findings = [Findings()] * n_sides
         self._n_ids, self._policy = n_ids, policy
         self._level: int = outer._level + 1 if outer else 0
-        self._sides = [Partitions(spills_all=outer is not None) for _ in range(n_sides)]
+        self._sides = [Partitions(0 if outer else self.memory_share) for _ in range(n_sides)]
         # Every partition must treat its columns alike, so these hold what the entire join has seen.
         self._schemas: list[dict[pa.Schema, None]] = outer._schemas if outer else [{} for _ in range(n_sides)]
 
@@ -75,7 +77,7 @@ class Join:
             if table is not None:
                 yield table
         for span in large:
-            with closing(Join(len(self._sides), self._n_ids, self._policy, self)) as inner:
+            with closing(type(self)(len(self._sides), self._n_ids, self._policy, self)) as inner:
                 for index, side in enumerate(self._sides):
                     inner.add(index, side.read(*span))
                 yield from inner.tables()
@@ -93,11 +95,14 @@ class Join:
                 table = table.take(from_numpy(ends))
         return split(table, self._n_ids, self._level)
 
-    def _join_in_memory(self, span: tuple[int, int]) -> tuple[Table | None, list[Findings]]:
-        sides = [
+    def _read(self, span: tuple[int, int]) -> list[list[Table]]:
+        return [
             [*map(empty_table, schemas), *side.read(*span)]
             for schemas, side in zip(self._schemas, self._sides, strict=True)
         ]
+
+    def _join_in_memory(self, span: tuple[int, int]) -> tuple[Table | None, list[Findings]]:
+        sides = self._read(span)
         ids = [stack([table.column(index) for table in chain(*sides)]) for index in range(self._n_ids)]
         codes, size = number(ids)
         starts = np.cumsum([0, *(sum(map(len, tables)) for tables in sides)])
@@ -120,8 +125,12 @@ class Join:
             row_of_id = row_of_id if kept.all() else row_of_id[kept]
             indices = from_numpy(row_of_id, None if row_of_id.min() >= 0 else row_of_id >= 0)
             for name in tables[0].column_names[self._n_ids :] if tables else ():
-                columns[name] = whole(concatenate([table[name] for table in tables])).take(indices)
+                columns[name] = column_of(tables, name).take(indices)
         return pa.Table.from_arrays(list(columns.values()), list(columns)), findings
+
+
+def column_of(tables: Sequence[Table], name: str) -> ArrowColumn:
+    return whole(concatenate([table[name] for table in tables]))
 
 
 def _spans(sizes: Array) -> list[tuple[int, int]]:

@@ -70,11 +70,11 @@ def _narrowed(column: ArrowColumn) -> ArrowColumn:
 
 
 class Partitions:
-    """One side of a join."""
+    """One side of a join, which may hold that `share` of MEMORY_BYTES."""
 
-    def __init__(self, spills_all: bool) -> None:
+    def __init__(self, share: float) -> None:
         self.sizes = np.zeros(PARTITIONS)  # in bytes
-        self._memory, self._held = 0 if spills_all else MEMORY_BYTES, list[Run]()
+        self._memory, self._held = share * MEMORY_BYTES, list[Run]()
         self._spilled: list[Array] = []  # for each run, where its partitions lie in the file
         self._file: SpillFile | None = None
         self._lock = threading.Lock()

@@ -26,6 +26,16 @@ class Options(NamedTuple):
     label_prefixes: list[str]  # a column whose name starts with one holds a label, so it may not come late
 
 
+def bare_name(file: File, options: Options) -> str:
+    """That of the one column of an array."""
+    if options.bare is None:
+        raise ValueError(
+            f"{file} holds one array, not a table, and has no ids. Pair it with another by position: "
+            "through `truth=`, and without `on=`."
+        )
+    return options.bare
+
+
 def positions_of(wanted: Wanted, names: Sequence[str], file: File) -> dict[str, int]:
     """Where the file stores each wanted column. Those that only its folders give are left out."""
     known = [*names, *(name for name in file.partitions if not matching_columns(names, name))]
@@ -68,6 +78,10 @@ class Reader(ABC):
         return True
 
     def shape(self, file: File) -> tuple[int, ...] | None:
+        return None
+
+    def sparse_width(self, file: File) -> int | None:
+        """The number of its columns, if it is a sparse matrix."""
         return None
 
     def is_zeros_and_ones(self, file: File) -> bool:

@@ -36,6 +36,7 @@ _FORMATS = {
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], "jsonlines"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     ".npy": "npy",
+    ".npz": "npz",
 }
 # For names that do not tell: Hive writes Parquet without a suffix, and a pipe has none.
 _SIGNATURES = {

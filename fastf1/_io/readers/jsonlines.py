@@ -120,7 +120,10 @@ def _paths(file: File, lines: Lines, enough: Iterable[str], nested: bool = False
         if keys:
             return inner | {key: (key,) for key in keys}
         if lines.is_done:
-            raise ValueError(f"{file} cannot be read: it does not start with a JSON object that has keys.")
+            start = brief(text.partition("\n")[0])
+            raise ValueError(
+                f"{file} cannot be read: it starts with {start}, and not with a JSON object that has keys."
+            )
         lines.read_more()
 
 

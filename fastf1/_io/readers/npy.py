@@ -14,7 +14,7 @@ from ..._inputs.column import flat_slice
 from ..._tables.arrow import Table, from_numpy, table_of, whole
 from ..._tables.columns import Wanted
 from ..._types import Array
-from .base import BATCH_ROWS, Block, Options, Reader, positions_of
+from .base import BATCH_ROWS, Block, Options, Reader, bare_name, positions_of
 from .files import File
 from .values import checked
 
@@ -35,12 +35,7 @@ class FileReader(Reader):
         self._header = cache(_read_header)  # a pipe cannot go back to it
 
     def names(self, file: File) -> list[str]:
-        if self.options.bare is None:
-            raise ValueError(
-                f"{file} holds one array, not a table, and has no ids. Pair it with another by position: "
-                "through `truth=`, and without `on=`."
-            )
-        return [self.options.bare]
+        return [bare_name(file, self.options)]
 
     def is_text(self, file: File) -> bool:
         return self._header(file).dtype.kind == "U"
