@@ -16,6 +16,7 @@ from .exports import moved_classes
 from .sentences import DOUBT, INTERVAL, direction, key_of, rows_of, score_text
 from .summary import TOO_SMALL, UNMET, Limits, Measure, Summary, Table
 
+MIN_SPREAD_ROWS = 50
 _STATUSES = {UNMET: "unmet", TOO_SMALL: "too small"}
 
 
@@ -39,6 +40,16 @@ class Grid:
     footer: list[list[str]] = field(default_factory=list)
     note: str = ""  # on the rows that are not shown
     spreads: list[Spread] = field(default_factory=list)
+    values: Array | None = None  # by which the rows are the worst, for those that are not shown too
+
+    @property
+    def caption(self) -> str:
+        """The worst of thousands say little of the rest, so the page adds how all are spread."""
+        known = np.empty(0) if self.values is None else self.values[np.isfinite(self.values)]
+        if len(known) < MIN_SPREAD_ROWS:
+            return self.note
+        low, middle, high = np.quantile(known, [0.1, 0.5, 0.9])
+        return f"{self.note} The median is {middle:.4f}, and four in five lie from {low:.4f} to {high:.4f}."
 
     @property
     def is_doubtful(self) -> bool:
@@ -137,8 +148,7 @@ def _worst(tables: Sequence[Table], metric: str, outcomes: Array, summary: Summa
         measure = table.measures.get(metric)
         if measure is None:
             return np.full(len(table), math.nan)
-        values = measure.values if measure.baseline is None else measure.change
-        return values if measure.greater_is_better else -values
+        return measure.ranked if measure.greater_is_better else -measure.ranked
 
     support = np.concatenate([table.gate_support for table in tables])
     is_small = (outcomes == TOO_SMALL) | (support < summary.min_support)
@@ -177,6 +187,9 @@ def group_metrics(summary: Summary) -> list[str]:
 
 def groups_grid(summary: Summary, metric: str, n_rows: int, all_metrics: bool = False) -> Grid:
     """The worst groups in one metric, with all that is known of it, or else with every metric's value."""
+    ranked = [
+        table for table in summary.groups if table.measures[metric].baseline is not None
+    ] or summary.groups
     gone = [table.gone for table in summary.groups if table.gone and metric in table.gone.measures]
     tables = summary.groups + gone
     outcomes = _outcomes(summary, "group", tables, None if all_metrics else metric)
@@ -195,8 +208,9 @@ def groups_grid(summary: Summary, metric: str, n_rows: int, all_metrics: bool = 
             [*_group_names(summary, table, row), size_text(table.sizes["n_samples"][row]), *cells]
         )
         grid.spreads.append(_spread(measure, row))
-    by_change = tables[0].measures[metric].baseline is not None
+    by_change = ranked[0].measures[metric].baseline is not None
     grid.note = _note(len(places), len(outcomes), "groups", metric, by_change)
+    grid.values = np.concatenate([table.measures[metric].ranked for table in ranked])
     return grid.without_empty_columns()
 
 
@@ -257,6 +271,8 @@ def worst_classes_grid(summary: Summary, n_rows: int) -> Grid:
         grid.spreads.append(_spread(measure, row))
     n_classes = sum(len(t) if t.is_covered is None else int(t.is_covered.sum()) for t in tables)
     grid.note = _note(len(places), n_classes, "classes", lead, summary.has_baseline)
+    values = classes.measures[lead].ranked
+    grid.values = values if classes.is_covered is None else values[classes.is_covered]
     return grid.without_empty_columns()
 
 

@@ -48,7 +48,7 @@ def _grid(grid: Grid) -> Iterator[str]:
 
     yield _table([*map(_prose, grid.header)], [*map(cells, grid.rows)], grid.n_names)
     if grid.note:
-        yield _prose(grid.note)
+        yield _prose(grid.caption)
 
 
 def _curve(figure: Figure, outline: Outline) -> Iterator[str]:

@@ -9,7 +9,7 @@ from importlib.resources import files
 from .._counts.charts import Confusions, Curve, short_number
 from .._counts.report import printable
 from .._version import __version__
-from .grids import Grid, label_text, limits_text, p_value_text
+from .grids import Grid, label_text, limits_text, p_value_text, size_text
 from .outline import Figure, Outline
 from .sentences import INTERVAL, direction, meaning, score_text
 from .summary import Summary
@@ -65,7 +65,7 @@ def _grid(grid: Grid, with_strips: bool = True) -> str:
         rows.append(f'<tr class="{_slug(status)}">{"".join(cells)}</tr>')
     is_change = any(spread.baseline == spread.baseline for spread in grid.spreads)
     table = _table(head + "<th></th>" * (with_strips + has_status), rows, "changes" * is_change)
-    return table + (f'<p class="soft">{_text(grid.note)}</p>' if grid.note else "")
+    return table + (f'<p class="soft">{_text(grid.caption)}</p>' if grid.note else "")
 
 
 def _card(name: str, outline: Outline) -> str:
@@ -93,16 +93,16 @@ def _confusions(chart: Confusions, whose: str) -> str:
     labels = [*map(label_text, plain(chart.labels))]
     names = [_label(label, MAX_AXIS_LABEL_LENGTH) for label in labels]
     columns = [*names, "<bdi>(all others)</bdi>"][: chart.matrix.shape[1]]
-    rows = []
+    is_dense, rows = len(columns) > MAX_ROOMY_CLASSES, []
+    spell = short_number if is_dense else size_text
     for row, (name, counts, shares) in enumerate(zip(names, chart.matrix, chart.shares, strict=True)):
         cells = []
         for column, (count, share) in enumerate(zip(counts, shares, strict=True)):
             colour = "36,88,211" if row == column else "200,50,40"
             strength = 0.85 * max(share, 0) ** 0.7
             style = f"background:rgba({colour},{strength:.2f}){';color:#fff' * bool(strength > 0.6)}"
-            cells.append(f'<td style="{style}">{short_number(count)}</td>' if count else "<td>·</td>")
+            cells.append(f'<td style="{style}">{spell(count)}</td>' if count else "<td>·</td>")
         rows.append(f"<tr><th>{name}</th>{''.join(cells)}</tr>")
-    is_dense = len(columns) > MAX_ROOMY_CLASSES
     is_upright = max(map(len, labels)) > (3 if is_dense else 48 // len(columns))
     head = "".join(f"<th>{name}</th>" for name in ("", *columns))
     table = _table(head, rows, f"matrix{' dense' * is_dense}{' upright' * is_upright}")
@@ -139,8 +139,11 @@ def _sections(outline: Outline) -> Iterator[str]:
     sources = "".join(
         f"<span>{role}: <b>{_label(printable(name))}</b></span>" for role, name in outline.sources
     )
+    sources += f"<span><b>{summary.n_samples:,}</b> {summary.unit}</span>"
+    if (threshold := summary.details.get("threshold")) is not None:
+        sources += f"<span>threshold <b>{threshold}</b></span>"
     yield f"<h1>{outline.title}</h1>"
-    yield f'<p class="sources">{sources}<span><b>{summary.n_samples:,}</b> {summary.unit}</span></p>'
+    yield f'<p class="sources">{sources}</p>'
     if outline.verdict:
         status = f"<strong>{outline.status}</strong>" if outline.status else ""
         sentences = _text(" ".join(outline.verdict))

@@ -35,6 +35,7 @@ def _draw_grid(grid: Grid, outline: Outline, ax: Any) -> None:
         if row[-1] == "unmet":
             text.label1.set(color=UNMET_COLOUR, weight="bold")
     ax.set(title=grid.title, ylim=(len(rows) - 0.5, -0.5), xlabel=grid.note.partition(". ")[0])
+    ax.locator_params(axis="x", nbins=5)
     ax.grid(axis="x", alpha=0.3)
     if outline.summary.has_baseline:
         add_legend(ax, "best")

@@ -51,6 +51,11 @@ class Measure:
         assert self.baseline is not None
         return self.values - self.baseline
 
+    @property
+    def ranked(self) -> Array:
+        """What makes a row the worst."""
+        return self.values if self.baseline is None else self.change
+
     def columns(self) -> Columns:
         columns = {"value": self.values}
         if self.interval:

@@ -82,7 +82,7 @@ def strips(spreads: Sequence[Spread]) -> list[str]:
         if math.isfinite(low + high):
             parts.append(_line("span", place(low), middle, place(high), middle))
         elif math.isfinite(value):
-            parts.append(_line("span", place(0), middle, place(value), middle))
+            parts.append(_line("stem", place(0), middle, place(value), middle))
         if math.isfinite(value):
             parts.append(_dot("point", place(value), middle, 3.5))
         return f'<svg viewBox="0 0 {STRIP_WIDTH} {STRIP_HEIGHT}" aria-hidden="true">{"".join(parts)}</svg>'
