@@ -12,7 +12,7 @@ from .._types import Array
 MAX_CURVE_POINTS = 500
 
 
-@dataclass
+@dataclass(eq=False)
 class Curve:
     """`x` rises, and `y` lies from 0 to 1."""
 
@@ -27,7 +27,7 @@ class Curve:
     is_continuous: bool = True  # else each point is drawn too
 
 
-@dataclass
+@dataclass(eq=False)
 class Confusions:
     """True classes by predicted ones. Where some are left out, a last column holds predictions of those."""
 

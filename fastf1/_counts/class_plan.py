@@ -100,6 +100,8 @@ class ClassSelection:
         return np.append(values, np.full(len(self.labels) - len(values), absent, values.dtype))
 
     def scores(self, metric: str, fill: float) -> Array:
+        if parse_metric(metric).ratio is None:
+            raise ValueError(f"These counts give no {metric} of each class. Require it of all rows instead.")
         if len(self.seen) == 0:
             return np.empty(0)
         return self.padded(self.counts.score(metric, average=None, zero_division=fill), fill)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import os
+import zlib
 from collections.abc import Mapping, Sequence
 from copy import copy
 from itertools import pairwise
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 # Files are read until they hold this much, or as much as the total does, and are then added to it. So memory
 # follows the total's size, and time is linear.
 MIN_BATCH_BYTES = 1 << 25
+_SUM = "sum "
 
 
 def merge(
@@ -27,7 +30,8 @@ def merge(
 ) -> AnyCounts:
     """Add up saved counts, to those of one pass over all their rows.
 
-    Memory does not grow with the number of files. Counts that were made with different options are an error.
+    Memory does not grow with the number of files. Counts that were made with different options are an error,
+    and so is an earlier sum beside its own shards.
 
     Parameters
     ----------
@@ -50,7 +54,7 @@ def merge(
     """
     found = find_files([files] if isinstance(files, str | os.PathLike) else files)
     shards: list[tuple[File, Any]] = []  # the sum so far, and then those that wait to be added
-    room = MIN_BATCH_BYTES
+    room, origins = MIN_BATCH_BYTES, _Origins()
     with progress("Merging", len(found)) as work:
         for file in found:
             if room <= 0:
@@ -58,16 +62,43 @@ def merge(
                 # Its fields also build what a sum defers, which would keep every shard's labels alive.
                 room = max(MIN_BATCH_BYTES, sum(getattr(f, "nbytes", 0) for f in total._fields().values()))
             with file.open() as stream:
-                counts = read_counts(stream, str(file))
+                content = stream.read()
+            counts = read_counts(io.BytesIO(content), str(file))
             # Without a row, a shard could not tell which type of counts its options lead to.
             if len(counts) if isinstance(counts, Mapping) else counts.n_samples:
+                origins.add(file, content, counts)
                 shards.append((file, counts))
                 room -= file.size
             work.advance()
         total = _sum(shards) if shards else counts
     if shards and len(found) > 1 and not exact_labels:
         check_merged(total)
-    return total
+    return total._with_context(**origins.context) if len(found) > 1 else total
+
+
+class _Origins:
+    """A sum remembers its shards, so that it is never added to them, as it would be if saved among them."""
+
+    def __init__(self) -> None:
+        self._holders: dict[str, File] = {}  # the file that holds the rows of each shard
+        self._read: list[str] = []
+
+    def add(self, file: File, content: bytes, counts: Any) -> None:
+        path = file.name if file.name.startswith("s3://") else os.path.realpath(file.name)
+        mark = f"{zlib.crc32(os.fsencode(path)):08x}{content[-4:].hex()}"  # the content ends in its checksum
+        earlier = (shard for key, marks in counts._context.items() if key.startswith(_SUM) for shard in marks)
+        for shard in (mark, *earlier):
+            if (holder := self._holders.setdefault(shard, file)) is not file:
+                raise ValueError(
+                    f"{holder} and {file} hold some of the same rows, which an earlier merge added up, so "
+                    "those would count twice. Leave out that sum, or else its shards."
+                )
+        self._read.append(mark)
+
+    @property
+    def context(self) -> dict[str, list[str]]:
+        """Each sum has a key of its own, as counts that are added must agree on the keys that both have."""
+        return {f"{_SUM}{zlib.crc32(''.join(self._read).encode()):08x}": self._read}
 
 
 def _sum(shards: Sequence[tuple[File, Any]]) -> Any:

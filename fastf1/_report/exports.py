@@ -178,7 +178,7 @@ def summary_as_columns(summary: Summary) -> dict[str, Any]:
         if scope == "class":
             keys = {"label": list(map(str, plain(table.keys["label"])))}
         else:
-            keys = {f"by_{name}": column.tolist() for name, column in table.keys.items()}
+            keys = {f"by_{name}": plain(column) for name, column in table.keys.items()}
             keys["label"] = [_slice_name(table, summary) if table.keys else None] * len(table)
         for metric, measure in table.measures.items():
             keys |= {"scope": [scope] * len(table), "metric": [metric] * len(table)}

@@ -31,7 +31,7 @@ class Spread(NamedTuple):
     change_high: float
 
 
-@dataclass
+@dataclass(eq=False)
 class Grid:
     title: str
     header: list[str]

@@ -104,9 +104,9 @@ class Job:
         self.by, self.cluster = list(dict.fromkeys(as_list(by))), cluster
         self.slices, self.interval, self.allow_unmatched = slices, interval, allow_unmatched
         self.min_support, self.is_paired, self._given_baseline = min_support, is_paired, baseline
-        self.n_resamples = Bootstrap(
-            CONFIDENCE, 10_000 if n_resamples is None else n_resamples, 0
-        ).n_resamples
+        self.n_resamples = (
+            10_000 if n_resamples is None else Bootstrap(CONFIDENCE, n_resamples, 0).n_resamples
+        )
         fill = (
             None if isinstance(zero_division, str) and zero_division == "warn" else fill_value(zero_division)
         )

@@ -21,7 +21,7 @@ CONFIDENCE = 0.95
 MET, UNMET, TOO_SMALL, SKIPPED = range(4)
 
 
-@dataclass
+@dataclass(eq=False)
 class Limits:
     """An interval for each row of a table. NaN where there is none."""
 
@@ -31,7 +31,7 @@ class Limits:
     p_value: Array | None = None  # of no change
 
 
-@dataclass
+@dataclass(eq=False)
 class Measure:
     """One metric, for each row of a table."""
 
@@ -69,7 +69,7 @@ class Measure:
         return columns
 
 
-@dataclass
+@dataclass(eq=False)
 class Table:
     """The one row of the total, the classes, or the groups by some columns."""
 
@@ -100,7 +100,7 @@ class Requirement:
         return f"{self.metric}{self.operator}{self.bound!r}"
 
 
-@dataclass
+@dataclass(eq=False)
 class Verdict:
     requirement: Requirement
     outcomes: list[Array]  # for each row of each of `Summary.judged_by(requirement)`
@@ -114,7 +114,7 @@ class Verdict:
         return self.count(MET) > 0 and self.count(UNMET) == 0
 
 
-@dataclass
+@dataclass(eq=False)
 class Drawings:
     """What only pictures and pages need, which is computed when one is asked for."""
 
@@ -123,7 +123,7 @@ class Drawings:
     class_interval: Limits | None = None  # of the lead metric, for the worst classes
 
 
-@dataclass
+@dataclass(eq=False)
 class Summary:
     unit: str
     total: Table

@@ -30,9 +30,16 @@ def plain(column: Array) -> list[Any]:
     values: list[Any] = column.tolist()
     if column.dtype.kind == "f" and not np.isfinite(column).all():
         return [value if math.isfinite(value) else None for value in values]
-    if values and isinstance(values[0], bytes):
-        return [value.decode(errors="backslashreplace") for value in values]
+    if column.dtype.kind == "O" and not set(map(type, values)) <= {str, int, type(None)}:
+        return [*map(_plain_object, values)]
     return values
+
+
+def _plain_object(value: Any) -> Any:
+    """Bytes, or a key among missing ones."""
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return value if value is None or isinstance(value, str | int) else plain(np.array([value]))[0]
 
 
 def _rows(template: _Template, spell: Callable[[list[Any]], list[str]]) -> Iterator[str]:

@@ -62,7 +62,15 @@ def test_a_sum_among_its_shards_is_not_added_to_them(fastf1_in):
     assert [command(f"score a.csv --save shards/{n}.counts").status for n in "12"] == [0, 0]
     assert command("merge shards --save shards/all.counts").status == 0
     command("merge shards --save shards/all.counts").assert_refused("already a file of this job")
-    assert fastf1.load("shards/all.counts").n_samples == 10
+    command("merge shards").assert_refused("would count twice")
+    command("score a.csv --save 3.counts")
+    assert (
+        command("merge shards/all.counts 3.counts --save later.counts --format json").json["n_samples"] == 15
+    )
+    command("merge shards/1.counts later.counts").assert_refused("would count twice")
+    command("merge shards/2.counts 3.counts --save other.counts")
+    command("merge shards/all.counts other.counts").assert_refused("would count twice")
+    assert command("merge shards/1.counts other.counts --baseline later.counts").status == 0
 
 
 @pytest.mark.parametrize(

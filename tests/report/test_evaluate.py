@@ -1,5 +1,6 @@
 """Reports, baselines and gates in Python."""
 
+import datetime
 import inspect
 import io
 import json
@@ -247,3 +248,27 @@ def test_merge_holds_few_shards_at_a_time(monkeypatch):
     tracemalloc.stop()
     assert peak < 30 * Path("0.counts").stat().st_size
     assert (total.n_samples, total.tp[total.labels == "1"].item()) == (500_002, 101)
+
+
+@pytest.mark.parametrize(
+    ("key", "shown"),
+    [("a", "a"), (b"a", "a"), (7, 7), (1.5, 1.5), (True, True), (datetime.date(2026, 1, 2), "2026-01-02")],
+)
+def test_a_missing_key_is_a_group_in_every_format(key, shown):
+    counts = fastf1.count(
+        pa.table({"y_true": [1, 0, 1], "y_pred": [1, 0, 0], "k": [key, None, None]}), by="k"
+    )
+    result = fastf1.evaluate(counts, baseline=counts, require_each_group="accuracy>=baseline")
+    assert result.passed and [group["key"]["k"] for group in result.to_dict()["groups"]] == [shown, None]
+    assert all("(missing)" in "".join(result.render(form)) for form in ("text", "md", "html"))
+    assert '"group","","accuracy",0.5,""' in "".join(result.render("csv"))
+    assert pa.table(result.to_columns())["by_k"].drop_null().unique().to_pylist() == [shown]
+    assert 0.5 in [value for name, value in result.to_flat_dict().items() if name.startswith("group.k.")]
+
+
+@pytest.mark.parametrize("kind", ["multilabel", "spans"])
+def test_classes_have_intervals_on_the_page(kind):
+    true, pred = ([[f"B-{label}", "O"] for label in side] for side in (TRUE, OLD))
+    options = {kind: True, "exact_labels": True, "interval": True, "n_resamples": 100}
+    text = "".join(fastf1.evaluate_tables({"y_true": true, "y_pred": pred}, **options).render("md"))
+    assert len(re.findall(r"0\.\d+ to 0\.\d+", text.partition("by class")[2])) == 3
