@@ -46,7 +46,12 @@ def check_comparable(scorer: Scorer, baseline: Scorer) -> None:
         ours = ours._with_context(pos_label=str(scorer.plan.pos_label))
     old, new = ({**side._context, **side._settings} for side in with_one_label_type([theirs, ours]))
     free = [*scorer.plan.free_settings, *(["labels"] if scorer.choices.labels else [])]
-    check_same_settings({name: old[name] for name in old if name not in free}, new)
+    try:
+        check_same_settings({name: old[name] for name in old if name not in free}, new)
+    except ValueError as error:
+        raise ValueError(
+            f"{error} The first is the baseline's. Count both models with the same options."
+        ) from None
 
 
 def places_of(keys: Sequence[Array], among: Sequence[Array]) -> Array:

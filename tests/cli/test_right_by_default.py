@@ -168,6 +168,8 @@ def test_a_label_that_resembles_a_class_is_a_slip(fastf1_in, typed):
     [
         ("1,0,n,1\n0,0,n,1\n", "--require precision<=0.5"),
         ("1,0,n,1\n0,0,n,1\n", "--require precision>=0"),
+        ("0,0,n,1\n", "--require recall<=0.5"),
+        ("ham,ham,n,1\n", "--pos-label spam --by site --require-each-group recall<=0.5"),
         ("1,0,n,1\n0,0,n,1\n", "--require-each-class precision<=0.5"),
         ("1,0,n,1\n0,0,s,1\n", "--by site --require-each-group recall<=0.5"),
         ("1,0,n,1\n0,0,s,0\n", "--by site --weight-col w --require-each-group f1_macro<=0.5"),
@@ -267,3 +269,25 @@ def test_the_mark_of_padding_is_scored_as_advised(fastf1_in, by):
     command(f"score a.csv {by}").assert_refused("--ignore -100")
     for flags, accuracy in (("--ignore -100", 1), ("--label -100 --label 0 --label 1", 2 / 3)):
         assert command(f"score a.csv {by} {flags} --format json").json["metrics"]["accuracy"] == accuracy
+
+
+@pytest.mark.parametrize(
+    ("words", "advice", "followed", "metric", "expected"),
+    [
+        ("score a.csv --metric recall", "--pos-label", "--pos-label hen", "recall", 2 / 3),
+        ("score s.csv --scores --metric recall", "--threshold", "--threshold 0.5", "recall", 0.5),
+        ("score a.csv --weight-col w --interval", "--cluster-col", "--cluster-col site", "accuracy", 5 / 6),
+        ("score a.csv --cluster-col site", "--interval", "--interval", "accuracy", 0.8),
+        ("score a.csv --slices", "--by", "--by site", "accuracy", 0.8),
+        ("score a.csv --require accuracy>=baseline", "--baseline", "--baseline a.counts", "accuracy", 0.8),
+        ("score a.csv --baseline w.counts", "--weight-col", "--weight-col w", "accuracy", 5 / 6),
+    ],
+)
+def test_advice_names_a_flag_that_gives_the_number(fastf1_in, words, advice, followed, metric, expected):
+    command = fastf1_in(a_csv=ROWS, s_csv=SCORES)
+    command("score a.csv --save a.counts")
+    command("score a.csv --weight-col w --save w.counts")
+    refused = command(words)
+    refused.assert_refused(advice)
+    assert "`" not in refused.err
+    assert command(f"{words} {followed} --format json").json["metrics"][metric] == pytest.approx(expected)

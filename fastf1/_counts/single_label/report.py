@@ -33,14 +33,14 @@ class SingleLabelPlan(ClassPlan):
 
     def check_binary(self, what: str) -> None:
         labels = self.classes.seen
-        if self.pos_label is not None:
+        # A shard or a day may well have no positive.
+        lacks_positives = len(labels) == 1 and (self.choices.pos_label is not None or labels[0] in (0, -1))
+        if self.pos_label is not None or lacks_positives:
             return
         if len(labels) > 2:
             advice = "Use an average such as f1_macro, which `labels=` narrows to the classes that it names."
         elif self.choices.pos_label is None:
             advice = "Name the positive one with `pos_label=`, or use an average such as f1_macro."
-        elif len(labels) == 1:  # a shard or a day may well have no positive
-            return
         else:
             advice = "Write it as the data does."
         raise ValueError(f"{what} is for one of two classes, and there are {listing(labels)}. {advice}")
