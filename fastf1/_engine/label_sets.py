@@ -105,7 +105,7 @@ def true_columns(
         labels, order = np.arange(sets.width) if labels is None else labels, np.argsort(classes)
         check_same_kind(classes, labels, ("classes", "y_true"))
         places = locate(classes[order], labels)
-        is_other = places < 0
+        is_other = (places < 0) & (np.bincount(sets.indices, minlength=len(labels)) > 0)
         columns = np.where(is_other, width + np.cumsum(is_other) - 1, order[places])[sets.indices]
         classes = concatenate([classes, labels[is_other]])
     check_layout({"y_true": lists}, padding, f"A 0/1 matrix needs the {width:,} columns of y_score.")

@@ -323,6 +323,8 @@ def _matrix(sliced: ArrowSlice, name: str) -> Array:
             raise ValueError(
                 f"{name} has lists of {width} and of {other} numbers. They must be of one length."
             )
+    if items.sliced.array.format == "+s":  # whose fields' names would be lost
+        raise ValueError(f"{name} holds lists of structs. Pass one struct a row, or lists of numbers.")
     values = items.pick(_numbers(items.sliced, name)) if width else np.empty(0)
     return values.reshape(sliced.size, width, *values.shape[1:])
 

@@ -20,7 +20,7 @@ cdef ScoreMatrix view_entries(scores, Py_ssize_t size) except *:
 
 def stored_scores(bounds, columns, scores, const int64_t[::1] rows not None,
                   const int64_t[::1] labels not None):
-    """The score of each (row, label) in a CSR matrix whose columns rise, or -inf if it stores none."""
+    """The score of each (row, label) in a CSR matrix, or -inf if it stores none."""
     cdef Side side = view_side(bounds, columns)
     cdef ScoreMatrix values = view_entries(scores, side.indices.size)
     cdef double[::1] found = np.empty(rows.shape[0])

@@ -58,7 +58,7 @@ cdef inline uint64_t mark(Table table, int64_t label, uint64_t oldest, uint64_t 
 
 @cython.final
 cdef class Ties:
-    """The rows that have tied scores, and the scores: a matrix, or the values of CSR rows in column order."""
+    """The rows that have tied scores, and the scores: a matrix, or the values of CSR rows."""
 
     cdef const uint8_t[::1] tied
     cdef ScoreMatrix scores

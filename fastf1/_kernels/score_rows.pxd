@@ -1,4 +1,4 @@
-# Looking up scores in the rows of a dense or a sparse matrix, which only rows with ties need.
+# Looking up scores in the rows of a dense or a sparse matrix.
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
@@ -15,7 +15,7 @@ cdef struct ScoreRow:
     const char* first
     Py_ssize_t size, stride
     const ScoreMatrix* matrix
-    const Row* columns  # of a sparse row's scores, rising. NULL for a dense row
+    const Row* columns  # of a sparse row's scores, in any order. NULL for a dense row
 
 
 cdef inline ScoreRow dense_row(const ScoreMatrix* matrix, Py_ssize_t row) noexcept nogil:
@@ -28,17 +28,11 @@ cdef inline ScoreRow sparse_row(const ScoreMatrix* values, const Row* columns) n
 
 cdef inline double score_of(ScoreRow row, int64_t label) noexcept nogil:
     """-inf for a label that has no score."""
-    cdef int64_t middle, place = label, end = row.size
+    cdef int64_t place = label
     if row.columns != NULL:
         place = 0
-        while place < end:
-            middle = (place + end) // 2
-            if read_index(row.columns.labels, row.columns.wide, middle) < label:
-                place = middle + 1
-            else:
-                end = middle
-        if place == row.size or read_index(row.columns.labels, row.columns.wide, place) != label:
-            return -INFINITY
+        while place < row.size and read_index(row.columns.labels, row.columns.wide, place) != label:
+            place += 1
     if <uint64_t>place >= <uint64_t>row.size:
         return -INFINITY
     return score_at(row.first + place * row.stride, row.matrix.kind)

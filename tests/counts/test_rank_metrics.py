@@ -85,7 +85,9 @@ def test_any_labels_with_weights_and_in_batches(rename):
 
 def test_scores_with_classes_keep_the_gain_of_a_label_that_has_no_column():
     gains, true = {"a": 1.0, "b": 2.0, "c": 7.0}, [["b", "c"]]
-    for scores, classes in [([[0.9, 0.1]], ["b", "a"]), ([{"a": 0.1, "b": 0.9}], None)]:
+    with pytest.raises(ValueError, match=r"holds 'c', but the columns .*`classes=`"):
+        RankCounts().update_scores(true, [{"a": 0.1, "b": 0.9}])
+    for scores, classes in [([[0.9, 0.1]], ["b", "a"]), ([{"a": 0.1, "b": 0.9}], ["b", "a"])]:
         counts = RankCounts(2, inverse_propensity=gains).update_scores(true, scores, classes=classes)
         assert counts.scores(["psp@1", "psp@2"]) == pytest.approx({"psp@1": 2 / 7, "psp@2": 2 / 9})
     frame = pd.DataFrame({"c": [1], "a": [0], "b": [1]})

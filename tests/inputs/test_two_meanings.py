@@ -43,6 +43,8 @@ def test_columns_that_are_named_by_numbers_or_by_nothing():
     assert (
         Counts().update_scores([False, True], pd.DataFrame(np.eye(2)[::-1], columns=[True, False])).f1() == 1
     )
+    named = pd.DataFrame(np.eye(3), columns=[1, 2, 3])
+    assert RankCounts(1).update_scores([1, 2, 3], named).score("recall@1") == 1
     assert Counts().update_scores([0, 1, 2], pl.DataFrame(np.eye(3))).f1() == 1
     prefixed = pd.DataFrame(SCORES).add_prefix("p_")
     with pytest.raises(ValueError, match="`classes=`"):
@@ -52,6 +54,11 @@ def test_columns_that_are_named_by_numbers_or_by_nothing():
         Counts().update_scores(["cat", "hen"], prefixed, classes=["cat", "hen"])
     with pytest.raises(ValueError, match=r"Row 1 of y_score .* same classes"):
         Counts().update_scores(["cat", "hen"], [SCORES[0], {"cat": 1}])
+
+
+def test_names_within_lists_are_not_taken_by_position():
+    with pytest.raises(ValueError, match="lists of structs"):
+        SpanCounts(tags=["O", "B-X"]).update_scores([[0]], pa.array([[{"B-X": 0.0, "O": 1.0}]]))
 
 
 def test_a_tensor_column_is_a_row_of_scores():

@@ -8,7 +8,7 @@ from typing import Literal
 
 from ..._engine.label_sets import true_columns
 from ..._engine.ranks import RankHits, RankOptions, count_rankings, count_top_scores
-from ..._errors import invalid_parameter
+from ..._errors import LabelError, invalid_parameter, listing
 from ..._inputs.alignment import check_row_order, column_names, order_of_names
 from ..._inputs.containers import as_array, as_weights, check_same_shape
 from ..._inputs.indicators import as_label_scores
@@ -229,10 +229,16 @@ def score_hits(
         order = order_of_names(true_names, names, ("y_true", "y_score"))
         if order is not None:
             y_true, true_names = as_array(y_true, "y_true")[:, order], names
-    if names and (classes is not None or true_names is None):
+    has_given_classes = classes is not None
+    if names and (has_given_classes or true_names is None):
         classes = classes_of_columns(names, classes, as_label_lists(y_true, "y_true", single=True).labels)
     classes = None if classes is None else distinct_labels(classes, "classes")
     true, labels = true_columns(y_true, scores.shape, classes, as_padding(padding))
+    if labels is not None and len(strays := labels[scores.shape[1] :]) and not has_given_classes:
+        raise LabelError(
+            f"y_true holds {listing(strays)}, but the columns of y_score are {listing(classes)}. Name the "
+            "label of each column with `classes=`; a true label that it lacks is then a miss."
+        )
     if labels is None and true_names is not None and options.gains_of:
         labels = names_as_labels(true_names)
     weights = as_weights(sample_weight, scores.shape[:1])
