@@ -14,6 +14,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import toy
 from plain import noisy_labels
 from sklearn import metrics
 
@@ -272,3 +273,24 @@ def test_classes_have_intervals_on_the_page(kind):
     options = {kind: True, "exact_labels": True, "interval": True, "n_resamples": 100}
     text = "".join(fastf1.evaluate_tables({"y_true": true, "y_pred": pred}, **options).render("md"))
     assert len(re.findall(r"0\.\d+ to 0\.\d+", text.partition("by class")[2])) == 3
+
+
+def test_a_type_with_no_plan_gets_a_report_baselines_and_gates():
+    old, new = (
+        {"y_true": [0, 0, 0, 0], "y_pred": pred, "site": ["n", "n", "s", "s"]}
+        for pred in ([4, 4, 1, 1], [0, 0, 2, 3])
+    )
+    gates = {"require": "mean_distance<baseline", "require_each_group": "mean_distance<=baseline+1"}
+    with toy.registered():
+        first = fastf1.evaluate_tables(old, distances=True, by="site", save="old.counts")
+        result = fastf1.evaluate_tables(
+            new, distances=True, by="site", baseline="old.counts", plot="a.png", **gates
+        )
+        assert first.to_dict()["metrics"] == {"mean_distance": 2.5}
+        assert result.failures == [
+            "mean_distance<=baseline+1.0 fails in 1 of 2 groups: site='s' (2.5, against 1)."
+        ]
+        assert ["mean_distance", "1.2500", "2.5000", "-1.2500", "better"] in map(
+            str.split, str(result).splitlines()
+        )
+        assert all("1.2500" in "".join(result.render(form)) for form in ("html", "md"))
