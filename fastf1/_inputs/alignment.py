@@ -21,7 +21,7 @@ def check_row_order(**arguments: Data) -> None:
         if hasattr(type(data), "iloc") and is_instance(data, "pandas", "Series", "DataFrame")
     ]
     for (name, index), (other_name, other) in combinations(indexed, 2):
-        if _is_reordered(index, other):
+        if is_reordered(index, other):
             by_index = f"pass {other_name}.loc[{name}.index]" if index.is_unique else "sort both by it"
             raise ValueError(
                 f"The indexes of {name} and {other_name} hold the same values in another order. To pair the "
@@ -29,7 +29,8 @@ def check_row_order(**arguments: Data) -> None:
             )
 
 
-def _is_reordered(first: Any, second: Any) -> bool:
+def is_reordered(first: Any, second: Any) -> bool:
+    """Whether two pandas indexes hold the same values in another order."""
     if len(first) != len(second) or first.nlevels != second.nlevels or first.equals(second):
         return False
     # A pass over each rules out nearly all other indexes, such as that of a split beside 0, 1, 2.

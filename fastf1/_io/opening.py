@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .._errors import require
+from .._inputs.alignment import check_row_order, is_reordered
 from .._inputs.containers import is_instance
 from .._progress import Progress
 from .._tables.request import Request
@@ -29,6 +30,9 @@ def _as_list(table: Data) -> Sequence[Any]:
 
 def open_sources(tables: Sequence[Data], request: Request, work: Progress) -> list[AnySource]:
     """`tables` is one table with both sides, or the truth and then each model."""
+    for table in () if request.by_position else tables:
+        if isinstance(table, Mapping):
+            check_row_order(**{str(name): column for name, column in table.items()})
     if not request.apart:
         return [open_source(tables[0], request, [request.true, request.pred], "The table", work)]
     truth, *models = _with_indexes(tables, request)
@@ -46,7 +50,7 @@ def _with_indexes(tables: Sequence[Data], request: Request) -> list[Data]:
     """pandas may keep the ids in an index, which `on` can name and which pairing by position would ignore."""
     indexes = [table.index for table in tables if is_instance(table, "pandas", "DataFrame", "Series")]
     for index in () if request.ids or request.by_position else indexes[1:]:
-        if not index.equals(indexes[0]) and len(index) == len(indexes[0]) and _same_values(index, indexes[0]):
+        if is_reordered(index, indexes[0]):
             raise ValueError(
                 "The frames have the same index in different orders. To pair rows by it, name it and pass "
                 "that as `on=`. Otherwise pass `by_position=True`."
@@ -61,10 +65,6 @@ def _with_indexes(tables: Sequence[Data], request: Request) -> list[Data]:
         ]:
             frames[at] = frame.reset_index(levels)
     return [frames.get(at, table) for at, table in enumerate(tables)]
-
-
-def _same_values(index: Any, other: Any) -> bool:
-    return bool(index.isin(other).all() and other.isin(index).all())
 
 
 def open_source(table: Data, request: Request, labels: list[str], title: str, work: Progress) -> AnySource:

@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import Any, TypeVar
 
 from .._counts.tasks.base import Batch, Task, Total
+from .._counts.tasks.registry import request_for
 from .._inputs.containers import is_instance
 from .._progress import progress
 from .._tables.request import Request
@@ -18,8 +19,21 @@ from .tasks import hinting_at_scores, task_for
 _Result = TypeVar("_Result")
 
 
+def with_tables_read(request: Request) -> Request:
+    """Reads the further tables that options name, since a request that travels to workers holds none."""
+
+    def count(table: Data, truth: Data, **options: Any) -> Any:
+        return count_tables([truth, table], request_for(truth=truth, **options))
+
+    for keyword, option in request.count_type.accepted.items():
+        if option.read and keyword in request.given:
+            request = option.read(request, count)
+    return request
+
+
 def count_tables(tables: Sequence[Data], request: Request) -> Any:
     """`tables` is one table with both sides, or the truth and then the predictions."""
+    request = with_tables_read(request)
     if any(is_instance(table, "pyspark.sql", "DataFrame") for table in tables):
         if request.long:
             raise ValueError("On Spark, gather each id's labels with collect_list, in place of `long=True`.")

@@ -26,6 +26,11 @@ def check_flag(name: str, value: Any) -> None:
         raise invalid_parameter(name, value, "True or False")
 
 
+def check_positive(name: str, value: Any) -> None:
+    if not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
+        raise invalid_parameter(name, value, "a finite number above 0")
+
+
 def check_count(name: str, value: Any, minimum: int) -> None:
     if not isinstance(value, numbers.Integral) or int(value) < minimum:
         raise invalid_parameter(name, value, f"a whole number from {minimum} up")

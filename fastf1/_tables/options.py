@@ -31,6 +31,8 @@ class Option:
     metavar: str | None = None
     flag_type: type = str  # bool makes the flag a switch
     repeats: bool = False  # the flag may repeat, for a list
+    # For an option that names a table: from the request and `count`, the request with that table read.
+    read: Callable[[Any, Callable[..., Any]], Any] | None = None
 
     @property
     def is_switch(self) -> bool:

@@ -35,7 +35,7 @@ def test_containers(kind):
     scores = read_scores((IN_PLACE | CONVERTED)[kind])
     assert scores.shape == MATRIX.shape
     np.testing.assert_array_equal(scores.to_numpy(), MATRIX)
-    blocks = list(scores.blocks(1, 7, most=4))
+    blocks = list(scores.blocks(1, 7, max_rows=4))
     np.testing.assert_array_equal(np.concatenate([block for _, block in blocks]), MATRIX[1:7])
     for row, block in blocks:
         assert len(block) <= 4 and block[0, 0] == MATRIX[row, 0]

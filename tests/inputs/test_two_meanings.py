@@ -172,6 +172,7 @@ LABELS, ROWS = pd.Series([0, 1] * 30), pd.DataFrame(np.eye(2, dtype=int)[[0, 1] 
 LISTS, TAGS = LABELS.map(lambda label: [label + 2]), LABELS.map([["O"], ["B-X"]].__getitem__)
 PAIRED = {
     "labels": (lambda a, b: Counts().update(a, b).f1(), LABELS, LABELS),
+    "a dict": (lambda a, b: fastf1.count({"y_true": a, "y_pred": b}).f1(), LABELS, LABELS),
     "weights": (lambda a, b: Counts().update(a, a * 0 + 1, b).score("accuracy"), LABELS, LABELS),
     "pairs": (lambda a, b: Counts.from_pairs(a, b, [1] * 60).f1(), LABELS, LABELS),
     "class scores": (lambda a, b: Counts().update_scores(a, b).f1(), LABELS, ROWS),

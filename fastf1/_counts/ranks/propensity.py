@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import repeat
@@ -20,6 +19,7 @@ from ..._inputs.indicators import Sets, as_indicators, sets_of_dense
 from ..._inputs.label_lists import as_label_lists, as_padding, check_layout
 from ..._inputs.labels import check_distinct, check_same_kind, locate
 from ..._inputs.predictions import names_as_labels
+from ..._metrics.options import check_positive
 from ..._pickling import PickledByName
 from ..._types import Array, Data, Label
 from ..classwise import ClasswiseCounts
@@ -175,9 +175,8 @@ def inverse_propensity(
     >>> counts.score("precision@1"), round(counts.score("psp@1"), 2)
     (1.0, 0.32)
     """
-    for name, value in (("a", a), ("b", b)):
-        if not isinstance(value, numbers.Real) or not 0 < value < math.inf:
-            raise invalid_parameter(name, value, "a number above 0")
+    check_positive("a", a)
+    check_positive("b", b)
     labels, support, n_samples = _label_frequencies(train_labels, padding)
     if n_samples < 3 or not support.any():
         raise ValueError(

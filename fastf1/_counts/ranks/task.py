@@ -147,5 +147,4 @@ class RankTask(ScoredTask):
 
     def conclude(self, counts: Any, total: Total) -> Any:
         self.check_seen(total)
-        has_scores = self.request.scores or self.request.score
-        return counts._with_context(ties=self.request.ties) if has_scores else counts
+        return counts
