@@ -10,10 +10,10 @@ from .._kernels.lookup import group_by_column
 from .._types import Array
 from .pairs import count_pairs
 from .sorting import as_exact_floats, bits_of, is_for_lookup, look_up_areas, sum_areas
-from .threads import check_stop, in_threads
+from .threads import check_stop, in_threads, usable_threads
 
-# A panel should be wide enough to use whole cache lines, and its tables small enough to stay in the cache.
-PANEL_COLUMNS, PANEL_POSITIVES = 64, 1 << 14
+# A panel is wide, so that the rows are read in few passes. Its positives bound the memory of its tables.
+PANEL_COLUMNS, PANEL_POSITIVES = 64, 1 << 19
 THREAD_SCORES = 1 << 17
 
 
@@ -41,8 +41,10 @@ def sum_areas_by_column(true: Array, scores: Array) -> Array:
         panel_bounds = bounds[panel.start : panel.stop + 1] - bounds[panel.start]
         sums[panel] = look_up_areas(floats[:, panel], positives_of(panel), panel_bounds)
 
-    panels = list(_panels(sizes.tolist(), is_looked_up.tolist()))
-    list(map(look_up, panels) if scores.size < THREAD_SCORES else in_threads(look_up, panels, len(panels)))
+    threads = 1 if scores.size < THREAD_SCORES else usable_threads()
+    width = min(PANEL_COLUMNS, -(-n_columns // threads))
+    panels = list(_panels(sizes.tolist(), is_looked_up.tolist(), width))
+    list(map(look_up, panels) if threads == 1 else in_threads(look_up, panels, len(panels)))
     return sums
 
 
@@ -55,10 +57,10 @@ def count_positives(true: Array, n_columns: int) -> Array:
     return sizes
 
 
-def _panels(sizes: list[int], is_looked_up: list[bool]) -> Iterator[slice]:
+def _panels(sizes: list[int], is_looked_up: list[bool], width: int) -> Iterator[slice]:
     start, n_positives = 0, 0
     for column, (size, is_taken) in enumerate([*zip(sizes, is_looked_up, strict=True), (0, False)]):
-        if not is_taken or column - start == PANEL_COLUMNS or n_positives + size > PANEL_POSITIVES:
+        if not is_taken or column - start == width or n_positives + size > PANEL_POSITIVES:
             if start < column:
                 yield slice(start, column)
             start, n_positives = column + (not is_taken), 0

@@ -8,23 +8,26 @@ key, which is seldom more than a few off.
 import numpy as np
 
 cimport numpy as cnp
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t, uintptr_t
 
 from .blocks cimport BLOCK, Labels, read_offsets, view_labels
 from .compiler cimport prefetch_l2
-from .score_keys cimport bit_length, key_of, require, word_t
+from .score_keys cimport bit_length, flipped, key_of, require, word_t
 
 cnp.import_array()
 
-cdef extern from "vectors.h" nogil:
-    void prefetch_once(uintptr_t address)
-
 cdef enum:
-    MAX_RUN_BITS = 12
-    WINDOW = 7  # marks that a key is compared with before any branch
-    TILE_ROWS = 256
-    TILE_STRIDE = TILE_ROWS + 16  # at a power of two, the columns of a tile would evict each other
-    AHEAD_ROWS = 16
+    WINDOW = 3  # marks that a key is compared with before any branch
+    STEP_KEYS = 256
+    STEP_ROWS = 64
+    SPARE_SCORES = STEP_KEYS + STEP_ROWS + 16  # at a power of two, buffers would evict each other
+
+
+cdef union Score:
+    float narrow
+    uint32_t narrow_bits
+    double wide
+    uint64_t wide_bits
 
 
 cdef struct Run:
@@ -34,12 +37,12 @@ cdef struct Run:
 
 cdef struct Table:
     Py_ssize_t n_marks
+    Py_ssize_t n_buffered
     int run_shift
     Run* runs
     uint32_t* marks_before  # each slot
     void* marks  # as rising keys, followed by WINDOW + 1 that no search passes
     uint32_t* counts
-    uint8_t* low_bytes  # of the counts, which alone need to be in the cache
 
 
 cdef int check_bounds(const int64_t[::1] bounds, Py_ssize_t size) except -1:
@@ -72,17 +75,19 @@ cdef inline Py_ssize_t slot_of(const Table* table, word_t offset) noexcept nogil
     return <uint32_t>(run.base + <uint32_t>(offset >> run.shift))
 
 
-cdef void fill_table(Table* table, const word_t* marks) noexcept nogil:
-    """It takes at most 2 runs and 3 slots a mark, and one more slot, which must all be zero."""
+cdef void fill_table(Table* table, const word_t* marks, int max_run_bits) noexcept nogil:
+    """It takes at most two slots a mark, one a run and one more. Runs and slots must all be zero."""
     cdef Py_ssize_t i, n = table.n_marks
     cdef word_t low = marks[0], span = marks[n - 1] - low
-    cdef int shift, run_shift = max(bit_length(span) - min(bit_length(n), <int>MAX_RUN_BITS), 0)
+    # A run is at most one power of two if it can be: between scores of both signs lie many unused ones.
+    cdef int shift, run_shift = min(bit_length(span) - bit_length(n), 23 if word_t is uint32_t else 52)
+    run_shift = max(run_shift, bit_length(span) - max_run_bits, 0)
     cdef uint32_t n_slots = 0, before = 0
     table.run_shift = run_shift
     for i in range(n):
         table.runs[marks[i] - low >> run_shift].base += 1
     for i in range(<Py_ssize_t>(span >> run_shift) + 1):
-        shift = max(run_shift - bit_length(table.runs[i].base >> 2), 0)
+        shift = max(run_shift - bit_length(table.runs[i].base), 0)
         table.runs[i] = Run(n_slots - <uint32_t>(i << run_shift - shift), shift)
         n_slots += 1 << run_shift - shift
     for i in range(n):
@@ -103,58 +108,71 @@ cdef Py_ssize_t bisect(const Table* table, word_t key, Py_ssize_t found) noexcep
     return found + 1
 
 
-cdef void count_keys(const Table* shared, word_t* keys, Py_ssize_t n, uintptr_t coming,
-                     Py_ssize_t stride) noexcept nogil:
-    """Each step is a loop of its own, so that many of its loads from the caches are under way at once.
-
-    Meanwhile it fetches the column's coming scores.
-    """
+cdef void count_keys(const Table* shared, const word_t* bits, Py_ssize_t n) noexcept nogil:
+    """Each step is a loop of its own, so that many of its loads from the caches are under way at once."""
     cdef Table table = shared[0]
     cdef const word_t* marks = <const word_t*>table.marks
     cdef word_t key, low = marks[0], high = marks[table.n_marks - 1]
-    cdef uint32_t places[TILE_ROWS]
-    cdef Py_ssize_t i, found, n_kept = 0
+    cdef word_t keys[STEP_KEYS]
+    cdef word_t offsets[STEP_KEYS]
+    cdef uint32_t places[STEP_KEYS]
+    cdef Py_ssize_t i, found
     for i in range(n):
-        keys[i] = key_of(keys[i])
-    for i in range(n):  # for a good model, few scores reach the lowest positive
-        key = keys[i]
-        keys[n_kept] = key
-        n_kept += key <= high
-    for i in range(n_kept):
-        places[i] = table.marks_before[slot_of(&table, max(keys[i], low) - low)]
-    for i in range(n_kept):
-        prefetch_once(coming + i * stride)
-        places[i] += 4 * (marks[places[i] + 3] < keys[i])
-    for i in range(n_kept):
+        keys[i] = min(key_of(bits[i]), high)
+        offsets[i] = max(keys[i], low) - low
+    for i in range(n):
+        places[i] = table.marks_before[slot_of(&table, offsets[i])]
+    for i in range(n):
         key, found = keys[i], places[i]
         found += (marks[found] < key) + (marks[found + 1] < key) + (marks[found + 2] < key)
         if marks[found] < key:
             found = bisect(shared, key, found)
         places[i] = 2 * found + (marks[found] == key)
-    for i in range(n_kept):
-        found = places[i]
-        table.low_bytes[found] += 1
-        if table.low_bytes[found] == 0:
-            table.counts[found] += 256
+    for i in range(n):
+        table.counts[places[i]] += 1
 
 
-cdef void read_tile(const char* first, Py_ssize_t n_rows, Py_ssize_t n_columns, Py_ssize_t row_stride,
-                    Py_ssize_t column_stride, word_t* tile) noexcept nogil:
-    """Lays each column's scores side by side."""
-    cdef Py_ssize_t row, column
-    cdef const char* at
-    if n_columns < 8 or column_stride != sizeof(word_t):
-        for column in range(n_columns):
-            at = first + column * column_stride
-            for row in range(n_rows):
-                tile[column * TILE_STRIDE + row] = (<const word_t*>(at + row * row_stride))[0]
-        return
-    for row in range(n_rows):
-        at = first + row * row_stride
-        for column in range(0, n_columns + 7, 8):
-            prefetch_l2(<uintptr_t>at + AHEAD_ROWS * row_stride + min(column, n_columns - 1) * sizeof(word_t))
-        for column in range(n_columns):
-            tile[column * TILE_STRIDE + row] = (<const word_t*>at)[column]
+cdef inline bint is_at_least(word_t bits, word_t other) noexcept nogil:
+    cdef Score first, second
+    if word_t is uint32_t:
+        first.narrow_bits, second.narrow_bits = bits, other
+        return first.narrow >= second.narrow
+    else:
+        first.wide_bits, second.wide_bits = bits, other
+        return first.wide >= second.wide
+
+
+cdef inline void flush(Table* table, const word_t* buffer) noexcept nogil:
+    cdef Py_ssize_t done = 0
+    while done < table.n_buffered:
+        count_keys(table, buffer + done, min(table.n_buffered - done, <Py_ssize_t>STEP_KEYS))
+        done += STEP_KEYS
+    table.n_buffered = 0
+
+
+cdef inline void add_scores(Table* table, word_t* buffer, const char* first, Py_ssize_t stride,
+                            Py_ssize_t n) noexcept nogil:
+    """Buffers the scores that reach the lowest positive, which for a good model are few.
+
+    They wait until they are as many as the marks, and so repay bringing the table into the cache.
+    """
+    cdef word_t bits, high = (<const word_t*>table.marks)[table.n_marks - 1]
+    cdef word_t lowest = flipped(high)
+    cdef Py_ssize_t i, kept = table.n_buffered
+    for i in range(n):
+        bits = (<const word_t*>(first + i * stride))[0]
+        buffer[kept] = bits
+        kept += is_at_least(bits, lowest)
+    table.n_buffered = kept
+    if kept >= table.n_marks + STEP_KEYS:
+        flush(table, buffer)
+
+
+cdef inline void prefetch_rows(const char* first, Py_ssize_t stride, Py_ssize_t n_bytes) noexcept nogil:
+    cdef Py_ssize_t row, line
+    for row in range(STEP_ROWS, 2 * STEP_ROWS):
+        for line in range(0, n_bytes + 63, 64):
+            prefetch_l2(<uintptr_t>first + row * stride + min(line, n_bytes - 1))
 
 
 def count_around(const word_t[:, :] bits not None, const word_t[::1] positives not None,
@@ -172,34 +190,37 @@ def count_around(const word_t[:, :] bits not None, const word_t[::1] positives n
     cdef uint32_t[::1] at_marks = results[1]
     word = np.uint32 if word_t is uint32_t else np.uint64
     cdef word_t[::1] marks = np.empty(size + (WINDOW + 1) * n_columns, word)
-    cdef word_t[::1] tile = np.empty(n_columns * TILE_STRIDE, word)
-    cdef uint32_t[::1] marks_before = np.zeros(3 * size + n_columns, np.uint32)
-    cdef uint8_t[::1] low_bytes = np.zeros(2 * size, np.uint8)
-    cdef uint64_t[::1] runs = np.zeros(2 * size, np.uint64)
+    cdef word_t[::1] buffers = np.empty(size + SPARE_SCORES * n_columns, word)
+    # Enough runs for every sign and exponent, if the rows repay filling them.
+    cdef int run_bits = max(min(bit_length(bits.shape[0] >> 4), 9 if word_t is uint32_t else 12), 1)
+    cdef Py_ssize_t n_runs = 1 << run_bits
+    cdef uint64_t[::1] runs = np.zeros(n_runs * n_columns, np.uint64)
+    cdef uint32_t[::1] marks_before = np.zeros(2 * size + (n_runs + 1) * n_columns, np.uint32)
     cdef cnp.ndarray table_bytes = np.zeros(n_columns * sizeof(Table), np.uint8)
     cdef Table* tables = <Table*>cnp.PyArray_DATA(table_bytes)
     cdef word_t* column_marks
-    cdef uintptr_t coming
+    cdef bint is_scattered = bits.strides[1] == sizeof(word_t) and abs(bits.strides[0]) > 128
     with nogil:
         for column in range(n_columns):
             start, n = bounds[column], bounds[column + 1] - bounds[column]
             if n:
                 column_marks = &marks[start + (WINDOW + 1) * column]
                 n = find_marks(&positives[start], n, column_marks, &at_marks[start])
-                tables[column] = Table(n, 0, <Run*>&runs[2 * start], &marks_before[3 * start + column],
-                                       column_marks, &counts[start, 0], &low_bytes[2 * start])
-                fill_table(&tables[column], column_marks)
-        while size and row < bits.shape[0]:
-            n = min(bits.shape[0] - row, <Py_ssize_t>TILE_ROWS)
-            read_tile(<const char*>&bits[row, 0], n, n_columns, bits.strides[0], bits.strides[1], &tile[0])
+                tables[column] = Table(n, 0, 0, <Run*>&runs[n_runs * column],
+                                       &marks_before[2 * start + (n_runs + 1) * column], column_marks,
+                                       &counts[start, 0])
+                fill_table(&tables[column], column_marks, run_bits)
+        while row < bits.shape[0]:
+            n = min(bits.shape[0] - row, <Py_ssize_t>STEP_ROWS)
+            if is_scattered:
+                prefetch_rows(<const char*>&bits[row, 0], bits.strides[0], n_columns * sizeof(word_t))
             for column in range(n_columns):
                 if tables[column].n_marks:
-                    coming = <uintptr_t>&bits[row, column] + TILE_ROWS * bits.strides[0]
-                    count_keys(&tables[column], &tile[column * TILE_STRIDE], n, coming, bits.strides[0])
+                    add_scores(&tables[column], &buffers[bounds[column] + SPARE_SCORES * column],
+                               <const char*>&bits[row, column], bits.strides[0], n)
             row += n
-        for start in range(size):
-            counts[start, 0] += low_bytes[2 * start]
-            counts[start, 1] += low_bytes[2 * start + 1]
+        for column in range(n_columns):
+            flush(&tables[column], &buffers[bounds[column] + SPARE_SCORES * column])
     return results
 
 

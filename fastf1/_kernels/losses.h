@@ -195,6 +195,9 @@ INLINED uint64_t sum_rows(const char *first, ptrdiff_t n, ptrdiff_t n_classes, p
     for (ptrdiff_t i = 0; i < n; i++) rows->sums[i] = rows->squares[i] = 0;
     if (n_classes < 3 * SUM_LANES || (n >= SUM_LANES && llabs(row_stride) < llabs(class_stride))) {
         for (ptrdiff_t j = 0; j < n_classes; j++) {
+            /* Each class fetches its share of the coming rows, where those follow on. */
+            for (ptrdiff_t i = 0; row_stride == n_classes * class_stride && i < n * class_stride; i += 64)
+                prefetch_l2((uintptr_t)first + n * row_stride + j * n * class_stride + i);
             const char *at = first + j * class_stride;
             outside |= add_class(read_doubles(at, row_stride, n, kind, avx2, buffer), n, rows);
         }

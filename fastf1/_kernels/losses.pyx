@@ -6,7 +6,7 @@ A function returns None if it meets a value that it does not take, and its calle
 import numpy as np
 
 cimport numpy as cnp
-from libc.math cimport INFINITY, fabs
+from libc.math cimport fabs
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from .blocks cimport Labels, read_offsets, view_labels, view_weights
@@ -38,6 +38,7 @@ cdef extern from "losses.h" nogil:
         void (*add_terms)(Terms*, const double*, Py_ssize_t, double, Losses*) noexcept nogil
 
     const LossLoops* loss_loops(bint avx2)
+    double clipped(double value, double low, double high)
 
 cdef enum:
     UNKNOWN = 2
@@ -72,14 +73,13 @@ cdef Summing start_summing(cnp.ndarray probabilities, cnp.ndarray weights, doubl
 
 cdef inline Py_ssize_t bin_of(double p, const double* edges, Py_ssize_t n_bins) noexcept nogil:
     """How many inner edges lie below p. Where the bins are equal, the first guess is nearly always right."""
-    cdef Py_ssize_t half, last = n_bins - 1
-    cdef Py_ssize_t found = min(<Py_ssize_t>(min(p if p > 0 else 0.0, 1.0) * n_bins), last)
-    if ((edges[found] if found else -INFINITY) < p) & (p <= edges[found + 1]):
+    cdef Py_ssize_t half, found = min(<Py_ssize_t>(clipped(p, 0, 1) * n_bins), n_bins - 1)
+    if ((found == 0) | (edges[found] < p)) & (p <= edges[found + 1]):
         return found
     found = 0
     while n_bins > 1:
         half = n_bins // 2
-        found += half if edges[found + half] < p else 0
+        found += half & -<Py_ssize_t>(edges[found + half] < p)
         n_bins -= half
     return found
 

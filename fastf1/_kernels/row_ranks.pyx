@@ -15,49 +15,66 @@ ctypedef fused relevance_t:
 
 
 cdef struct Rank:
+    int32_t label
     int32_t first  # how many scores are greater
-    int32_t last  # how many are greater or equal
+    int32_t last  # how many are greater or equal: at least 1, even if the scores change meanwhile
 
 
-cdef inline Rank rank_by_counting(const cython.floating* row, int32_t n,
-                                  cython.floating score) noexcept nogil:
-    cdef int32_t i, greater = 0, at_least = 0
-    for i in range(n):
-        greater += row[i] > score
-        at_least += row[i] >= score
-    return Rank(greater, max(at_least, 1))
-
-
-cdef inline int32_t count_below(const cython.floating* rising, int32_t n, cython.floating score,
-                                bint or_equal) noexcept nogil:
-    cdef int32_t half, found = 0
-    while n > 1:
-        half = n >> 1
-        found += half & -(rising[found + half] <= score if or_equal else rising[found + half] < score)
-        n -= half
-    return found + (rising[found] <= score if or_equal else rising[found] < score)
-
-
-cdef inline Rank rank_by_bisection(const cython.floating* rising, int32_t n,
-                                   cython.floating score) noexcept nogil:
-    cdef int32_t below = min(count_below(rising, n, score, False), n - 1)
-    if below + 1 < n and rising[below + 1] == score:
-        return Rank(n - count_below(rising, n, score, True), n - below)
-    return Rank(n - below - 1, n - below)
-
-
-cdef inline Rank rank_of(const cython.floating* row, const cython.floating* rising, int32_t n,
-                         int32_t label) noexcept nogil:
-    """Both fields lie from 0 to n and the last is not 0, even if the scores change meanwhile."""
-    return rank_by_bisection(rising, n, row[label]) if rising else rank_by_counting(row, n, row[label])
-
-
-cdef inline int32_t find_relevant(const relevance_t* relevance, int32_t n, int32_t* labels) noexcept nogil:
+cdef inline int32_t find_relevant(const relevance_t* relevance, int32_t width, Rank* ranks) noexcept nogil:
     cdef int32_t i, found = 0
-    for i in range(n):
-        labels[found] = i
+    for i in range(width):
+        ranks[found].label = i
         found += relevance[i] != 0
     return found
+
+
+cdef inline void rank_by_counting(const cython.floating* row, int32_t width, Rank* rank) noexcept nogil:
+    cdef cython.floating score = row[rank.label]
+    cdef int32_t i, greater = 0, at_least = 0
+    for i in range(width):
+        greater += row[i] > score
+        at_least += row[i] >= score
+    rank.first, rank.last = greater, max(at_least, 1)
+
+
+cdef inline void bisect_all(const cython.floating* row, const cython.floating* rising, int32_t width,
+                            Rank* ranks, int32_t n, bint past_ties) noexcept nogil:
+    """Finds each label's first or last place in the sorted row, into the field that will hold its rank.
+
+    The searches take each step together, as one alone would wait for every load.
+    """
+    cdef int32_t i, half
+    for i in range(n):
+        if past_ties:
+            ranks[i].first = 0
+        else:
+            ranks[i].last = 0
+    while width > 1:
+        half = width >> 1
+        for i in range(n):
+            if past_ties:
+                ranks[i].first += half & -(rising[ranks[i].first + half] <= row[ranks[i].label])
+            else:
+                ranks[i].last += half & -(rising[ranks[i].last + half - 1] < row[ranks[i].label])
+        width -= half
+
+
+cdef void rank_row(const cython.floating* row, const cython.floating* rising, int32_t width, Rank* ranks,
+                   int32_t n) noexcept nogil:
+    cdef int32_t i
+    cdef bint has_ties = False
+    if not rising:
+        for i in range(n):
+            rank_by_counting(row, width, &ranks[i])
+        return
+    for i in range(1, width):
+        has_ties |= rising[i - 1] == rising[i]
+    bisect_all(row, rising, width, ranks, n, False)
+    if has_ties:
+        bisect_all(row, rising, width, ranks, n, True)
+    for i in range(n):
+        ranks[i].first = width - 1 - (ranks[i].first if has_ties else ranks[i].last)
+        ranks[i].last = width - ranks[i].last
 
 
 cdef int32_t checked_width(truth, scores, rising) except -1:
@@ -76,7 +93,8 @@ def rank_labels(const uint8_t[:, ::1] truth not None, const cython.floating[:, :
     cdef int32_t width = checked_width(truth, scores, rising), i, n_true, last, deepest
     result = np.zeros((3, scores.shape[0]))
     cdef double[:, ::1] out = result
-    cdef int32_t[::1] labels = np.empty(width, np.int32), true_within = np.zeros(width + 1, np.int32)
+    cdef int32_t[::1] fields = np.empty(3 * width, np.int32), true_within = np.zeros(width + 1, np.int32)
+    cdef Rank* ranks = <Rank*>&fields[0]
     cdef const cython.floating* sorted_row = NULL
     cdef bint is_sorted = rising is not None
     cdef double precisions, inversions, n_within
@@ -85,20 +103,20 @@ def rank_labels(const uint8_t[:, ::1] truth not None, const cython.floating[:, :
         for row in range(scores.shape[0]):
             if is_sorted:
                 sorted_row = &rising[row, 0]
-            n_true, deepest = find_relevant(&truth[row, 0], width, &labels[0]), 0
+            n_true, deepest = find_relevant(&truth[row, 0], width, ranks), 0
+            rank_row(&scores[row, 0], sorted_row, width, ranks, n_true)
             for i in range(n_true):
-                last = rank_of(&scores[row, 0], sorted_row, width, labels[i]).last
-                labels[i], deepest = last, max(deepest, last)
-                true_within[last] += 1
+                deepest = max(deepest, ranks[i].last)
+                true_within[ranks[i].last] += 1
             last = 0
             for i in range(1, deepest + 1):
                 last += true_within[i]
                 true_within[i] = last
             precisions = inversions = 0
             for i in range(n_true):
-                n_within = true_within[labels[i]]
-                precisions += n_within / labels[i]
-                inversions += labels[i] - n_within
+                n_within = true_within[ranks[i].last]
+                precisions += n_within / ranks[i].last
+                inversions += ranks[i].last - n_within
             for i in range(deepest + 1):
                 true_within[i] = 0
             out[0, row] = precisions / n_true if n_true else 1
@@ -110,12 +128,13 @@ def rank_labels(const uint8_t[:, ::1] truth not None, const cython.floating[:, :
 def discount_gains(const double[:, ::1] gains not None, const cython.floating[:, ::1] scores not None,
                    const cython.floating[:, ::1] rising, const double[::1] discount_before not None):
     """Of each row: its discounted gain, and whether a relevant label ties. Ties share their discounts."""
-    cdef int32_t width = checked_width(gains, scores, rising), i
+    cdef int32_t width = checked_width(gains, scores, rising), i, n_relevant
     if discount_before.shape[0] != width + 1:
         raise ValueError("A kernel takes the sum of the discounts before each rank, and of all.")
     result = np.zeros((2, scores.shape[0]))
     cdef double[:, ::1] out = result
-    cdef int32_t[::1] labels = np.empty(width, np.int32)
+    cdef int32_t[::1] fields = np.empty(3 * width, np.int32)
+    cdef Rank* ranks = <Rank*>&fields[0]
     cdef const cython.floating* sorted_row = NULL
     cdef bint is_sorted = rising is not None
     cdef double total, discount
@@ -125,13 +144,14 @@ def discount_gains(const double[:, ::1] gains not None, const cython.floating[:,
         for row in range(scores.shape[0]):
             if is_sorted:
                 sorted_row = &rising[row, 0]
-            total = 0
-            for i in range(find_relevant(&gains[row, 0], width, &labels[0])):
-                rank = rank_of(&scores[row, 0], sorted_row, width, labels[i])
+            n_relevant, total = find_relevant(&gains[row, 0], width, ranks), 0
+            rank_row(&scores[row, 0], sorted_row, width, ranks, n_relevant)
+            for i in range(n_relevant):
+                rank = ranks[i]
                 discount = discount_before[rank.last] - discount_before[rank.first]
                 if rank.last - rank.first > 1:
                     discount /= rank.last - rank.first
                     out[1, row] = 1
-                total += gains[row, labels[i]] * discount
+                total += gains[row, rank.label] * discount
             out[0, row] = total
     return result

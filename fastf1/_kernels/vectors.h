@@ -20,13 +20,6 @@
 #define UNROLL_16
 #endif
 
-/* For data that is read once, and must not push a table out of the second-level cache. */
-#if defined(__GNUC__)
-#define prefetch_once(address) __builtin_prefetch((const void *)(uintptr_t)(address), 0, 0)
-#else
-#define prefetch_once(address) ((void)(address))
-#endif
-
 /* Compiles a function for AVX2, with all that it calls. */
 #if HAVE_AVX2
 #define FLATTENED_AVX2 __attribute__((target("avx2,f16c,popcnt"), flatten))

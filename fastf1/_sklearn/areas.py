@@ -13,7 +13,7 @@ from .._engine.one_vs_rest import count_positives, positives_in, sum_areas_by_co
 from .._engine.scored_rows import classes_of, rows_of_class
 from .._engine.sorting import sum_areas
 from .._engine.sweep import count_binary
-from .._engine.threads import check_stop, in_threads
+from .._engine.threads import check_stop, in_threads, usable_threads
 from .._errors import brief, invalid_parameter
 from .._inputs.column import Column
 from .._inputs.containers import as_numbers, check_finite, check_is_container, check_same_shape
@@ -29,6 +29,7 @@ from .targets import check_pos_label, check_total, read_target
 _AVERAGES = ("micro", "macro", "weighted", "samples", None)
 # Under this many scores in a column, threads would only wait for each other's Python.
 MIN_ROWS_FOR_THREADS = 1 << 13
+THREAD_SCORES = 1 << 19  # the fewest that are worth a thread to add up
 
 
 class _Area(NamedTuple):
@@ -179,10 +180,17 @@ def _one_vs_one(codes: Array, scores: Array, average: str | None) -> float:
 
 def _check_probabilities(scores: Array) -> None:
     """Sums near 1 show that every score is finite, too."""
+
+    def is_clearly_one(rows: Array) -> bool:
+        # einsum is several times faster than sum on short rows, but less exact.
+        with np.errstate(over="ignore", invalid="ignore"):
+            sums = np.einsum("ij->i", rows)
+        return bool(1 - 5e-6 < float(sums.min(initial=1)) and float(sums.max(initial=1)) < 1 + 5e-6)
+
+    parts = np.array_split(scores, max(1, min(usable_threads(), scores.size // THREAD_SCORES)))
+    if scores.dtype.kind == "f" and all(list(in_threads(is_clearly_one, parts))):
+        return
     with np.errstate(over="ignore", invalid="ignore"):
-        # einsum is several times faster on short rows, but less exact, so it only settles clear cases.
-        if scores.dtype.kind == "f" and np.abs(np.einsum("ij->i", scores) - 1).max(initial=0) < 5e-6:
-            return
         is_one = np.isclose(1, scores.sum(axis=1))
     if not is_one.all():
         check_finite(scores, "y_score")

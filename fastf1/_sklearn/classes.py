@@ -32,7 +32,7 @@ def class_columns(true: Column, present: Array, classes: Array) -> Array:
             f"y_true holds {listing(present[columns < 0])}, which labels lacks. Name the class of every "
             "column."
         )
-    if (values := _plain_numbers(true)) is not None and np.array_equal(columns, present):
+    if (values := plain_numbers(true)) is not None and np.array_equal(columns, present):
         return values
     if len(classes) == 2:
         return rows_of_class(true, present, column_of_label(columns, 1))
@@ -42,13 +42,13 @@ def class_columns(true: Column, present: Array, classes: Array) -> Array:
 
 def positive_rows(true: Column, classes: Array, index: int) -> Array:
     """1 where a sample holds classes[index], and else 0, with no copy where the labels are just that."""
-    values = _plain_numbers(true)
+    values = plain_numbers(true)
     if values is not None and np.array_equal(classes, np.arange(len(classes)) == index):
         return values
     return rows_of_class(true, classes, index)
 
 
-def _plain_numbers(true: Column) -> Array | None:
+def plain_numbers(true: Column) -> Array | None:
     (values, encoder), *others = true.chunks
     is_plain = encoder in (INTEGERS, BOOLEANS) and not others and values.ndim == 1 and is_packed(values)
     return values if is_plain else None

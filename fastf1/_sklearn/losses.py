@@ -18,10 +18,11 @@ from .._inputs.scores import Scores, read_scores
 from .._kernels.floats import BFLOAT16
 from .._metrics.options import check_choice, check_count, check_flag
 from .._types import Array, Data, Label
-from .classes import class_columns, has_default_positive, positive_index, positive_rows
+from .classes import class_columns, has_default_positive, plain_numbers, positive_index, positive_rows
 from .targets import check_not_all_zero, check_pos_label, check_total, read_target, warn_like_sklearn
 
 _EPSILON = 2.0**-52
+_FIRST_ROWS = 1 << 14
 
 
 class _Summed(NamedTuple):
@@ -62,6 +63,19 @@ def _summed(sums: LossSums, columns: Array, probabilities: Scores, weights: Arra
     return _Summed(sums, probabilities.shape[1], class_weights)
 
 
+def _sum_zeros_and_ones(true: Column | Array, probabilities: Scores, weights: Array | None) -> _Summed | None:
+    """The commonest call needs no pass to find the classes, as the kernel takes only 0 and 1."""
+    if len(probabilities.shape) > 1 or not isinstance(true, Column) or true.size == 0:
+        return None
+    values = plain_numbers(true)
+    if values is None or not values[:_FIRST_ROWS].min() == 0 < values[:_FIRST_ROWS].max() == 1:
+        return None
+    try:
+        return _summed(sum_binary(values, probabilities, weights), values, probabilities, weights)
+    except ValueError:  # the general way says what is wrong
+        return None
+
+
 def _two_classes(true: Column | Array, probabilities: Scores) -> tuple[Column, Array]:
     if not isinstance(true, Column):
         raise ValueError(f"y_true has shape {true.shape}. Pass one label a sample.")
@@ -77,6 +91,8 @@ def _two_classes(true: Column | Array, probabilities: Scores) -> tuple[Column, A
 def _sum_positive_class(
     true: Column | Array, probabilities: Scores, weights: Array | None, pos_label: Label
 ) -> _Summed:
+    if pos_label in (None, 1) and (summed := _sum_zeros_and_ones(true, probabilities, weights)):
+        return summed
     true, classes = _two_classes(true, probabilities)
     is_text = isinstance(classes[0], str | bytes)
     takes_greater = pos_label is None and not is_text and not has_default_positive(classes)
@@ -134,6 +150,8 @@ def _sum_indicators(true: Array, probabilities: Scores, weights: Array | None) -
 def _sum_classes(true: Column | Array, probabilities: Scores, weights: Array | None, labels: Data) -> _Summed:
     """The columns are the sorted classes, and a vector is the greater of two."""
     _check_not_empty(probabilities)
+    if labels is None and (summed := _sum_zeros_and_ones(true, probabilities, weights)):
+        return summed
     if isinstance(true, Column):
         present = classes_of(true)
         classes = present if labels is None else _given_classes(labels)

@@ -122,6 +122,12 @@ def test_narrow_floats_are_clipped_as_in_scikit_learn_but_summed_in_float64(dtyp
         assert ours == pytest.approx(getattr(metrics, name)(true, proba), rel=4 * epsilon)
 
 
+@pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.parametrize("last", [1, 2, -1, 0.5])
+def test_every_label_counts_however_late(name, last):
+    assert assert_same(name, np.array([*[0, 1] * 10_000, last]), np.full(20_001, 0.4)) == (last == 1)
+
+
 def test_a_softmax_in_bfloat16_is_near_enough_to_1():
     torch = pytest.importorskip("torch")
     proba = torch.from_numpy(np.random.default_rng(3).normal(size=(90, 3))).bfloat16().softmax(1)

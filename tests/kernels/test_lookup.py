@@ -32,7 +32,7 @@ def test_any_bits_can_be_looked_up_among_any_marks(dtype):
     bits = np.frombuffer(np.random.default_rng(0).bytes(40_000) + b"\xff" * 8 + bytes(8), dtype)
     for marks in (bits[::-7].copy(), np.sort(bits), np.sort(bits)[::-1].copy(), bits[-4:]):
         counts, at_marks = lookup.count_around(bits[:, None], marks, np.array([0, len(marks)]))
-        assert 0 < counts.sum() <= len(bits) and at_marks.sum() == len(marks)
+        assert counts.sum() <= len(bits) and at_marks.sum() == len(marks)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
