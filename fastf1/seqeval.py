@@ -389,5 +389,5 @@ def classification_report(
     report = make_report(entities.types, formulas.support(entities.counts), score, _AVERAGES)
     if not output_dict:
         return report.as_text(digits)
-    whole = int if sample_weight is None else float
-    return {name: row | {"support": whole(row["support"])} for name, row in report.as_dict().items()}
+    support_type = int if sample_weight is None else float
+    return {name: row | {"support": support_type(row["support"])} for name, row in report.as_dict().items()}

@@ -12,14 +12,15 @@ import numpy as np
 from .._engine.one_vs_rest import count_positives, positives_in, sum_areas_by_column
 from .._engine.scored_rows import classes_of, rows_of_class
 from .._engine.sorting import sum_areas
+from .._engine.sparse_sweep import read_sparse
 from .._engine.sweep import count_binary
 from .._engine.threads import check_stop, in_threads, usable_threads
 from .._errors import brief, invalid_parameter
 from .._inputs.column import Column
-from .._inputs.containers import as_numbers, check_finite, check_is_container, check_same_shape
+from .._inputs.containers import as_numbers, check_finite, check_is_container, check_same_shape, is_sparse
 from .._inputs.indicators import Indicators, ones_of
 from .._inputs.scores import as_scores, read_scores
-from .._metrics import curves
+from .._metrics import curves, sparse_curves
 from .._metrics.options import check_choice, positive_class
 from .._types import Array, Data, Label
 from .classes import class_columns, sorted_classes
@@ -185,7 +186,7 @@ def _check_probabilities(scores: Array) -> None:
         # einsum is several times faster than sum on short rows, but less exact.
         with np.errstate(over="ignore", invalid="ignore"):
             sums = np.einsum("ij->i", rows)
-        return bool(1 - 5e-6 < float(sums.min(initial=1)) and float(sums.max(initial=1)) < 1 + 5e-6)
+        return bool(float(sums.min(initial=1)) > 1 - 5e-6 and float(sums.max(initial=1)) < 1 + 5e-6)
 
     parts = np.array_split(scores, max(1, min(usable_threads(), scores.size // THREAD_SCORES)))
     if scores.dtype.kind == "f" and all(list(in_threads(is_clearly_one, parts))):
@@ -338,7 +339,8 @@ def average_precision_score(
         One label a sample, or a 0/1 matrix of samples by labels.
     y_score : array-like
         For two classes, the scores of `pos_label`. For more, one column a class, in sorted order.
-        For a matrix, scores of its shape.
+        For a matrix, scores of its shape. A sparse matrix is never made dense: what it does not store ties
+        below all that it does.
     average : "macro", "weighted", "micro", "samples" or None, default "macro"
         How the scores of several classes or labels become one.
     pos_label : label, default 1
@@ -359,6 +361,8 @@ def average_precision_score(
     check_pos_label(pos_label)
     if pos_label is None:
         raise invalid_parameter("pos_label", None, "the positive class")
+    if is_sparse(y_score) and pos_label == 1:
+        return sparse_curves.average_precision(read_sparse(y_true, y_score, sample_weight), average)
     true, scores, weights = _read(y_true, y_score, sample_weight)
     if isinstance(true, Column) and len(classes := classes_of(true)) <= 2:
         (index,), scores = positive_class(classes, pos_label), as_scores(scores, (true.size,))

@@ -54,8 +54,8 @@ def count_for_average(
         classes, counts = direct
         if average != "binary":
             return counts
-        is_usual = len(classes) == 2 and classes.item(1) == 1
-        return counts[:, 1:] if is_usual else take_classes(counts, positive_class(classes, pos_label))
+        is_second = len(classes) == 2 and classes.item(1) == 1
+        return counts[:, 1:] if is_second else take_classes(counts, positive_class(classes, pos_label))
     check_choice("average", average, AVERAGES)
     check_pos_label(pos_label)
     targets = read_targets(y_true, y_pred, sample_weight)

@@ -360,7 +360,12 @@ def d2_brier_score(
 
 
 def calibration_curve(
-    y_true: Data, y_prob: Data, *, pos_label: Label = None, n_bins: int = 5, strategy: str = "uniform"
+    y_true: Data,
+    y_prob: Data,
+    *,
+    pos_label: Label = None,
+    n_bins: int | Literal["cube_root"] = 5,
+    strategy: str = "uniform",
 ) -> tuple[Array, Array]:
     """The points of a reliability diagram, as in `sklearn.calibration`.
 
@@ -372,8 +377,8 @@ def calibration_curve(
         The probability of the positive class.
     pos_label : label, optional
         Labels 0 and 1, or -1 and 1, need none.
-    n_bins : int, default 5
-        A bin holds its upper edge. Empty ones are left out.
+    n_bins : int or "cube_root", default 5
+        A bin holds its upper edge, and empty ones are left out. "cube_root" is that of the number of samples.
     strategy : "uniform" or "quantile", default "uniform"
         Bins of equal width, or with equally many samples.
 
@@ -388,7 +393,8 @@ def calibration_curve(
     (array([0.5, 1. ]), array([0.25 , 0.875]))
     """
     check_pos_label(pos_label)
-    check_count("n_bins", n_bins, 1)
+    if n_bins != "cube_root":
+        check_count("n_bins", n_bins, 1)
     check_choice("strategy", strategy, ("uniform", "quantile"))
     target, probabilities, _ = _read(y_true, y_prob, None, "y_prob")
     if len(probabilities.shape) > 1:
@@ -396,7 +402,8 @@ def calibration_curve(
             f"y_prob has shape {probabilities.shape}. Pass the positive class's, such as proba[:, 1]."
         )
     true, classes = _two_classes(target, probabilities)
-    outcomes, edges = positive_rows(true, classes, positive_index(classes, pos_label)), equal_bins(n_bins)
+    outcomes = positive_rows(true, classes, positive_index(classes, pos_label))
+    edges = equal_bins(math.ceil(true.size ** (1 / 3)) if n_bins == "cube_root" else n_bins)
     if strategy == "quantile":
         with np.errstate(invalid="ignore"):  # the sums say where a value is no probability
             edges = np.percentile(probabilities.to_numpy(), edges * 100).astype(np.float64)

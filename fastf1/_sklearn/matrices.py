@@ -129,5 +129,5 @@ def _by_sample(targets: Matrices) -> Array:
     table = _with_negatives(counts, width)
     if weights is None:
         return table
-    whole = weights.dtype.kind != "f" and np.abs(weights.astype(np.float64)).max() * width < MOST_WHOLE
-    return table * weights.astype(np.int64 if whole else np.float64)
+    is_integer = weights.dtype.kind != "f" and np.abs(weights.astype(np.float64)).max() * width < MOST_WHOLE
+    return table * weights.astype(np.int64 if is_integer else np.float64)

@@ -47,11 +47,11 @@ def accuracy_score(
     0.75
     """
     check_flag("normalize", normalize)
-    outcomes, amounts, n_labels = _outcomes(read_targets(y_true, y_pred, sample_weight))
+    outcomes, weights, n_labels = _outcomes(read_targets(y_true, y_pred, sample_weight))
     if not normalize:
-        return float(amounts[formulas.is_exact(outcomes)].sum())
-    check_total(amounts.sum())
-    return float(formulas.accuracy(outcomes, amounts, n_labels))
+        return float(weights[formulas.is_exact(outcomes)].sum())
+    check_total(weights.sum())
+    return float(formulas.accuracy(outcomes, weights, n_labels))
 
 
 def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data = None) -> float:
@@ -77,8 +77,8 @@ def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_
     check_flag("normalize", normalize)
     if normalize:
         return 1 - accuracy_score(y_true, y_pred, sample_weight=sample_weight)
-    outcomes, amounts, _ = _outcomes(read_targets(y_true, y_pred, sample_weight))
-    misses = amounts[~formulas.is_exact(outcomes)].sum()
+    outcomes, weights, _ = _outcomes(read_targets(y_true, y_pred, sample_weight))
+    misses = weights[~formulas.is_exact(outcomes)].sum()
     return float(misses) if sample_weight is None else np.float64(misses)
 
 
@@ -102,9 +102,9 @@ def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> f
     """
     targets = read_targets(y_true, y_pred, sample_weight)
     if isinstance(targets, Labels):
-        outcomes, amounts, n_labels = _outcomes(targets)
-        check_total(amounts.sum())
-        return float(formulas.hamming_loss(outcomes, amounts, n_labels))
+        outcomes, outcome_weights, n_labels = _outcomes(targets)
+        check_total(outcome_weights.sum())
+        return float(formulas.hamming_loss(outcomes, outcome_weights, n_labels))
     # The whole matrix as one sample, which spares counting each.
     (n_samples, width), weights = targets.true.shape, targets.weights
     cells = width * (n_samples if weights is None else weights.sum(dtype=np.float64))

@@ -69,6 +69,7 @@ def reference(name):
 
     as_before = dict.fromkeys(FROM_CURVES, with_float64_counts) | {
         "precision_recall_fscore_support": functools.partial(function, average=None),
+        "calibration_curve": functools.partial(function, n_bins=5, strategy="uniform"),
         "zero_one_loss": with_a_numpy_sum,
     }
     return as_before.get(name, function) if IS_1_10 else function

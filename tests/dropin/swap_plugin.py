@@ -13,6 +13,8 @@ import fastf1
 DIFFERENT = {
     "test_confusion_matrix_dtype": "it expects a sum of weights to wrap around to -2",
     "test_precision_recall_fscore_support_average_deprecation_warning": "our default will not change",
+    "test_calibration_curve_n_bins_future_warning": "our default will not change",
+    "test_calibration_curve_strategy_future_warning": "our default will not change",
 }
 
 

@@ -36,7 +36,7 @@ def parameters(function):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_signature(name):
-    is_changed = name == "precision_recall_fscore_support"
+    is_changed = name in ("precision_recall_fscore_support", "calibration_curve")
     theirs = reference(name) if is_changed else getattr(HOMES[name], name)
     assert parameters(getattr(fastf1, name)) == parameters(theirs)
 

@@ -101,6 +101,13 @@ def test_odd_calls(name, true, proba, options):
     assert_same(name, true, proba, **options)
 
 
+@pytest.mark.parametrize(("n", "n_bins"), [(27, 3), (28, 4)])
+def test_the_cube_root_of_the_samples_as_the_number_of_bins(n, n_bins):
+    true, proba = np.arange(n) % 2, np.linspace(0, 1, n)
+    found = fastf1.calibration_curve(true, proba, n_bins="cube_root")
+    np.testing.assert_array_equal(found, fastf1.calibration_curve(true, proba, n_bins=n_bins))
+
+
 @pytest.mark.parametrize("name", ["log_loss", "d2_log_loss_score"])
 def test_the_old_name_of_y_proba(name):
     assert assert_same(name, [0, 1], y_pred=[0.2, 0.6])
