@@ -8,6 +8,7 @@ from ._counts.ranks.counts import RankCounts as RankCounts
 from ._counts.ranks.propensity import InversePropensity as InversePropensity
 from ._counts.ranks.propensity import inverse_propensity as inverse_propensity
 from ._counts.resampling import Interval as Interval
+from ._counts.scores.counts import ScoreCounts as ScoreCounts
 from ._counts.single_label.counts import Counts as Counts
 from ._counts.spans.counts import SpanCounts as SpanCounts
 from ._counts.thresholds.counts import ThresholdCounts as ThresholdCounts
@@ -21,6 +22,7 @@ from ._engine.threads import set_num_threads as set_num_threads
 from ._errors import UndefinedMetricWarning as UndefinedMetricWarning
 from ._integrations.boosting import lightgbm_metric as lightgbm_metric
 from ._integrations.boosting import xgboost_metric as xgboost_metric
+from ._integrations.curve_plots import plot_calibration_curve as plot_calibration_curve
 from ._integrations.curve_plots import plot_precision_recall_curve as plot_precision_recall_curve
 from ._integrations.curve_plots import plot_roc_curve as plot_roc_curve
 from ._integrations.curve_plots import plot_thresholds as plot_thresholds

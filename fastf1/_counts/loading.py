@@ -13,12 +13,13 @@ if TYPE_CHECKING:
     from .grouped.counts import GroupedCounts
     from .multilabel.counts import MultilabelCounts
     from .ranks.counts import RankCounts
+    from .scores.counts import ScoreCounts
     from .single_label.counts import Counts
     from .spans.counts import SpanCounts
     from .thresholds.counts import ThresholdCounts
 
     AnyCounts: TypeAlias = (
-        Counts | MultilabelCounts | ThresholdCounts | RankCounts | SpanCounts | GroupedCounts
+        Counts | MultilabelCounts | ThresholdCounts | ScoreCounts | RankCounts | SpanCounts | GroupedCounts
     )
 
 

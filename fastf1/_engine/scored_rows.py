@@ -76,7 +76,9 @@ def rows_of_class(column: Column, classes: Array, index: int) -> Array:
 def check_not_negative(weights: Array | None) -> None:
     if weights is not None and weights.size and weights.min() < 0:
         position = weights.argmin()
-        raise ValueError(f"sample_weight is negative at position {position}. Tuning needs 0 or more.")
+        raise ValueError(
+            f"sample_weight is negative at position {position}. Scores need weights of 0 or more."
+        )
 
 
 def check_two_classes(classes: Array) -> None:
@@ -108,18 +110,31 @@ def read_rows(true: Column, given: Scores, sample_weight: Data, ignore: Array | 
     labels = classes if ignore is None else classes[~is_among(classes, ignore)]
     check_two_classes(labels)
     second = -1 if len(labels) < 2 else 1 if ignore is None else locate(classes, labels)[1]
-    is_second, scores = rows_of_class(true, classes, second), as_exact_floats(numbers.reshape(-1))
-    if scores is None:
+    is_second, scores = rows_of_class(true, classes, second), exact_floats(numbers.reshape(-1), given.name)
+    weights, score_type = checked_weights(weights), type_name_of(given)
+    if kept is not None:
+        is_second, scores, weights = is_second[kept], scores[kept], None if weights is None else weights[kept]
+    scores = scores.astype(np.float64, copy=False) if score_type == "float64" else scores
+    return ScoredRows(labels, is_second, scores, weights, score_type)
+
+
+def exact_floats(numbers: Array, name: str) -> Array:
+    if (floats := as_exact_floats(numbers)) is None:
         raise ValueError(
-            f"{given.name} holds {numbers.dtype} values that float64 may round. Cast them to float64 if "
-            "that does no harm."
+            f"{name} holds {numbers.dtype} values that float64 may round. Cast them to float64 if that does "
+            "no harm."
         )
+    return floats if numbers.dtype.kind == "f" else floats.astype(np.float64, copy=False)
+
+
+def checked_weights(weights: Array | None) -> Array | None:
+    """Flat, in float64, and from 0 up."""
     if weights is not None:
         weights = weights.astype(np.float64, copy=False).reshape(-1)
         check_sums(weights, weights)
         check_not_negative(weights)
-    if kept is not None:
-        is_second, scores, weights = is_second[kept], scores[kept], None if weights is None else weights[kept]
-    score_type = _TYPE_NAMES.get(given.chunks[0].dtype.newbyteorder("="), "float64")
-    scores = scores.astype(np.float64, copy=False) if score_type == "float64" else scores
-    return ScoredRows(labels, is_second, scores, weights, score_type)
+    return weights
+
+
+def type_name_of(scores: Scores) -> str:
+    return _TYPE_NAMES.get(scores.chunks[0].dtype.newbyteorder("="), "float64")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -71,10 +71,10 @@ def count_rows(rows: ScoredRows, decimals: int | None) -> DistinctScores:
     step = max(rows.size, 1) if decimals is None else ROUNDED_ROWS
     parts: list[DistinctScores] = []
     for start in range(0, rows.size, step):
-        own = slice(start, start + step)
-        scores = rows.scores[own] if decimals is None else _rounded(rows.scores[own], decimals)
+        part_rows = slice(start, start + step)
+        scores = rows.scores[part_rows] if decimals is None else rounded(rows.scores[part_rows], decimals)
         distinct, counts = _count(
-            rows.is_second[own], scores, None if rows.weights is None else rows.weights[own]
+            rows.is_second[part_rows], scores, None if rows.weights is None else rows.weights[part_rows]
         )
         score_type = rows.score_type if decimals is None else "float64"
         part = DistinctScores(
@@ -84,12 +84,12 @@ def count_rows(rows: ScoredRows, decimals: int | None) -> DistinctScores:
     return merge_distinct_scores(parts)
 
 
-def _rounded(scores: Array, decimals: int) -> Array:
+def rounded(scores: Array, decimals: int) -> Array:
     """In float64, so that scores of every type share one grid."""
     with np.errstate(over="ignore"):
-        rounded: Array = scores.astype(np.float64).round(decimals)
-    np.copyto(rounded, scores, where=np.isinf(rounded))  # too large to scale, and to have decimals
-    return rounded
+        result: Array = scores.astype(np.float64).round(decimals)
+    np.copyto(result, scores, where=np.isinf(result))  # too large to scale, and to have decimals
+    return result
 
 
 def unite_labels(first: Array, second: Array) -> Array:
@@ -99,10 +99,19 @@ def unite_labels(first: Array, second: Array) -> Array:
     return unite([first, second])[0]
 
 
-def _widest(score_types: set[str]) -> str:
+def widest(score_types: set[str]) -> str:
     if len(score_types) == 1:
         return score_types.pop()
     return "float64" if "float64" in score_types else "float32"
+
+
+def joined_weights(weights: Sequence[Array | None], sizes: Iterable[int]) -> Array | None:
+    """A batch without weights has weights of 1, if any other has some."""
+    if all(each is None for each in weights):
+        return None
+    return np.concatenate(
+        [np.ones(n) if each is None else each for each, n in zip(weights, sizes, strict=True)]
+    )
 
 
 def join_rows(batches: Sequence[ScoredRows]) -> ScoredRows:
@@ -112,11 +121,9 @@ def join_rows(batches: Sequence[ScoredRows]) -> ScoredRows:
         batch.is_second if len(batch.labels) == 2 else np.full(batch.size, locate(labels, batch.labels) == 1)
         for batch in batches
     ]
-    weights = None
-    if any(batch.weighted for batch in batches):
-        weights = np.concatenate([np.ones(b.size) if b.weights is None else b.weights for b in batches])
+    weights = joined_weights([batch.weights for batch in batches], (batch.size for batch in batches))
     scores = np.concatenate([batch.scores for batch in batches])
-    score_type = _widest({batch.score_type for batch in batches})
+    score_type = widest({batch.score_type for batch in batches})
     return ScoredRows(labels, np.concatenate(is_second), scores, weights, score_type)
 
 
@@ -131,9 +138,9 @@ def _merge_two(first: DistinctScores, second: DistinctScores) -> DistinctScores:
     counts, weighted = np.zeros((len(labels), len(scores))), first.weighted or second.weighted
     with np.errstate(over="ignore"):
         for part, place in zip((first, second), places, strict=True):
-            for row, amounts in zip(locate(labels, part.labels), part.counts, strict=True):
-                np.add.at(counts[row], place, amounts)
+            for row, weights in zip(locate(labels, part.labels), part.counts, strict=True):
+                np.add.at(counts[row], place, weights)
     if weighted:
         check_sums(counts, first.counts)
-    score_type = _widest({first.score_type, second.score_type})
+    score_type = widest({first.score_type, second.score_type})
     return DistinctScores(labels, scores, counts, score_type, first.n_samples + second.n_samples, weighted)

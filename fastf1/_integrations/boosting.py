@@ -13,10 +13,21 @@ from typing import Any, Protocol, overload
 import numpy as np
 
 from .._counts.multilabel.counts import MultilabelCounts
+from .._counts.scores.counts import ScoreCounts
 from .._counts.single_label.counts import Counts
+from .._counts.thresholds.counts import ThresholdCounts
 from .._errors import invalid_parameter
 from .._inputs.containers import as_array, as_numbers, check_finite
-from .._metrics.scoring import OneAverage, check_needs, check_one_number, parse_metric, single_score
+from .._metrics.options import check_flag
+from .._metrics.scoring import (
+    SCORE_NEEDS,
+    SINGLE_LABEL_NEEDS,
+    OneAverage,
+    check_needs,
+    check_one_number,
+    parse_metric,
+    single_score,
+)
 from .._metrics.table import Metric, Needs
 from .._types import Array, Data
 
@@ -24,6 +35,7 @@ from .._types import Array, Data
 _MAXIMISED_BY_XGBOOST = ("auc", "map", "ndcg", "pre")
 # LightGBM's objectives whose outputs are no probabilities, with their aliases. It calls a function "none".
 _RAW_IN_LIGHTGBM = re.compile(r"none|null|custom|na|.*(lambda|rank|ndcg).*")
+_RAW_OUTPUTS = "The model gives raw scores, not probabilities, as it does with a custom objective."
 
 
 class _Output(Enum):
@@ -43,16 +55,21 @@ class _DataSet(Protocol):
 class _BoostingMetric:
     """A class and not a closure, so that a model that holds one still pickles.
 
-    Such pickles name this module, the two subclasses and the three attributes.
+    Such pickles name this module, the two subclasses and the attributes.
     """
 
-    def __init__(self, metric: str, threshold: float | None, average: OneAverage) -> None:
+    logits = False  # in a pickle that lacks it
+
+    def __init__(self, metric: str, threshold: float | None, average: OneAverage, logits: bool) -> None:
+        check_flag("logits", logits)
         if not (threshold is None or (isinstance(threshold, numbers.Real) and threshold == threshold)):
             raise invalid_parameter("threshold", threshold, "a number, or None for a probability above 0.5")
         scoring = parse_metric(metric, average)
-        check_needs(scoring, Needs.RATIO, Needs.CLASSES, Needs.TWO_CLASSES, Needs.OUTCOMES)
+        check_needs(scoring, *SINGLE_LABEL_NEEDS, *SCORE_NEEDS)
         check_one_number(scoring)
-        self.metric, self.threshold, self.average = metric, threshold, average
+        if threshold is not None and scoring.metric.needs in SCORE_NEEDS:
+            raise ValueError(f"{metric} does not depend on a threshold. Leave out `threshold=`.")
+        self.metric, self.threshold, self.average, self.logits = metric, threshold, average, logits
 
     @property
     def _entry(self) -> Metric:
@@ -67,19 +84,37 @@ class _BoostingMetric:
         true, outputs = as_array(true, "y_true"), as_numbers(outputs, "The model's output")
         check_finite(outputs, "The model's output")
 
-        counts: Counts | MultilabelCounts = Counts(pairs=False)
-        kind = self._kind_of_output()
-        if outputs.shape[1:] in ((), (1,)):
-            counts.update(*self._one_output(true, outputs.reshape(-1), kind), weights)
-        elif true.size == outputs.size:
-            counts = MultilabelCounts().update(
-                true.reshape(outputs.shape), self._positive(outputs, kind), weights
-            )
-        else:
-            counts.update(true, self._class_of_outputs(outputs, kind), weights)
-        score = counts.score(self.metric, average=self.average, zero_division=0)
+        takes_scores, kind = self._entry.needs in SCORE_NEEDS, self._kind_of_output()
+        counts = (self._count_scores if takes_scores else self._count_labels)(true, outputs, weights, kind)
+        score = counts.score(self.metric, average=self.average, zero_division=math.nan if takes_scores else 0)
         # No later round compares as better than NaN, so an undefined score counts as the worst one.
         return self._entry.range[not self._entry.greater_is_better] if math.isnan(score) else score
+
+    def _count_labels(
+        self, true: Array, outputs: Array, weights: Data, kind: _Output
+    ) -> Counts | MultilabelCounts:
+        if outputs.shape[1:] in ((), (1,)):
+            return Counts(pairs=False).update(*self._one_output(true, outputs.reshape(-1), kind), weights)
+        if true.size == outputs.size:
+            return MultilabelCounts().update(
+                true.reshape(outputs.shape), self._positive(outputs, kind), weights
+            )
+        return Counts(pairs=False).update(true, self._class_of_outputs(outputs, kind), weights)
+
+    def _count_scores(
+        self, true: Array, outputs: Array, weights: Data, kind: _Output
+    ) -> ThresholdCounts | ScoreCounts:
+        if kind is _Output.CLASSES:
+            raise ValueError(f"The model gives classes, but {self.metric} needs scores. Use multi:softprob.")
+        is_binary, takes_curves = outputs.shape[1:] in ((), (1,)), self._entry.needs is Needs.THRESHOLDS
+        if not (self.logits or (is_binary and takes_curves)) and _are_raw(outputs, kind):
+            raise ValueError(f"{_RAW_OUTPUTS} If they are logits, pass `logits=True`.")
+        if is_binary:
+            counts = ThresholdCounts(logits=self.logits)
+            return counts.update(self._binary_labels(true), outputs.reshape(-1), weights)
+        is_multilabel = true.size == outputs.size
+        true = true.reshape(outputs.shape) if is_multilabel else true
+        return ScoreCounts(None, is_multilabel, self.logits, takes_curves).update(true, outputs, weights)
 
     def _one_output(self, true: Array, outputs: Array, kind: _Output) -> tuple[Array, Array]:
         """The true and the predicted classes of a model that gives one number a row."""
@@ -88,7 +123,9 @@ class _BoostingMetric:
                 "The model gives classes, so a threshold has nothing to cut. Leave out `threshold=`, or for "
                 "two classes train with multi:softprob."
             )
-        may_be_classes = kind is _Output.UNKNOWN and self.threshold is None and outputs.min() >= 0
+        may_be_classes = (
+            kind is _Output.UNKNOWN and self.threshold is None and not self.logits and outputs.min() >= 0
+        )
         if kind is _Output.CLASSES or (may_be_classes and outputs.max() > 1 and _are_integers(outputs)):
             return true, outputs
         return self._binary_labels(true), self._positive(outputs, kind)
@@ -97,7 +134,7 @@ class _BoostingMetric:
         """The predictions of a multiclass model."""
         if self.threshold is None:
             return outputs.argmax(axis=1)
-        if outputs.shape[1] > 2 or _are_raw(outputs, kind):
+        if outputs.shape[1] > 2 or self.logits or _are_raw(outputs, kind):
             raise ValueError(
                 f"The model gives a score for each of {outputs.shape[1]:,} classes, and the greatest "
                 "decides. Leave out `threshold=`, which cuts one output or two classes' probabilities."
@@ -107,10 +144,11 @@ class _BoostingMetric:
     def _positive(self, outputs: Array, kind: _Output) -> Array:
         if self.threshold is not None:
             return outputs >= self.threshold
+        if self.logits:
+            return outputs > 0
         if _are_raw(outputs, kind):
             raise ValueError(
-                "The model gives raw scores, not probabilities, as it does with a custom objective. "
-                "Say where the positive class starts: pass `threshold=0` for logits."
+                f"{_RAW_OUTPUTS} Say where the positive class starts: pass `threshold=0` for logits."
             )
         return outputs > 0.5
 
@@ -182,7 +220,11 @@ class _XGBoostMetric(_BoostingMetric):
 
 
 def lightgbm_metric(
-    metric: str = "f1_macro", *, threshold: float | None = None, average: OneAverage = "binary"
+    metric: str = "f1_macro",
+    *,
+    threshold: float | None = None,
+    average: OneAverage = "binary",
+    logits: bool = False,
 ) -> _LightGBMMetric:
     """Make a metric for LightGBM's `feval=` and `eval_metric=`.
 
@@ -192,7 +234,7 @@ def lightgbm_metric(
     Parameters
     ----------
     metric : str, default="f1_macro"
-        A metric's name, as `Counts.score` takes it. A round in which it is undefined gets its worst value.
+        Such as "f1", "roc_auc" or "brier_score". A round in which it is undefined gets its worst value.
     threshold : float, optional
         The least output that is positive, in every round. By default the outputs must be probabilities,
         and are positive above 0.5. A custom objective gives raw scores, and is refused without a threshold:
@@ -200,6 +242,8 @@ def lightgbm_metric(
         error unless it has two classes: then it cuts the probability of the second.
     average : str or dict, default="binary"
         The average, for a name such as "f1" that gives none.
+    logits : bool, default=False
+        Says that the outputs are logits, as those of a custom objective may be.
 
     Returns
     -------
@@ -211,12 +255,17 @@ def lightgbm_metric(
     >>> fastf1.lightgbm_metric("f1")([0, 1, 1], [0.6, 0.7, 0.8])
     ('f1', 0.8, True)
     """
-    single_score(parse_metric(metric, average))
-    return _LightGBMMetric(metric, threshold, average)
+    if (scoring := parse_metric(metric, average)).metric.needs not in SCORE_NEEDS:
+        single_score(scoring)
+    return _LightGBMMetric(metric, threshold, average, logits)
 
 
 def xgboost_metric(
-    metric: str = "f1_macro", *, threshold: float | None = None, average: OneAverage = "binary"
+    metric: str = "f1_macro",
+    *,
+    threshold: float | None = None,
+    average: OneAverage = "binary",
+    logits: bool = False,
 ) -> _XGBoostMetric:
     """Make a metric for XGBoost's `custom_metric=` and `eval_metric=`, for single-label or multilabel models.
 
@@ -226,13 +275,15 @@ def xgboost_metric(
     Parameters
     ----------
     metric : str, default="f1_macro"
-        A metric's name, as `Counts.score` takes it. A round in which it is undefined gets its worst value.
+        Such as "f1", "roc_auc" or "brier_score". A round in which it is undefined gets its worst value.
     threshold : float, optional
         The least output that is positive, in every round. By default the outputs must be probabilities,
         and are positive above 0.5. binary:logitraw and custom objectives give margins, and are refused
         without a threshold: pass 0 if they are logits. Multiclass models are as for `lightgbm_metric`.
     average : str or dict, default="binary"
         The average, for a name such as "f1" that gives none.
+    logits : bool, default=False
+        Says that the outputs are logits, as those of a custom objective may be.
 
     Returns
     -------
@@ -244,4 +295,4 @@ def xgboost_metric(
     >>> fastf1.xgboost_metric("accuracy")([0, 1, 1, 1], [0.6, 0.7, 0.8, 0.9])
     0.25
     """
-    return _XGBoostMetric(metric, threshold, average)
+    return _XGBoostMetric(metric, threshold, average, logits)

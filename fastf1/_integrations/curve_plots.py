@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._counts.charts import thinned
+from .._counts.saving import Saveable
+from .._counts.scores.counts import ScoreCounts
 from .._counts.thresholds.counts import ThresholdCounts
 from .._decisions.thresholds import best_f_score, count_two_classes
 from .._engine.sweep import BinaryCounts
@@ -23,10 +25,25 @@ if TYPE_CHECKING:
 MAX_CURVE_POINTS = 4000
 
 
-def _binary(counts: ThresholdCounts) -> BinaryCounts:
-    if not isinstance(counts, ThresholdCounts):
-        raise invalid_parameter("counts", counts, "ThresholdCounts().update(y_true, y_score)")
-    return counts._scorable().binary()
+def _counts_of(counts: Data, y_score: Data, options: dict[str, Any], sample_weight: Data) -> Any:
+    """The counts that were given, or those of arrays. `options` are those of ThresholdCounts."""
+    if y_score is not None and not isinstance(counts, Saveable):
+        return ThresholdCounts(**options).update(counts, y_score, sample_weight)
+    if not isinstance(counts, ThresholdCounts | ScoreCounts):
+        raise invalid_parameter("counts", counts, "ThresholdCounts, or y_true and then y_score")
+    settings = counts._settings
+    is_same = [v is DEFAULT_POS_LABEL or v is False or v == settings.get(name) for name, v in options.items()]
+    if y_score is not None or sample_weight is not None or not all(is_same):
+        raise ValueError("Counts hold their own scores, weights and options, so leave those out.")
+    return counts
+
+
+def _binary(counts: Data, y_score: Data, pos_label: Label, sample_weight: Data) -> BinaryCounts:
+    counts = _counts_of(counts, y_score, {"pos_label": pos_label}, sample_weight)
+    if isinstance(counts, ScoreCounts):
+        raise invalid_parameter("counts", counts, "those of one class: counts[label]")
+    binary: BinaryCounts = counts._scorable().binary()
+    return binary
 
 
 def _check_has(weights: Array, kind: str) -> None:
@@ -39,16 +56,26 @@ def _finish(ax: Axes, label: str | None, summary: str, title: str, xlabel: str, 
     ax.lines[-1].set_label(summary if label is None else f"{label} ({summary})")
     ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01), xlabel=xlabel, ylabel=ylabel, title=title, aspect="equal")
     ax.grid(alpha=0.3)
-    add_legend(ax, "lower right" if title == "ROC curve" else "lower left")
+    add_legend(ax, "lower left" if xlabel == "recall" else "lower right")
     return ax
 
 
-def plot_roc_curve(counts: ThresholdCounts, *, label: str | None = None, ax: Axes | None = None) -> Axes:
+def plot_roc_curve(
+    counts: ThresholdCounts | Data,
+    y_score: Data = None,
+    *,
+    pos_label: Label = DEFAULT_POS_LABEL,
+    sample_weight: Data = None,
+    label: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw the ROC curve, with its area in the legend and chance as a dashed line.
 
     Parameters
     ----------
-    counts : ThresholdCounts
+    counts : ThresholdCounts, or the true labels
+    y_score, pos_label, sample_weight
+        With true labels, as for `ThresholdCounts` and its `update`.
     label : str, optional
         The model's name, for several curves on one axes.
     ax : matplotlib Axes, optional
@@ -63,7 +90,7 @@ def plot_roc_curve(counts: ThresholdCounts, *, label: str | None = None, ax: Axe
     >>> counts = fastf1.ThresholdCounts().update([0, 1, 0, 1], [0.1, 0.35, 0.4, 0.8])
     >>> fastf1.plot_roc_curve(counts).figure.savefig("roc.png")
     """
-    binary = _binary(counts)
+    binary = _binary(counts, y_score, pos_label, sample_weight)
     _check_has(binary.positives, "positive")
     _check_has(binary.negatives, "negative")
     ax = axes_or_new(ax, 5.5, 5.5)
@@ -74,13 +101,19 @@ def plot_roc_curve(counts: ThresholdCounts, *, label: str | None = None, ax: Axe
 
 
 def plot_precision_recall_curve(
-    counts: ThresholdCounts, *, label: str | None = None, ax: Axes | None = None
+    counts: ThresholdCounts | Data,
+    y_score: Data = None,
+    *,
+    pos_label: Label = DEFAULT_POS_LABEL,
+    sample_weight: Data = None,
+    label: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw precision against recall, with average precision in the legend and chance as a dashed line.
 
     Parameters
     ----------
-    counts, label, ax
+    counts, y_score, pos_label, sample_weight, label, ax
         As for `plot_roc_curve`.
 
     Returns
@@ -92,16 +125,53 @@ def plot_precision_recall_curve(
     >>> counts = fastf1.ThresholdCounts().update([0, 1, 0, 1], [0.1, 0.35, 0.4, 0.8])
     >>> fastf1.plot_precision_recall_curve(counts).figure.savefig("precision-recall.png")
     """
-    binary = _binary(counts)
+    binary = _binary(counts, y_score, pos_label, sample_weight)
     _check_has(binary.positives, "positive")
     precision, recall, _ = curves.precision_recall_curve(binary, drop_intermediate=False)
     ax = axes_or_new(ax, 5.5, 5.5)
     ax.axhline(precision[0], color="grey", linestyle="--", linewidth=1)
-    ax.step(
-        *thinned(recall, precision, MAX_CURVE_POINTS), where="post"
-    )  # the steps whose area is average precision
+    # The steps whose area is average precision.
+    ax.step(*thinned(recall, precision, MAX_CURVE_POINTS), where="post")
     summary = f"average precision {curves.average_precision(*binary[1:]):.3f}"
     return _finish(ax, label, summary, "Precision-recall curve", "recall", "precision")
+
+
+def plot_calibration_curve(
+    counts: ThresholdCounts | ScoreCounts | Data,
+    y_score: Data = None,
+    *,
+    pos_label: Label = DEFAULT_POS_LABEL,
+    logits: bool = False,
+    sample_weight: Data = None,
+    label: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the reliability curve over 15 equal bins, with the calibration error in the legend.
+
+    Parameters
+    ----------
+    counts : ThresholdCounts, ScoreCounts, or the true labels
+        ScoreCounts give the curve of the top class, or that of all their labels together.
+    y_score, pos_label, logits, sample_weight
+        With true labels, as for `ThresholdCounts` and its `update`.
+    label, ax
+        As for `plot_roc_curve`.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> fastf1.plot_calibration_curve([0, 1, 0, 1], [0.1, 0.35, 0.4, 0.8]).figure.savefig("calibration.png")
+    """
+    counts = _counts_of(counts, y_score, {"pos_label": pos_label, "logits": logits}, sample_weight)
+    observed, predicted = counts.calibration_curve()
+    ax = axes_or_new(ax, 5.5, 5.5)
+    ax.plot([0, 1], [0, 1], color="grey", linestyle="--", linewidth=1)
+    ax.plot(predicted, observed, marker="o")
+    summary = f"calibration error {counts.score('calibration_error'):.3f}"
+    return _finish(ax, label, summary, "Calibration", "predicted probability", "share that came true")
 
 
 def plot_thresholds(
@@ -134,7 +204,7 @@ def plot_thresholds(
     if not isinstance(y_true, ThresholdCounts):
         binary = count_two_classes(y_true, y_score, pos_label, sample_weight)
     elif y_score is None and sample_weight is None and pos_label in (1, y_true.pos_label):
-        binary = _binary(y_true)
+        binary = y_true._scorable().binary()
     else:
         raise ValueError("ThresholdCounts hold their own scores, weights and pos_label. Pass only `beta=`.")
     _check_has(binary.positives, "positive")

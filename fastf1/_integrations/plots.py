@@ -11,10 +11,12 @@ import numpy as np
 from .._counts.charts import Confusions, short_number
 from .._counts.classwise import ClasswiseCounts
 from .._counts.report import printable
+from .._counts.saving import Saveable
 from .._counts.single_label.confusion import most_confused
 from .._counts.single_label.counts import Counts
 from .._errors import invalid_parameter, require
 from .._metrics.options import check_count
+from .._types import Data
 from .fonts import drawable
 
 if TYPE_CHECKING:
@@ -55,19 +57,28 @@ def short_names(labels: Iterable[Any]) -> tuple[list[str], dict[str, Any]]:
     return [cut if short.count(cut) == 1 else name for name, cut in zip(names, short, strict=True)], style
 
 
-def _check_counts(counts: Any, kind: type, expected: str) -> None:
+def _counts_of(counts: Any, y_pred: Data, kind: type, expected: str) -> Any:
+    """The counts that were given, or those of two arrays of labels."""
+    if isinstance(counts, Saveable) and y_pred is not None:
+        raise ValueError("Counts hold their own predictions, so leave out y_pred.")
+    counts = counts if y_pred is None else Counts().update(counts, y_pred)
     if not isinstance(counts, kind):
-        raise invalid_parameter("counts", counts, f"{expected}, such as Counts().update(y_true, y_pred)")
+        raise invalid_parameter("counts", counts, f"{expected}, or y_true and then y_pred")
     counts._scorable()  # type: ignore[attr-defined]
+    return counts
 
 
-def plot_confusion_matrix(counts: Counts, *, top: int = 20, ax: Axes | None = None) -> Axes:
+def plot_confusion_matrix(
+    counts: Counts | Data, y_pred: Data = None, *, top: int = 20, ax: Axes | None = None
+) -> Axes:
     """Draw the confusion matrix, shaded by each cell's share of its true class.
 
     Parameters
     ----------
     counts : Counts
-        What to draw.
+        What to draw. The true labels may take its place.
+    y_pred : array-like, optional
+        The predictions that go with true labels.
     top : int, default=20
         Of more classes than this, it shows those of the most frequent mistakes, and a last column for
         predictions of any other class.
@@ -84,7 +95,7 @@ def plot_confusion_matrix(counts: Counts, *, top: int = 20, ax: Axes | None = No
     >>> ax = fastf1.plot_confusion_matrix(fastf1.Counts().update(["cat", "hen"], ["cat", "cat"]))
     >>> ax.figure.savefig("confusion.png")
     """
-    _check_counts(counts, Counts, "Counts")
+    counts = _counts_of(counts, y_pred, Counts, "Counts")
     check_count("top", top, 1)
     confusions = most_confused(counts._record(), top)
     side = min(3.5 + 0.3 * len(confusions.labels), 12)
@@ -114,7 +125,8 @@ def _rows_on(ax: Axes) -> dict[Any, _Row]:
 
 
 def plot_f1_by_class(
-    counts: ClasswiseCounts[Any],
+    counts: ClasswiseCounts[Any] | Data,
+    y_pred: Data = None,
     *,
     top: int = 30,
     confidence: float | None = 0.95,
@@ -129,7 +141,9 @@ def plot_f1_by_class(
     Parameters
     ----------
     counts : Counts, MultilabelCounts or SpanCounts
-        What to draw.
+        What to draw. The true labels may take its place.
+    y_pred : array-like, optional
+        The predictions that go with true labels.
     top : int, default=30
         How many of the worst classes to draw.
     confidence : float or None, default=0.95
@@ -149,7 +163,7 @@ def plot_f1_by_class(
     >>> counts = fastf1.Counts.from_pairs([0, 0, 1, 1], [0, 1, 0, 1], [400, 100, 100, 400])
     >>> fastf1.plot_f1_by_class(counts).figure.savefig("f1.png")
     """
-    _check_counts(counts, ClasswiseCounts, "Counts, MultilabelCounts or SpanCounts")
+    counts = _counts_of(counts, y_pred, ClasswiseCounts, "Counts, MultilabelCounts or SpanCounts")
     check_count("top", top, 1)
     scores, rows = counts.f1(None, zero_division=0), {} if ax is None else _rows_on(ax)
     shown = np.lexsort([-counts.support, scores])[:top]

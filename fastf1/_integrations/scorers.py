@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from typing import Any, overload
 
+import numpy as np
+
+from .._counts.scores.counts import ScoreCounts
 from .._counts.single_label.counts import Counts
 from .._counts.thresholds.counts import ThresholdCounts
 from .._errors import require
-from .._metrics.scoring import Scoring, beta_of, check_single_label, parse_metric
+from .._metrics.scoring import SCORE_NEEDS, Scoring, beta_of, check_single_label, parse_metric
 from .._metrics.table import METRICS, Needs
 from .._sklearn import areas, fscores, losses, overall, top_k
 from .._types import Data
@@ -31,9 +34,20 @@ def by_name(y_true: Data, y_pred: Data, *, metric: str, sample_weight: Data = No
 
 
 def by_name_from_scores(y_true: Data, y_score: Data, *, metric: str, sample_weight: Data = None) -> float:
-    """The same for a metric of thresholds. scikit-learn passes the scores of the greater class."""
-    greater = Counts(pairs=False).update(y_true, y_true).labels[-1]
-    return ThresholdCounts(greater).update(y_true, y_score, sample_weight).score(metric)
+    """The same for a metric of scores. Of two classes, scikit-learn passes only the greater one's."""
+    if np.shape(y_true)[1:] not in ((), (1,)):
+        return ScoreCounts(multilabel=True).update(y_true, y_score, sample_weight).score(metric)
+    classes = Counts(pairs=False).update(y_true, y_true).labels
+    if np.ndim(y_score) == 1:
+        if not parse_metric(metric).takes_labels:
+            return ThresholdCounts(classes[-1]).update(y_true, y_score, sample_weight).score(metric)
+        y_score = np.column_stack([1 - y_score, y_score])
+    if len(classes) != y_score.shape[1]:
+        raise ValueError(
+            f"The model has {y_score.shape[1]:,} classes, and these samples {len(classes):,}, so a scorer "
+            "cannot tell which column is whose. Split the data with StratifiedKFold."
+        )
+    return ScoreCounts(classes).update(y_true, y_score, sample_weight).score(metric)
 
 
 # Pickled scorers name this module and its functions.
@@ -83,10 +97,9 @@ def get_scorer(scoring: str | Callable[..., float] | None) -> Callable[..., floa
     Parameters
     ----------
     scoring : str, callable or None
-        A name that `Counts.score` takes, with "neg_" before a loss; "roc_auc", alone or with "_ovr", "_ovo",
-        "_ovr_weighted" or "_ovo_weighted"; "average_precision"; "top_k_accuracy"; "neg_log_loss",
-        "neg_brier_score", "d2_log_loss_score" or "d2_brier_score". As in scikit-learn, a callable or None
-        is returned as it is.
+        A name that `Counts.score` or `ScoreCounts.score` takes, with "neg_" before a loss; "roc_auc_ovo" or
+        "roc_auc_ovo_weighted"; "top_k_accuracy"; "d2_log_loss_score" or "d2_brier_score". As in
+        scikit-learn, a callable or None is returned as it is.
 
     Returns
     -------
@@ -118,8 +131,9 @@ def get_scorer(scoring: str | Callable[..., float] | None) -> Callable[..., floa
 
 def _function_for(scoring: Scoring) -> tuple[Callable[..., Any], dict[str, Any]]:
     name, beta = scoring.metric.name, beta_of(scoring.metric.name)
-    if scoring.metric.needs is Needs.THRESHOLDS:
-        return by_name_from_scores, {"metric": name, **_ANY_SCORES}
+    if scoring.metric.needs in SCORE_NEEDS:
+        takes_any = scoring.metric.needs is Needs.THRESHOLDS and not scoring.takes_labels
+        return by_name_from_scores, {"metric": scoring.name, **(_ANY_SCORES if takes_any else _PROBABILITIES)}
     if name not in _FUNCTIONS and beta is None:
         check_single_label(scoring)
         return by_name, {"metric": scoring.name}

@@ -67,13 +67,16 @@ def count(
         What stands between the labels in a cell: by default "|", or a space between tags.
     scores : bool, default False
         The predictions are scores: one a row, or a list of one a class, whose greatest is the prediction.
+        A `pred` such as "p_*" names one column a class, and the star stands for the class.
+    per_class : bool, default False
+        With `scores`, keeps the score of every class or label, in ScoreCounts.
     threshold : float, optional
         The least score that is positive. With `multilabel` it is 0.5 by default, for scores from 0 to 1.
     classes : array-like, optional
         The class of each place in a list of scores, by default 0, 1 and so on. With `spans`, the tag of
         each number.
-    pos_label, decimals
-        As for `ThresholdCounts`, where there is one score a row.
+    pos_label, decimals, logits
+        As for `ThresholdCounts`, where there is one score a row, and for `ScoreCounts`.
     top_k : int, optional
         The predictions are ranked lists, or scores to rank, of which the first `top_k` count.
     ties, inverse_propensity
@@ -99,9 +102,10 @@ def count(
 
     Returns
     -------
-    Counts, MultilabelCounts, ThresholdCounts, RankCounts or SpanCounts
+    Counts, MultilabelCounts, ThresholdCounts, ScoreCounts, RankCounts or SpanCounts
         The type that the options ask for. `scores` gives ThresholdCounts for one score a row and no
-        `threshold`, and otherwise Counts. With `by`, the result is GroupedCounts of that type.
+        `threshold`. Several give Counts, or with `per_class` ScoreCounts. With `by`, the result is
+        GroupedCounts of that type.
 
     Examples
     --------

@@ -6,13 +6,14 @@ from typing_extensions import Unpack
 from .._counts.grouped.counts import GroupedCounts
 from .._counts.multilabel.counts import MultilabelCounts
 from .._counts.ranks.counts import RankCounts
+from .._counts.scores.counts import ScoreCounts
 from .._counts.single_label.counts import Counts
 from .._counts.spans.counts import SpanCounts
 from .._counts.thresholds.counts import ThresholdCounts
 from .._types import Data, Label
 
 Names: TypeAlias = str | Sequence[str]
-AnyCounts: TypeAlias = Counts | MultilabelCounts | ThresholdCounts | RankCounts | SpanCounts
+AnyCounts: TypeAlias = Counts | MultilabelCounts | ThresholdCounts | ScoreCounts | RankCounts | SpanCounts
 
 # The keywords that have no bearing on the type of the result.
 class _Options(TypedDict, total=False):
@@ -32,6 +33,7 @@ class _Options(TypedDict, total=False):
     classes: Data
     pos_label: Label
     decimals: int | None
+    logits: bool
     scheme: str | None
     keep_samples: bool | None
     exact_labels: bool
@@ -99,18 +101,28 @@ def count(
 @overload
 def count(
     table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., by: None = ..., *,
+    scores: Literal[True], per_class: Literal[True], multilabel: bool = ..., **options: Unpack[_Options]
+) -> ScoreCounts: ...
+@overload
+def count(
+    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., *, by: Names,
+    scores: Literal[True], per_class: Literal[True], multilabel: bool = ..., **options: Unpack[_Options]
+) -> GroupedCounts[ScoreCounts]: ...
+@overload
+def count(
+    table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., by: None = ..., *,
     multilabel: bool = ..., scores: bool = ..., top_k: int | None = ..., spans: bool = ...,
-    **options: Unpack[_Options]
+    per_class: bool = ..., **options: Unpack[_Options]
 ) -> AnyCounts: ...
 @overload
 def count(
     table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., by: Names = ..., *,
     multilabel: bool = ..., scores: bool = ..., top_k: int | None = ..., spans: bool = ...,
-    **options: Unpack[_Options]
+    per_class: bool = ..., **options: Unpack[_Options]
 ) -> GroupedCounts[Any]: ...
 @overload
 def count(
     table: Data, true: str = ..., pred: str = ..., weight: str | None = ..., by: Names | None = ..., *,
     multilabel: bool = ..., scores: bool = ..., top_k: int | None = ..., spans: bool = ...,
-    **options: Unpack[_Options]
+    per_class: bool = ..., **options: Unpack[_Options]
 ) -> AnyCounts | GroupedCounts[Any]: ...

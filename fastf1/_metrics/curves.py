@@ -54,6 +54,10 @@ def _along_last_axis(of_sums: Callable[..., float], positives: Array, negatives:
 
 roc_auc = partial(_along_last_axis, roc_auc_of_sums)
 average_precision = partial(_along_last_axis, average_precision_of_sums)
+OF_SUMS: dict[Any, Callable[..., float]] = {
+    roc_auc: roc_auc_of_sums,
+    average_precision: average_precision_of_sums,
+}
 
 
 def sweep(counts: BinaryCounts) -> Array:

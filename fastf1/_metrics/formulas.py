@@ -160,6 +160,11 @@ def weighted_kappa(true: Array, pred: Array, amounts: Array, power: int) -> Any:
     return _within_unit(1 - _divide(observed, by_chance), amounts[np.newaxis])
 
 
+def specificity(counts: Array) -> Any:
+    """The recall of the first of two classes, which is the negative one."""
+    return _divide(counts[0], support(counts))[..., 0][()]
+
+
 def likelihood_ratios(counts: Array) -> tuple[Any, Any]:
     """LR+ and LR- of two classes, of which the second is positive. NaN where undefined."""
     right, wrong = (_divide(counts[row], support(counts)) for row in (0, 2))

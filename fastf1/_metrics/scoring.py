@@ -25,6 +25,13 @@ Average: TypeAlias = OneAverage | None
 
 AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
 SINGLE_LABEL_NEEDS = Needs.RATIO, Needs.CLASSES, Needs.TWO_CLASSES, Needs.OUTCOMES
+SCORE_NEEDS = Needs.THRESHOLDS, Needs.LOSSES
+# The averages that a name may end in, for each kind of metric that scores one class.
+_NAMED_AVERAGES: dict[Enum, tuple[str, ...]] = {
+    Needs.RATIO: ("micro", "macro", "weighted", "samples"),
+    Needs.THRESHOLDS: ("micro", "macro", "weighted"),
+}
+_ALIASES = {"roc_auc_ovr": "roc_auc_macro", "roc_auc_ovr_weighted": "roc_auc_weighted"}
 
 
 def averaged(
@@ -85,8 +92,18 @@ class Scoring(NamedTuple):
         return self.metric.formula if self.metric.needs is Needs.RATIO else None
 
     @property
+    def takes_average(self) -> bool:
+        """Whether its formula scores one class."""
+        return self.metric.needs in _NAMED_AVERAGES
+
+    @property
+    def takes_fill(self) -> bool:
+        """Whether `zero_division` gives the value of what is undefined."""
+        return self.ratio is not None or (self.takes_average and self.average != "binary")
+
+    @property
     def is_per_class(self) -> bool:
-        return self.ratio is not None and self.average is None
+        return self.takes_average and self.average is None
 
     @property
     def is_pooled(self) -> bool:
@@ -95,7 +112,7 @@ class Scoring(NamedTuple):
 
     @property
     def takes_labels(self) -> bool:
-        return self.ratio is not None and self.average not in ("binary", "samples")
+        return self.takes_average and self.average not in ("binary", "samples")
 
     def over(self, labels: Array, chosen: Array | None = None, ignore: Array | None = None) -> Scoring:
         """The same for counts of the given sorted labels, averaged over `chosen` if not over all.
@@ -103,11 +120,12 @@ class Scoring(NamedTuple):
         A label in `ignore` is never true, so it could only score 0: no mean of class scores takes it.
         """
         if self.metric.needs is Needs.TWO_CLASSES:
-            if len(labels) != 2:
+            if len(labels) != 2 and not (len(labels) == 1 and self.metric.formula is formulas.specificity):
                 raise ValueError(f"{self.name} needs exactly 2 classes, but there are {len(labels):,}.")
             (positive,) = positive_class(labels, self.pos_label)
-            return self._replace(columns=np.array([1 - positive, positive]))
-        if self.ratio is None:
+            negative = next((column for column in range(len(labels)) if column != positive), -1)
+            return self._replace(columns=np.array([negative, positive]))
+        if not self.takes_average:
             return self
         if self.average == "binary":
             return self._replace(columns=positive_class(labels, self.pos_label))
@@ -176,17 +194,23 @@ def _find_metric(name: str) -> Metric | None:
 
 
 def parse_metric(
-    name: Any, average: Average = "binary", pos_label: Any = DEFAULT_POS_LABEL, zero_division: Any = 0
+    name: Any, average: Average = "binary", pos_label: Any = DEFAULT_POS_LABEL, zero_division: Any = "warn"
 ) -> Scoring:
     """A metric named as scikit-learn names its scorers. `average` serves a name that does not give one."""
     pattern = r"([^@]+?)(?:_(micro|macro|weighted|samples)|@([1-9][0-9]{0,8}))?"
-    match = re.fullmatch(pattern, name) if isinstance(name, str) else None
+    match = re.fullmatch(pattern, _ALIASES.get(name, name)) if isinstance(name, str) else None
     bare, named_average, k = match.groups() if match else ("", None, None)
     metric = _find_metric(f"{bare}@k" if k else bare)
-    if metric is None or (named_average and metric.needs is not Needs.RATIO):
+    if metric is None or named_average not in (None, *_NAMED_AVERAGES.get(metric.needs, ())):
         raise invalid_parameter("metric", name, metric_names())
-    if average != "binary" and (named_average or metric.needs is not Needs.RATIO):
+    if average != "binary" and (named_average or metric.needs not in _NAMED_AVERAGES):
         raise ValueError(f"{name} takes no average. To give one, name a bare score such as 'f1'.")
+    if metric.needs is Needs.THRESHOLDS:
+        if not isinstance(average, Mapping):
+            check_choice("average", average, ("binary", *_NAMED_AVERAGES[metric.needs], None))
+        # An area of 0 would say that the model is always wrong, so unasked, an undefined one is left out.
+        fill = fill_value(math.nan if zero_division == "warn" else zero_division)
+        return Scoring(name, metric, named_average or average, pos_label, fill)
     if metric.needs is not Needs.RATIO:
         return Scoring(name, metric, None, pos_label, fill_value(zero_division), int(k) if k else None)
     pos_label = 1 if pos_label is DEFAULT_POS_LABEL else pos_label
@@ -195,10 +219,11 @@ def parse_metric(
 
 
 def metric_names() -> str:
-    ratios = [name for name, metric in METRICS.items() if metric.needs is Needs.RATIO]
+    ratios, areas = ([name for name in METRICS if METRICS[name].needs is needs] for needs in _NAMED_AVERAGES)
     return (
         f"{', '.join(ratios)} or another F-beta such as f2, alone or with _micro, _macro, _weighted or "
-        f"_samples; or {', '.join(name for name in METRICS if name not in ratios)}"
+        f"_samples; {' or '.join(areas)}, alone or with _micro, _macro or _weighted; or "
+        + ", ".join(name for name in METRICS if name not in ratios + areas)
     )
 
 

@@ -4,7 +4,12 @@ import math
 from enum import Enum
 from typing import Any, NamedTuple
 
-from . import curves, formulas, ranking
+from . import curves, formulas, losses, ranking
+
+_COUNT_SCORES = (
+    "use ThresholdCounts or ScoreCounts, or count with `scores=True`, and where a row scores every class "
+    "or label, with `per_class=True` too"
+)
 
 
 class Needs(Enum):
@@ -19,8 +24,10 @@ class Needs(Enum):
     TWO_CLASSES = "one of two labels a sample: use Counts, or ThresholdCounts.at"
     # formula(outcomes, amounts, n_labels), with each (tp, fp, fn) that a sample has, and how many have it.
     OUTCOMES = "the labels of each sample: use Counts or MultilabelCounts, or ThresholdCounts.at"
-    # formula(positives, negatives), with the amounts at each distinct score.
-    THRESHOLDS = "scores: use ThresholdCounts, or count with `scores=True`"
+    # formula(positives, negatives), with the weights at each distinct score. It too can be averaged.
+    THRESHOLDS = f"scores: {_COUNT_SCORES}"
+    # formula(table), with a loss table of `_engine.probabilities`.
+    LOSSES = f"probabilities: {_COUNT_SCORES}"
     # The formula is a ranking.RankScore.
     RANKS = "ranked labels: use RankCounts, or count with `top_k=`"
 
@@ -49,6 +56,7 @@ METRICS = {
         Metric("balanced_accuracy", formulas.balanced_accuracy, Needs.CLASSES),
         Metric("matthews_corrcoef", formulas.matthews_corrcoef, Needs.CLASSES, (-1.0, 1.0), by_size=True),
         Metric("cohen_kappa", formulas.cohen_kappa, Needs.CLASSES, (-1.0, 1.0), by_size=True),
+        Metric("specificity", formulas.specificity, Needs.TWO_CLASSES),
         Metric(
             "positive_likelihood_ratio",
             lambda counts: formulas.likelihood_ratios(counts)[0],
@@ -70,5 +78,8 @@ METRICS = {
         Metric("psndcg@k", ranking.PSNDCG, Needs.RANKS),
         Metric("roc_auc", curves.roc_auc, Needs.THRESHOLDS),
         Metric("average_precision", curves.average_precision, Needs.THRESHOLDS),
+        Metric("log_loss", losses.log_loss, Needs.LOSSES, (0.0, math.inf), greater_is_better=False),
+        Metric("brier_score", losses.brier_score, Needs.LOSSES, (0.0, 2.0), greater_is_better=False),
+        Metric("calibration_error", losses.calibration_error, Needs.LOSSES, greater_is_better=False),
     )
 }

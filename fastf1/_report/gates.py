@@ -13,7 +13,6 @@ import numpy as np
 
 from .._errors import brief
 from .._metrics.scoring import parse_metric
-from .._metrics.table import Needs
 from .._types import Array
 from .summary import MET, SKIPPED, TOO_SMALL, UNMET, Requirement, Summary, Table, Verdict
 
@@ -37,7 +36,7 @@ def parse_requirement(text: Any, each: str | None = None) -> Requirement:
     name, operator, number, offset = match.groups()
     bound = float(number or (offset or "0").replace(" ", ""))
     scoring = parse_metric(name.lower())
-    if each == "class" and scoring.average != "binary" and scoring.metric.needs is not Needs.THRESHOLDS:
+    if each == "class" and scoring.average != "binary":
         raise ValueError(f"{given} needs a score that one class has, such as precision, recall or f1.")
     low, high = scoring.metric.range
     if not (math.isfinite(bound) and (low <= bound <= high if number else abs(bound) < high - low)):

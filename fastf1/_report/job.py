@@ -18,7 +18,7 @@ from .._counts.fileformat import check_replaceable
 from .._counts.plan import Choices
 from .._counts.resampling import Bootstrap
 from .._counts.saving import Saveable
-from .._counts.tasks.registry import request_for
+from .._counts.tasks.registry import COUNT_TYPES, request_for
 from .._errors import UndefinedMetricWarning, invalid_parameter, listing, warn
 from .._io.saved import merge
 from .._metrics.options import PADDING, check_flag, fill_value
@@ -182,7 +182,12 @@ class Job:
             pairs=bool(keeps_pairs or keys or self.outputs or self.interval),
             intervals=resamples_rows,
             intervals_of_classes=resamples_rows and bool(is_by_class),
+            options=dict(options),
+            is_stored="save" in self.outputs or self._given_baseline is not None,
         )
+        options |= {
+            each.selector.keyword: True for each in COUNT_TYPES if each.selector and each.is_implied(needs)
+        }
         return {**options, **request_for(**options).count_type.for_report(needs)}
 
     def scorer(self, counts: Any) -> Scorer:

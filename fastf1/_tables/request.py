@@ -30,6 +30,8 @@ class ReportNeeds(NamedTuple):
     pairs: bool  # which class was taken for which
     intervals: bool  # from resampling rows
     intervals_of_classes: bool  # the same, for a metric that needs each class's counts
+    options: Mapping[str, Any]  # the keywords of `count` that were given
+    is_stored: bool  # the counts are saved, or set beside a baseline's
 
 
 class CountType(NamedTuple):
@@ -43,6 +45,7 @@ class CountType(NamedTuple):
     for_report: Callable[[ReportNeeds], Mapping[str, Any]] = lambda _: {}  # the keywords that a report sets
     # The keywords that shape its counts without being their settings, each with its value if not given.
     context: Mapping[str, Any] = {}
+    is_implied: Callable[[ReportNeeds], bool] = lambda _: False  # whether a report turns its selector on
 
     @property
     def accepted(self) -> dict[str, Option]:

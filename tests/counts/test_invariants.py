@@ -23,6 +23,7 @@ SCORES = (RANDOM.random(N) * 0.7 + LABELS % 2 * 0.3).round(2)
 SETS, RANKINGS = ([RANDOM.permutation(5)[: RANDOM.integers(1, 4)].tolist() for _ in range(N)] for _ in "ab")
 TAGS = np.array(["O", "B-X", "I-X", "B-Y"])[RANDOM.integers(4, size=(N, 5))]
 GUESSED_TAGS = np.where(RANDOM.random(TAGS.shape) < 0.8, TAGS, "O")
+PROBABILITIES = (RANDOM.dirichlet(np.ones(4), N) * 0.7 + np.eye(4)[GUESSES] * 0.3).tolist()
 
 
 class Case(NamedTuple):
@@ -54,7 +55,18 @@ CASES = {
         {"multilabel": True},
     ),
     "thresholds": Case(
-        fastf1.ThresholdCounts, LABELS % 2, SCORES, ["roc_auc", "average_precision"], {"scores": True}
+        fastf1.ThresholdCounts,
+        LABELS % 2,
+        SCORES,
+        ["roc_auc", "average_precision", "brier_score"],
+        {"scores": True},
+    ),
+    "scores": Case(
+        fastf1.ScoreCounts,
+        LABELS,
+        PROBABILITIES,
+        ["roc_auc_ovr", "average_precision_weighted", "log_loss", "f1_macro"],
+        {"scores": True, "per_class": True},
     ),
     "ranks": Case(lambda: fastf1.RankCounts(2), SETS, RANKINGS, ["ndcg@2", "precision@1"], {"top_k": 2}),
     "spans": Case(

@@ -210,7 +210,7 @@ def test_resampling_bins_gives_scipys_interval_of_the_rows(metric, share, shift)
         (true, scores), area, paired=True, vectorized=False, n_resamples=2000, random_state=0
     ).confidence_interval
     assert (found.low, found.high) == pytest.approx(wanted, abs=0.1 * np.ptp(wanted))
-    assert found.trusted and found.estimate == area(true, scores)
+    assert found.trusted and found.estimate == pytest.approx(area(true, scores), rel=1e-14)
 
 
 def test_the_bins_stay_few():

@@ -183,6 +183,8 @@ PAIRED = {
     "ranked scores": (lambda a, b: RankCounts().update_scores(a, b).score("precision@1"), ROWS, ROWS),
     "spans": (lambda a, b: SpanCounts().update(a, b).f1(), TAGS, TAGS),
     "compare": (lambda a, b: fastf1.compare(a, a, b, "accuracy", n_resamples=100).b, LABELS, LABELS),
+    "areas": (lambda a, b: fastf1.ThresholdCounts().update(a, b).score("roc_auc"), LABELS, LABELS),
+    "areas of classes": (lambda a, b: fastf1.ScoreCounts().update(a, b).score("roc_auc_ovr"), LABELS, ROWS),
     "a threshold": (lambda a, b: fastf1.best_threshold(a, b).score, LABELS, LABELS),
     "a threshold a label": (lambda a, b: fastf1.best_threshold(a, b).score.min(), ROWS, ROWS),
     "offsets": (lambda a, b: fastf1.tune_offsets(a, b).baseline, LABELS, ROWS),

@@ -276,10 +276,10 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
         table = dict(zip(("n_samples", "support"), store.sizes(), strict=True))
         for scoring, (column, undefined) in zip(scorings, store.scores(scorings, choice), strict=True):
             table[scoring.name] = column
-            if undefined and (scoring.ratio is None or zero_division == "warn"):
+            if undefined and (zero_division == "warn" or not scoring.takes_fill):
                 warn(
-                    f"{scoring.name} is ill-defined in some groups. An undefined class score counts as 0.0 "
-                    "unless zero_division says otherwise, and any other undefined score is NaN.",
+                    f"{scoring.name} is ill-defined in some groups. Unless zero_division says otherwise, a "
+                    "class's undefined F-score, precision or recall is 0.0. Any other such score is NaN.",
                     UndefinedMetricWarning,
                 )
         if confidence is not None:

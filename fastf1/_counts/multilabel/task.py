@@ -1,6 +1,7 @@
 """Several labels a row: one column a label, lists of labels, or the rows of a matrix."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -15,7 +16,7 @@ from ..._types import Array
 from ..grouped.counts import GroupedCounts
 from ..tasks.base import Batch, Schema, Total
 from ..tasks.lists import are_scores
-from ..tasks.matrices import decided_matrix, truth_of
+from ..tasks.matrices import decided_matrix
 from ..tasks.scored import ScoredTask
 from .counts import MultilabelCounts
 
@@ -42,6 +43,7 @@ class MultilabelTask(ScoredTask):
         )
         if request.padding is not None:  # which only lists of labels have
             true_is_matrix, pred_is_matrix = true_is_named, has_scores
+        true_is_matrix |= self.ignore is not None  # which marks cells
         if not (true_is_matrix or pred_is_matrix):
             return self._count_sets(batch, role, place)
 
@@ -51,7 +53,7 @@ class MultilabelTask(ScoredTask):
         )
         if true_is_matrix:
             true = as_matrix(true, true_name)
-            true = true if true_is_named else decided_matrix(true, truth_of, true_name)
+            true = true if true_is_named else decided_matrix(true, self._truth, true_name)
         if pred_is_matrix:
             pred = as_matrix(pred, pred_name)
             pred = pred if pred_is_named else decided_matrix(pred, self._predictions, pred_name)
@@ -60,18 +62,19 @@ class MultilabelTask(ScoredTask):
             pred if pred_is_matrix else as_indicators(pred, labels, true.shape[1], pred_name, request.top_k)
         )
 
-        def count(keep: bool | None, true: Array, pred: Array, weights: Array | None) -> MultilabelCounts:
-            counts = MultilabelCounts(labels, keep_samples=keep)
-            if request.top_k and pred_is_matrix:
-                return counts.update_scores(true, pred, weights, k=request.top_k)
-            return counts.update(true, pred, weights)
-
+        count = partial(self._count_matrices, labels, request.top_k if pred_is_matrix else None)
         return Total(self.count_samples(count, [true, pred], batch, place), "rows of a 0/1 matrix")
 
     def _decided(self, scored: ScoredLists, name: str) -> ArrowColumn:
         if self.request.top_k:
             return scored.best(self.request.top_k)
-        return scored.keeping(decided_matrix(scored.scores, self._predictions, name).view(bool))
+        return scored.keeping(decided_matrix(scored.scores, super()._predictions, name).view(bool))
+
+    def _count_matrices(
+        self, labels: Any, k: int | None, keep: bool | None, true: Array, pred: Array, weights: Array | None
+    ) -> Any:
+        counts = MultilabelCounts(labels, keep_samples=keep)
+        return counts.update_scores(true, pred, weights, k=k) if k else counts.update(true, pred, weights)
 
     def _count_sets(self, batch: Batch, role: str, place: str) -> Total:
         lists = self.paired(batch, role, place)

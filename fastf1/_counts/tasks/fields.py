@@ -1,10 +1,11 @@
 """Finds the columns of a table that play each role."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..._errors import listing
-from ..._tables.columns import matching_columns
+from ..._tables.columns import matching_columns, plain_name
 from ..._tables.request import Request
 from ..._types import Data
 
@@ -49,6 +50,32 @@ def free_columns(source: Schema, request: Request) -> list[str]:
     taken = [*request.ids, *request.keys, *filter(None, [request.weight, request.score])]
     used = {index for name in taken for index in matching_columns(names, name)}
     return [name for index, name in enumerate(names) if index not in used and name.strip()]
+
+
+def starred_columns(source: Any, side: str, request: Request) -> dict[str, str] | None:
+    """For a name such as "p_*", each class that the star stands for, and its column. None for other names."""
+    name: str = getattr(request, side)
+    if name.count("*") != 1 or source.has(name):
+        return None
+
+    def matching(name: str) -> dict[str, str]:
+        pattern = re.compile("(.+)".join(map(re.escape, name.strip().split("*"))), re.IGNORECASE | re.DOTALL)
+        matches = ((pattern.fullmatch(column.strip()), column) for column in free_columns(source, request))
+        return {column: match[pattern.groups] for match, column in matches if match}
+
+    # A column that fits both sides belongs to the one that spells more of it out.
+    other: str = request.true if side == "pred" else request.pred
+    taken = matching(other) if "*" not in other or len(other) > len(name) else {}
+    columns = [(label, column) for column, label in matching(name).items() if column not in taken]
+    if not columns:
+        raise ValueError(
+            f"{source.title} has no column like {name!r}. Its columns are: {listing(source.names, 40)}."
+        )
+    if len(dict(columns)) < len(columns):
+        raise ValueError(f"{source.title} has two columns like {name!r} for one class. Rename one.")
+    if source.is_files and (prefix := plain_name(name.partition("*")[0])) and not request.label_columns:
+        source.refuse_later_columns(prefix)
+    return dict(columns)
 
 
 def column_of(source: Schema, side: str, request: Request) -> str:

@@ -12,7 +12,7 @@ from ..._tables.columns import matching_columns, plain_name
 from ..._tables.inference import as_text, label_like
 from ..._types import Array
 from .base import NUMBERS, Field, Schema
-from .fields import column_of, free_columns
+from .fields import column_of, free_columns, starred_columns
 from .lists import ListTask
 
 
@@ -62,6 +62,8 @@ class MatrixTask(ListTask):
             or (request.label_separator and not request.apart)
         ):
             return None
+        if starred := starred_columns(source, side, request):
+            return starred
         if source.has(getattr(request, side)):
             stems = [plain_name(name) + "_" for name in (request.true, request.pred)]
             has_both = all(any(plain_name(name).startswith(stem) for name in free) for stem in stems)
@@ -114,8 +116,11 @@ class MatrixTask(ListTask):
             columns[name] if name in columns else columns[labels[matching_columns(labels, name)[0]]]
             for name in self.names
         ]
-        decide = truth_of if side == "true" else self._predictions
+        decide = self._truth if side == "true" else self._predictions
         return Field(ordered, partial(_pack, names=ordered, decide=decide), is_number=True)
+
+    def _truth(self, values: Array) -> tuple[Array, Array | None, str]:
+        return truth_of(values)
 
     def _predictions(self, scores: Array) -> tuple[Array, Array | None, str]:
         if self.request.top_k:

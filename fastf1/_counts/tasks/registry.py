@@ -5,11 +5,12 @@ from typing import Any
 from ..._tables.request import Request
 from ..multilabel.options import MULTILABEL
 from ..ranks.options import RANKS
+from ..scores.options import PER_CLASS
 from ..single_label.options import SINGLE_LABEL
 from ..spans.options import SPANS
 from ..thresholds.options import THRESHOLDS
 
-COUNT_TYPES = [SINGLE_LABEL, MULTILABEL, THRESHOLDS, RANKS, SPANS]
+COUNT_TYPES = [SINGLE_LABEL, MULTILABEL, THRESHOLDS, RANKS, SPANS, PER_CLASS]
 
 
 def request_for(**keywords: Any) -> Request:

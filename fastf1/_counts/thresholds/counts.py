@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,18 +11,18 @@ from ..._engine.scored_rows import ScoredRows, read_rows
 from ..._engine.small_batches import MAX_BUFFERED_WEIGHT
 from ..._engine.sweep import NO_SCORES, join_rows
 from ..._errors import UndefinedMetricWarning, brief, invalid_parameter, warn
+from ..._inputs.alignment import check_row_order
 from ..._inputs.containers import as_column, as_labels
 from ..._inputs.scores import read_scores
-from ..._metrics import curves
+from ..._metrics import curves, losses
 from ..._metrics.options import check_default_positive, check_flag, ignored_labels, positive_class
-from ..._metrics.scoring import DEFAULT_POS_LABEL, check_single_label, parse_metric
-from ..._metrics.table import Needs
-from ..._metrics.tuning import Threshold, find_best
+from ..._metrics.scoring import DEFAULT_POS_LABEL, SCORE_NEEDS, check_single_label, parse_metric
+from ..._metrics.tuning import Threshold, cost_scoring, find_best
 from ..._types import Array, Data, Label
 from ..base import AbstractCounts
 from ..resampling import Interval
 from ..single_label.counts import Counts
-from .record import MAX_DECIMALS, ThresholdRecord
+from .record import ThresholdRecord, checked_decimals
 
 # Batches up to this size are only checked and copied. So many of them are then counted together.
 SMALL_BATCH, MAX_BUFFERED_BATCHES = 1 << 12, 64
@@ -32,7 +32,8 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
     """The positives and the negatives at each distinct score of a binary classifier.
 
     They add up over batches and shards, and give ROC AUC, average precision, the curves and the best
-    threshold exactly. A score from the threshold up is positive.
+    threshold exactly. Probabilities or logits also give log loss, Brier score and calibration error.
+    A score from the threshold up is positive.
 
     Parameters
     ----------
@@ -41,9 +42,11 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
         False and True.
     decimals : int, optional
         Rounds the scores first, which bounds the memory: probabilities have at most 10**decimals + 1
-        distinct values. Every result, thresholds too, is then that of the rounded scores.
+        distinct values. The losses stay exact, and every other result is that of the rounded scores.
     ignore : label or list of labels, optional
         Samples with such a true label are dropped.
+    logits : bool, default False
+        Says that the scores are logits, which only the losses need to know. Thresholds are logits then too.
 
     Examples
     --------
@@ -54,16 +57,19 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
     """
 
     def __init__(
-        self, pos_label: Label = DEFAULT_POS_LABEL, decimals: int | None = None, *, ignore: Data = None
+        self,
+        pos_label: Label = DEFAULT_POS_LABEL,
+        decimals: int | None = None,
+        *,
+        ignore: Data = None,
+        logits: bool = False,
     ) -> None:
         if pos_label is None or np.ndim(pos_label):
             raise invalid_parameter("pos_label", pos_label, "the label of the positive class")
-        is_integer = isinstance(decimals, numbers.Integral) and not isinstance(decimals, bool)
-        if decimals is not None and not (is_integer and abs(decimals) <= MAX_DECIMALS):
-            raise invalid_parameter("decimals", decimals, f"a whole number up to {MAX_DECIMALS}, or None")
+        check_flag("logits", logits)
         positive, is_default = as_labels([pos_label], "pos_label"), pos_label is DEFAULT_POS_LABEL
-        decimals = None if decimals is None else int(decimals)
-        super().__init__(ThresholdRecord(NO_SCORES, positive, is_default, decimals, ignored_labels(ignore)))
+        options = checked_decimals(decimals), ignored_labels(ignore), bool(logits)
+        super().__init__(ThresholdRecord(NO_SCORES, positive, is_default, *options))
 
     @staticmethod
     def _report_plan() -> type:
@@ -92,6 +98,7 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
         >>> fastf1.ThresholdCounts("spam").update(["ham", "spam", "spam"], [0.2, 0.2, 0.9]).positives
         array([1, 1])
         """
+        check_row_order(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
         true, empty = as_column(y_true, "y_true"), self._empty
         if len(true.shape) == 2 and true.shape[1] > 1:
             raise ValueError(
@@ -174,7 +181,8 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
 
         Parameters
         ----------
-        metric : "roc_auc" or "average_precision", default "roc_auc"
+        metric : str, default "roc_auc"
+            Or "average_precision", "log_loss", "brier_score" or "calibration_error".
         confidence : float, default 0.95
         n_resamples : int, default 10,000
         seed : int or None, default 0
@@ -217,7 +225,13 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
         return counts
 
     def best(
-        self, metric: str = "f1", *, min_precision: float | None = None, min_recall: float | None = None
+        self,
+        metric: str = "f1",
+        *,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        max_fpr: float | None = None,
+        cost: Mapping[str, float] | None = None,
     ) -> Threshold:
         """The threshold at which a metric of labels is best. Of equally good ones, the highest wins.
 
@@ -230,6 +244,10 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
             A name that `Counts.score` takes, such as "f2", "f1_macro" or "matthews_corrcoef".
         min_precision, min_recall : float, optional
             Only thresholds that reach these are tried. If none does, the error says what can be reached.
+        max_fpr : float, optional
+            Only thresholds at which no more than this share of the negatives is flagged are tried.
+        cost : dict, optional
+            In place of a metric, what one "fp", "fn", "tp" or "tn" costs. The lowest total cost is best.
 
         Returns
         -------
@@ -242,20 +260,30 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
         >>> counts = fastf1.ThresholdCounts().update([0, 1, 0, 1], [0.1, 0.35, 0.4, 0.8])
         >>> counts.best("recall", min_precision=0.9)
         Threshold(threshold=0.8, score=0.5, precision=1.0, recall=0.5)
+        >>> counts.best(cost={"fp": 1, "fn": 20})
+        Threshold(threshold=0.35, score=1.0, precision=0.6666666666666666, recall=1.0)
         """
-        scoring = parse_metric(metric)
-        if scoring.metric.needs is Needs.THRESHOLDS:
+        if cost is not None and metric != "f1":
+            raise ValueError(f"`cost=` takes the place of a metric. Leave out {brief(metric)}, or the cost.")
+        scoring = parse_metric(metric) if cost is None else cost_scoring(cost)
+        if scoring.metric.needs in SCORE_NEEDS:
             raise ValueError(
                 f"{metric} does not depend on a threshold. Pass a metric of labels, such as 'f1'."
             )
         check_single_label(scoring)
-        for name, bound in (("min_precision", min_precision), ("min_recall", min_recall)):
+        for name, bound in (
+            ("min_precision", min_precision),
+            ("min_recall", min_recall),
+            ("max_fpr", max_fpr),
+        ):
             if bound is not None and not (isinstance(bound, numbers.Real) and 0 <= bound <= 1):
                 raise invalid_parameter(name, bound, "a number from 0 to 1")
         counts = self._scorable().binary()
         if not counts.positives.any():
             warn_of_no_positives(self.pos_label)
-        return find_best(counts, scoring, min_precision or 0, min_recall or 0)
+        return find_best(
+            counts, scoring, min_precision or 0, min_recall or 0, 1 if max_fpr is None else max_fpr
+        )
 
     def roc_curve(self, drop_intermediate: bool = True) -> tuple[Array, Array, Array]:
         """The ROC curve, as `fastf1.roc_curve` gives it.
@@ -296,6 +324,21 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
         """
         check_flag("drop_intermediate", drop_intermediate)
         return curves.precision_recall_curve(self._scorable().binary(), drop_intermediate)
+
+    def calibration_curve(self) -> tuple[Array, Array]:
+        """The reliability curve, as `fastf1.calibration_curve` gives it for 15 equal bins.
+
+        Returns
+        -------
+        prob_true, prob_pred : arrays
+            The share of positives and the mean probability in each bin that has samples.
+
+        Examples
+        --------
+        >>> fastf1.ThresholdCounts().update([0, 1, 1], [0.25, 0.25, 0.9]).calibration_curve()
+        (array([0.5, 1. ]), array([0.25, 0.9 ]))
+        """
+        return losses.calibration_curve(self._scorable().losses)
 
     def __repr__(self) -> str:
         record = self._record()

@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from ..._engine.probabilities import LOGITS_ADVICE, TABLE_SHAPE, binary_losses
 from ..._engine.records import counts_of_pairs
 from ..._engine.scored_rows import SCORE_TYPES, ScoredRows, check_two_classes, kept_rows, read_rows
 from ..._engine.sweep import (
     NO_SCORES,
+    ROUNDED_ROWS,
     BinaryCounts,
     DistinctScores,
     count_rows,
@@ -25,29 +27,32 @@ from ..._errors import brief, invalid_parameter
 from ..._inputs.containers import as_column, as_labels
 from ..._inputs.labels import check_same_kind, is_among, kind_of, locate
 from ..._inputs.scores import Scores, read_scores
-from ..._metrics.options import check_default_positive, positive_class
-from ..._metrics.scoring import DEFAULT_POS_LABEL, Scoring, check_needs
+from ..._metrics.options import check_default_positive, column_of_label, positive_class
+from ..._metrics.scoring import DEFAULT_POS_LABEL, SCORE_NEEDS, Scoring, check_needs
 from ..._metrics.table import Needs
 from ..._types import Array, Data, Label
 from ..draws import Statistic
 from ..fileformat import Fields, ensure, labels_field, numbers_field, optional_labels_field, value_field
+from ..losses import losses_field, statistic_of_losses
 from ..record import Record
 from ..resampling import Bootstrap, Interval
 from ..single_label.record import LabelRecord, no_labels
-from .resampling import interval_of_scores, statistic_of_clusters
+from .resampling import interval_of_losses, interval_of_scores, statistic_of_clusters
 
 MAX_DECIMALS = 15
 
 
 @dataclass(frozen=True, eq=False)
 class ThresholdRecord(Record):
-    needs = (Needs.THRESHOLDS,)
+    needs = SCORE_NEEDS
 
     distinct: DistinctScores
     positive: Array  # the one label that high scores stand for
     is_default_positive: bool  # nobody named it, so it holds only beside 0 or -1
     decimals: int | None
     ignore: Array | None
+    logits: bool = False
+    exact_losses: Array | None = None  # the loss table of the scores before they were rounded, if it is known
 
     @property
     def n_samples(self) -> int:
@@ -55,7 +60,12 @@ class ThresholdRecord(Record):
 
     @property
     def settings(self) -> Mapping[str, Any]:
-        return {"pos_label": self.pos_label, "decimals": self.decimals, "ignore": self.ignore}
+        return {
+            "pos_label": self.pos_label,
+            "decimals": self.decimals,
+            "ignore": self.ignore,
+            "logits": self.logits,
+        }
 
     @property
     def size(self) -> int:
@@ -84,9 +94,54 @@ class ThresholdRecord(Record):
     def binary(self) -> BinaryCounts:
         return self.distinct.binary(positive_class(self.labels, self.pos_label)[0])
 
+    def _stray(self, scores: Array) -> Any:
+        """A score that shows the scores to be no probabilities, or None."""
+        ends = () if self.logits or len(scores) == 0 else (scores.min(), scores.max())
+        return next((score for score in ends if not 0 <= score <= 1), None)
+
+    @property
+    def has_losses(self) -> bool:
+        if self.decimals is None:
+            return self._stray(self.distinct.scores[:: max(self.size - 1, 1)]) is None  # they are sorted
+        return self.exact_losses is not None
+
+    @cached_property
+    def losses(self) -> Array:
+        """The loss table."""
+        self._check_losses()
+        if self.exact_losses is not None:
+            return self.exact_losses
+        scores, *sides = self.binary()
+        return self.losses_of(scores, 1, sides[0]) + self.losses_of(scores, 0, sides[1])
+
+    def losses_of(self, scores: Array, outcome: int, weights: Array) -> Array:
+        outcomes = np.full(len(scores), outcome, np.uint8)
+        return binary_losses(outcomes, scores, weights, self.distinct.score_type, self.logits)
+
+    def _check_losses(self) -> None:
+        if self.has_losses:
+            return
+        if (stray := self._stray(self.distinct.scores)) is not None:
+            raise ValueError(
+                f"The scores include {stray:g}, but a probability lies from 0 to 1. {LOGITS_ADVICE}"
+            )
+        raise ValueError(
+            "These counts hold only the scores that `decimals=` rounded, which give no exact loss. Count "
+            f"again, with probabilities from 0 to 1.{f' {LOGITS_ADVICE}' * (not self.logits)}"
+        )
+
     def count(self, rows: ScoredRows) -> ThresholdRecord:
         """The record of some rows, under these settings."""
-        return replace(self, distinct=count_rows(rows, self.decimals))
+        record = replace(self, distinct=count_rows(rows, self.decimals))
+        if self.decimals is None or self._stray(rows.scores) is not None:
+            return record
+        positive, table = column_of_label(rows.labels, self.pos_label), np.zeros(TABLE_SHAPE)
+        for start in range(0, rows.size, ROUNDED_ROWS):
+            part = slice(start, start + ROUNDED_ROWS)
+            weights = None if rows.weights is None else rows.weights[part]
+            outcomes = rows.is_second[part].view(np.int8) == positive
+            table += binary_losses(outcomes, rows.scores[part], weights, rows.score_type, self.logits)
+        return replace(record, exact_losses=table)
 
     def count_totals(self, y_true: Data, y_score: Data, rows: Array | None, weights: Data) -> ThresholdRecord:
         """For tables, where pos_label is matched at the end, and each entry may stand for several `rows`."""
@@ -99,18 +154,20 @@ class ThresholdRecord(Record):
         kept = kept_rows(true, self.ignore)
         n_samples = int((rows if kept is None else rows[kept]).sum())
         return replace(
-            self, distinct=record.distinct._replace(n_samples=n_samples, weighted=weights is not None)
+            record, distinct=record.distinct._replace(n_samples=n_samples, weighted=weights is not None)
         )
 
     def empty(self) -> ThresholdRecord:
-        return replace(self, distinct=NO_SCORES)
+        return replace(self, distinct=NO_SCORES, exact_losses=None)
 
     @classmethod
     def sum(cls, records: Sequence[ThresholdRecord]) -> ThresholdRecord:
         distinct = merge_distinct_scores([record.distinct for record in records])
         _check_classes(distinct.labels, records)
         is_default = all(record.is_default_positive for record in records)
-        return replace(records[0], distinct=distinct, is_default_positive=is_default)
+        tables = [record.exact_losses for record in records if record.exact_losses is not None]
+        exact = np.sum(tables, axis=0) if len(tables) == len(records) else None
+        return replace(records[0], distinct=distinct, is_default_positive=is_default, exact_losses=exact)
 
     def aligned(self, held: Sequence[ThresholdRecord]) -> ThresholdRecord:
         labels = reduce(unite_labels, (other.labels for other in held if other.n_samples), self.labels)
@@ -124,12 +181,15 @@ class ThresholdRecord(Record):
         counts = counts[::-1] if locate(labels, new[:1]).any() else counts
         counts = counts.sum(axis=0, keepdims=True) if len(labels) < len(new) else counts
         positive = convert(self.positive)
+        was_positive = [label == self.pos_label for label in self.labels]
+        keeps_sides = [label == positive[0] for label in new] == was_positive
         return replace(
             self,
             distinct=self.distinct._replace(labels=labels, counts=counts),
             positive=positive,
             is_default_positive=self.is_default_positive and positive.tolist() == [1],
             ignore=None if self.ignore is None else np.unique(convert(self.ignore)),
+            exact_losses=self.exact_losses if keeps_sides else None,
         )
 
     def at(self, threshold: float, total: ThresholdRecord) -> LabelRecord:
@@ -165,6 +225,13 @@ class ThresholdRecord(Record):
 
     def bind(self, scoring: Scoring, labels: Data) -> Scoring:
         check_needs(scoring, *self.needs)
+        if scoring.takes_labels:
+            raise ValueError(
+                f"These counts hold one score a sample, so {scoring.metric.name} takes no average. Use the "
+                f"bare {scoring.metric.name}. ScoreCounts takes a score for each class."
+            )
+        if scoring.metric.needs is Needs.LOSSES:
+            self._check_losses()
         is_ours = scoring.pos_label is DEFAULT_POS_LABEL or scoring.pos_label == self.pos_label
         if labels is not None or not is_ours:
             raise ValueError(
@@ -174,62 +241,90 @@ class ThresholdRecord(Record):
         return scoring
 
     def score(self, scoring: Scoring) -> tuple[Any, bool]:
+        if scoring.metric.needs is Needs.LOSSES:
+            return scoring.apply(self.losses)
         return scoring.apply(*self.binary()[1:])
 
     def statistic(
         self, scoring: Scoring, clusters: Sequence[ThresholdRecord], bootstrap: Bootstrap
     ) -> Statistic:
+        if scoring.metric.needs is Needs.LOSSES:
+            tables = np.array([cluster.losses for cluster in clusters])
+            return statistic_of_losses(scoring, self.losses, self.n_samples, tables, bootstrap)
         return statistic_of_clusters(
             scoring, self.binary(), [cluster.binary() for cluster in clusters], bootstrap
         )
 
     def interval(self, scoring: Scoring, estimate: Any, bootstrap: Bootstrap) -> Interval:
-        return interval_of_scores(scoring, self.binary(), estimate, bootstrap)
+        if scoring.metric.needs is not Needs.LOSSES:
+            return interval_of_scores(scoring, self.binary(), estimate, bootstrap)
+        counts = self.binary()
+        if self.decimals is not None and not self.logits:  # what was rounded to 0 was seldom that sure
+            margin = 10.0 ** -max(self.decimals, 0) / 4
+            counts = counts._replace(scores=counts.scores.clip(margin, 1 - margin))
+        return interval_of_losses(scoring, counts, self.logits, self.losses_of, self.losses, bootstrap)
 
     def fields(self) -> Fields:
         return {
-            **self.distinct._asdict(),
-            "scores": self.distinct.scores.astype(np.float64, copy=False),
+            **distinct_fields(self.distinct),
             "pos_label": self.positive,
             "default_pos_label": self.is_default_positive or None,
             "decimals": self.decimals,
             "ignore": self.ignore,
+            "logits": self.logits or None,
+            "losses": self.exact_losses,
         }
 
     @classmethod
     def from_fields(cls, fields: Fields) -> ThresholdRecord:
-        positive, decimals = labels_field(fields, "pos_label"), fields.get("decimals")
-        ensure(
-            decimals is None or (type(decimals) is int and abs(decimals) <= MAX_DECIMALS), "decimals is bad"
-        )
-        labels, score_type = labels_field(fields, "labels"), value_field(fields, "score_type", str)
-        n_samples, weighted = value_field(fields, "n_samples", int), value_field(fields, "weighted", bool)
-        ensure(len(positive) == 1 and len(labels) <= 2, "it has too many classes")
-        ensure(score_type in SCORE_TYPES, "score_type is bad")
-        with np.errstate(over="ignore"):
-            scores = numbers_field(fields, "scores", (-1,), integer=False)
-            scores = scores.astype(np.float64 if score_type == "float64" else np.float32, copy=False)
-            counts = numbers_field(fields, "counts", (len(labels), len(scores)), integer=False).astype(
-                np.float64
-            )
-            total = counts.sum()
-        ensure(np.all(scores[1:] < scores[:-1]) and np.isfinite(scores).all(), "the scores are out of order")
-        ensure(
-            np.all(counts >= 0) and np.isfinite(total) and counts.any(axis=0).all(), "counts is out of range"
-        )
-        adds_up = abs(int(total) - n_samples) <= n_samples >> 40 and np.all(counts == np.trunc(counts))
-        ensure(
-            (weighted or adds_up) and bool(n_samples) == bool(len(labels)),
-            "counts does not add up to n_samples",
-        )
-        distinct = DistinctScores(labels, scores, counts, score_type, n_samples, weighted)
+        positive, decimals = labels_field(fields, "pos_label"), decimals_field(fields)
+        ensure(len(positive) == 1, "it has too many classes")
         return cls(
-            distinct,
+            read_distinct(fields),
             positive,
             "default_pos_label" in fields,
             decimals,
             optional_labels_field(fields, "ignore"),
+            "logits" in fields and value_field(fields, "logits", bool),
+            losses_field(fields) if "losses" in fields else None,
         )
+
+
+def distinct_fields(distinct: DistinctScores) -> Fields:
+    return {**distinct._asdict(), "scores": distinct.scores.astype(np.float64, copy=False)}
+
+
+def read_distinct(fields: Fields) -> DistinctScores:
+    labels, score_type = labels_field(fields, "labels"), value_field(fields, "score_type", str)
+    n_samples, weighted = value_field(fields, "n_samples", int), value_field(fields, "weighted", bool)
+    ensure(len(labels) <= 2, "it has too many classes")
+    ensure(score_type in SCORE_TYPES, "score_type is bad")
+    with np.errstate(over="ignore"):
+        scores = numbers_field(fields, "scores", (-1,), integer=False)
+        scores = scores.astype(np.float64 if score_type == "float64" else np.float32, copy=False)
+        counts = numbers_field(fields, "counts", (len(labels), len(scores)), integer=False).astype(np.float64)
+        total = counts.sum()
+    ensure(np.all(scores[1:] < scores[:-1]) and np.isfinite(scores).all(), "the scores are out of order")
+    ensure(np.all(counts >= 0) and np.isfinite(total) and counts.any(axis=0).all(), "counts is out of range")
+    adds_up = abs(int(total) - n_samples) <= n_samples >> 40 and np.all(counts == np.trunc(counts))
+    ensure(
+        (weighted or adds_up) and bool(n_samples) == bool(len(labels)),
+        "counts does not add up to n_samples",
+    )
+    return DistinctScores(labels, scores, counts, score_type, n_samples, weighted)
+
+
+def checked_decimals(decimals: Any) -> int | None:
+    is_integer = isinstance(decimals, numbers.Integral) and not isinstance(decimals, bool)
+    if decimals is not None and not (is_integer and abs(decimals) <= MAX_DECIMALS):
+        raise invalid_parameter("decimals", decimals, f"a whole number up to {MAX_DECIMALS}, or None")
+    return None if decimals is None else int(decimals)
+
+
+def decimals_field(fields: Fields) -> int | None:
+    decimals = fields.get("decimals")
+    ensure(decimals is None or (type(decimals) is int and abs(decimals) <= MAX_DECIMALS), "decimals is bad")
+    return decimals
 
 
 def _check_classes(labels: Array, records: Sequence[ThresholdRecord]) -> None:

@@ -11,16 +11,15 @@ import numpy as np
 
 from ..._errors import brief
 from ..._inputs.containers import as_labels
-from ..._metrics.scoring import parse_metric
-from ..._metrics.table import Needs
+from ..._metrics.scoring import SCORE_NEEDS, parse_metric
 from ..._tables.inference import label_like
 from ..._types import Array, Label
 from ..charts import Chart, Curve, thinned
 from ..plan import Choices, DefaultMetrics, ReportPlan
 from ..single_label.report import SingleLabelPlan
 
-METRICS = ["roc_auc", "average_precision"]
-CALIBRATION_BINS = 15
+AREAS = ["roc_auc", "average_precision"]
+LOSSES = ["log_loss", "brier_score", "calibration_error"]
 
 
 class ThresholdPlan(ReportPlan):
@@ -41,16 +40,19 @@ class ThresholdPlan(ReportPlan):
 
     @cached_property
     def defaults(self) -> DefaultMetrics:
+        # Scores from 0 to 1 need not be probabilities, so their losses wait until they are asked for.
+        record = self.counts._record()
+        shown = AREAS + LOSSES * (record.logits and record.has_losses)
         if self.decided is None:
-            return DefaultMetrics(METRICS, METRICS, METRICS)
+            return DefaultMetrics(shown, shown, AREAS)
         total, groups, main, secondary = self.decided.defaults
-        return DefaultMetrics(total + METRICS, groups + METRICS, main + METRICS, secondary)
+        return DefaultMetrics(total + shown, groups + shown, main + AREAS, secondary)
 
     def threshold_for(self, metric: str) -> float | None:
-        return None if parse_metric(metric).metric.needs is Needs.THRESHOLDS else self.threshold
+        return None if parse_metric(metric).metric.needs in SCORE_NEEDS else self.threshold
 
     def options(self, metric: str) -> dict[str, Any]:
-        if parse_metric(metric).metric.needs is Needs.THRESHOLDS:
+        if parse_metric(metric).metric.needs in SCORE_NEEDS:
             return {}
         if self.decided is None:
             raise ValueError(
@@ -79,11 +81,10 @@ class ThresholdPlan(ReportPlan):
 
     def charts(self) -> list[Chart]:
         counts, charts = self.counts, list[Chart]()
-        scores, positives, negatives = counts.thresholds, counts.positives, counts.negatives
-        if positives.any() and negatives.any():
+        if counts.positives.any() and counts.negatives.any():
             charts += self._curves()
-        if scores[-1] >= 0 and scores[0] <= 1:
-            charts.append(_calibration(scores, positives, negatives))
+        if counts._record().has_losses:
+            charts.append(calibration_chart(counts, "positives"))
         return charts + (self.decided.charts() if self.decided else [])
 
     def _curves(self) -> list[Curve]:
@@ -113,11 +114,7 @@ class _DecidedPlan(SingleLabelPlan):
         return self.choices.pos_label
 
 
-def _calibration(scores: Array, positives: Array, negatives: Array) -> Curve:
-    bins = np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1].searchsorted(scores)
-    rows = positives + negatives
-    sizes, predicted, observed = (np.bincount(bins, weights) for weights in (rows, rows * scores, positives))
-    x, y = (sums[sizes > 0] / sizes[sizes > 0] for sums in (predicted, observed))
-    return Curve(
-        "Calibration", "predicted probability", "share of positives", x, y, guide=(0, 1), is_continuous=False
-    )
+def calibration_chart(counts: Any, outcome: str) -> Curve:
+    observed, predicted = counts.calibration_curve()
+    names = "Calibration", "predicted probability", f"share of {outcome}"
+    return Curve(*names, predicted, observed, guide=(0, 1), is_continuous=False)

@@ -1,25 +1,30 @@
 """Intervals of the metrics over all thresholds, at a cost that does not grow with the distinct scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
+from ..._engine.probabilities import BIN_EDGES, sigmoid
 from ..._engine.sweep import BinaryCounts
 from ..._metrics.curves import sweep
 from ..._metrics.scoring import Scoring
 from ..._types import Array
 from ..draws import Statistic
+from ..losses import statistic_of_losses
 from ..resampling import LEAST_CLUSTERS, LEAST_OUTCOMES, Bootstrap, Interval
 
 # Each class is cut into so many even steps, and as many that grow from either end.
 STEPS = 32
 # With fewer in a class, simulated intervals of a good model cover the truth under nine times in ten.
-LEAST_ROWS_FOR_AREAS = 50
+MIN_ROWS_FOR_AREAS = 50
+# Rounded scores that miss a loss by more than this share of it may misjudge its spread too.
+MAX_ROUNDING_ERROR = 0.02
 CLUSTER_BINS = 512  # for each of the two classes
 
 
-def binned(counts: BinaryCounts) -> Array:
-    """Rows of positives and negatives in some hundreds of bins of neighbouring scores.
+def bin_starts(counts: BinaryCounts) -> Array:
+    """Where each of some hundreds of bins of neighbouring scores starts.
 
     The bins are finest at the two ends of each class, where a good model makes all its mistakes.
     """
@@ -32,7 +37,42 @@ def binned(counts: BinaryCounts) -> Array:
         )
         starts += [marks, marks + 1]
     cuts = np.unique(np.concatenate(starts))
-    return np.stack([np.add.reduceat(side, cuts[cuts < len(side)]) for side in counts[1:]]).astype(np.int64)
+    return cuts[cuts < len(counts.scores)]
+
+
+def binned(counts: BinaryCounts) -> Array:
+    """Rows of the positives and the negatives in those bins."""
+    starts = bin_starts(counts)
+    return np.stack([np.add.reduceat(side, starts) for side in counts[1:]]).astype(np.int64)
+
+
+def interval_of_losses(
+    scoring: Scoring,
+    counts: BinaryCounts,
+    logits: bool,
+    losses_of: Callable[[Array, int, Array], Array],
+    total: Array,
+    bootstrap: Bootstrap,
+) -> Interval:
+    """Resamples bins too, in which each row of a class adds the bin's mean. `total` is the exact table."""
+    scores, *sides = counts
+    rising = (sigmoid(scores) if logits else scores)[::-1]
+    calibration_starts = len(scores) - rising.searchsorted(BIN_EDGES[1:-1], "right")
+    bounds = np.unique(np.concatenate([bin_starts(counts), calibration_starts, [len(scores)]])).tolist()
+    tables = np.array(
+        [
+            losses_of(scores[start:stop], outcome, side[start:stop])
+            for outcome, side in zip((1, 0), sides, strict=True)
+            for start, stop in pairwise(bounds)
+            if side[start:stop].any()
+        ]
+    )
+    rows = tables[:, 0, 0].round().astype(np.int64)
+    statistic = statistic_of_losses(scoring, total, int(rows.sum()), tables / tables[:, :1, :1], bootstrap)
+    estimate, centre = (float(scoring.apply(table)[0]) for table in (total, tables.sum(axis=0)))
+    if abs(estimate - centre) > MAX_ROUNDING_ERROR * estimate + 1e-12:
+        bootstrap.doubt("The scores are too coarse for this interval to be trusted. Raise `decimals=`.")
+    return bootstrap.interval(estimate, bootstrap.resample(rows, statistic) + (estimate - centre), scoring)
 
 
 def interval_of_scores(
@@ -43,9 +83,9 @@ def interval_of_scores(
     cells = np.flatnonzero(bins)
 
     def statistic(drawn: Array) -> Array:
-        amounts = np.zeros((len(drawn), bins.size))
-        amounts[:, cells] = drawn
-        values: Array = scoring.apply(*np.hsplit(amounts, 2))[0]
+        weights = np.zeros((len(drawn), bins.size))
+        weights[:, cells] = drawn
+        values: Array = scoring.apply(*np.hsplit(weights, 2))[0]
         return values
 
     rows = bins.take(cells)
@@ -103,7 +143,7 @@ def _bca_levels(confidence: float, below: float, acceleration: float) -> list[fl
 
 def _doubt(positives: Array, negatives: Array) -> str | None:
     fewest = min(positives.sum(), negatives.sum())
-    if fewest < LEAST_ROWS_FOR_AREAS:
+    if fewest < MIN_ROWS_FOR_AREAS:
         return f"{fewest} {'positive' if fewest == positives.sum() else 'negative'} samples are too few"
     overlap = slice(np.flatnonzero(negatives)[0], np.flatnonzero(positives)[-1] + 1)
     if min(positives[overlap].sum(), negatives[overlap].sum()) < LEAST_OUTCOMES:

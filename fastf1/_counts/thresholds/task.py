@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from ..._engine.encoding import encode
 from ..._errors import LabelError, RowError, brief, listing
-from ..._inputs.containers import as_column, as_labels
-from ..._inputs.labels import NO_LABELS, check_same_kind, is_among, kind_of, unite
+from ..._inputs.alignment import order_of_names
+from ..._inputs.containers import as_column, as_labels, labels_at
+from ..._inputs.labels import NO_LABELS, check_same_kind, is_among, kind_of, objects, unite
 from ..._inputs.predictions import as_predictions
 from ..._inputs.scores import read_scores
 from ..._kernels.floats import BFLOAT16
@@ -26,6 +27,7 @@ from ..._tables.request import Request
 from ..._types import Array
 from ..single_label.task import LabelTask
 from ..tasks.base import NUMBERS, Batch, Field, Grouping, Schema, Task, Total
+from ..tasks.fields import column_of, starred_columns
 from .counts import ThresholdCounts
 
 _ONE_SCORE = "one score"
@@ -39,16 +41,48 @@ class ScoreTask(Task):
     def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
         super().__init__(request, sources)
         self._width = 0  # of the rows of scores that were read
+        if self._is_starred:  # for its messages, one of the columns stands for all
+            request = request.replace(pred=self.columns[self.preds[0]])
         self._decided = LabelTask(request, sources)
         if self.from_files:  # the classes may have come from a command line
             self._decided.untyped |= set(self.preds)
 
+    @property
+    def has_untyped_classes(self) -> bool:
+        """Whether they may have come from a command line, or from the names of columns."""
+        return self.from_files or (self._is_starred and self.request.classes is None)
+
+    def label_fields(self, truth: Schema, models: Sequence[Schema]) -> list[Field]:
+        starred = [columns for model in models if (columns := starred_columns(model, "pred", self.request))]
+        self._is_starred = bool(starred)
+        if not starred:
+            return super().label_fields(truth, models)
+        names, pattern = list(starred[0]), self.request.pred
+        if len(names) < 2 or any(columns.keys() != set(names) for columns in starred):
+            raise ValueError(
+                f"{pattern!r} must give each model the same two classes or more, and gives "
+                f"{' and '.join(listing(list(columns)) for columns in starred)}."
+            )
+        if self.classes is None:
+            self.classes = objects(names)
+        elif (
+            order := order_of_names(tuple(names), tuple(as_text(self.classes)), (pattern, "classes"))
+        ) is not None:
+            names = [names[place] for place in order]
+        fields = [Field([columns[name] for name in names], self._decode_columns, True) for columns in starred]
+        return [self.field(column_of(truth, "true", self.request), "true"), *fields]
+
+    def _decode_columns(self, *columns: ArrowColumn) -> ArrowColumn:
+        self._check_width(len(columns))
+        scores = np.stack([to_numpy(column, "A column of scores") for column in columns])
+        return self._of_rows(scores.T, self.request.pred)
+
     def empty(self) -> ThresholdCounts:
-        return ThresholdCounts(self.request.pos_label, self.request.decimals)
+        return ThresholdCounts(self.request.pos_label, self.request.decimals, logits=self.request.logits)
 
     def grouping(self) -> Grouping | None:
         is_rounded = self.request.decimals is not None and self.request.threshold is None
-        return None if is_rounded else Grouping(self.request.threshold, argmax=True)
+        return None if is_rounded or self._is_starred else Grouping(self.request.threshold, argmax=True)
 
     def field(self, column: str, side: str) -> Field:
         return Field([column], partial(self._decode if side == "pred" else _one_label, name=column))
@@ -60,7 +94,8 @@ class ScoreTask(Task):
         if is_printed or pa.types.is_nested(getattr(array.type, "storage_type", array.type)):
             scores = as_matrix(as_lists(array, title, None), title)
             if scores.shape[1] > 1:
-                return self._places_of_greatest(scores, name)
+                self._check_rows(scores, name)
+                return self._of_rows(scores, name)
             scores = scores[:, 0]
         else:
             scores = numbers_of_text(array) if is_text(array.type) else to_numpy(array, title)
@@ -79,12 +114,15 @@ class ScoreTask(Task):
             return (scores >= self.threshold).astype(np.float32)
         return scores if scores.dtype.kind == "f" else scores.astype(np.float64)
 
-    def _places_of_greatest(self, scores: Array, name: str) -> ArrowColumn:
+    def _check_rows(self, scores: Array, name: str) -> None:
         if (is_nan := np.isnan(scores)).any():
             raise RowError(
                 int(is_nan.any(axis=1).argmax()), f"has NaN or a gap among the scores in column {name!r}."
             )
         self._check_width(scores.shape[1])
+
+    def _of_rows(self, scores: Array, name: str) -> ArrowColumn:
+        """The place of each row's greatest score."""
         greatest = as_predictions(read_scores(scores), (len(scores),))
         greatest.is_ignored = lambda rows: np.ones(len(rows), bool)  # the truth may lie in another table
         places = np.array(greatest.values(0, len(scores)), np.int32)
@@ -122,6 +160,11 @@ class ScoreTask(Task):
     def _count_classes(self, batch: Batch, role: str, place: str) -> Total:
         places = to_numpy(batch[role])
         classes = np.arange(self._width) if self.classes is None else self.classes
+        if self.has_untyped_classes and not self.from_files:  # the names of columns take the truth's type
+            first = labels_at(as_column(batch["true"], self.name("true", place)), np.zeros(1, np.intp))
+            classes = (
+                classes if kind_of(first) == "text" else infer_labels([first, classes], [False, True])[1]
+            )
         if places.min() < 0:
             if (is_masked := places == _MASKED).any():
                 labels, (codes,) = encode([as_column(batch["true"], self.name("true", place))])
@@ -143,6 +186,16 @@ class ScoreTask(Task):
             return as_labels([*as_text(classes), str(self.request.missing_as)], "missing_as")
         return as_labels([*classes.tolist(), self.request.missing_as], "classes, with missing_as,")
 
+    def true_labels(self, batch: Batch, place: str) -> tuple[Array, Array, Array, int]:
+        """The distinct ones, each row's among them, which are kept, and the rows dropped as missing."""
+        request = self.request
+        labels, (codes,) = encode([as_column(batch["true"], self.name("true", place))])
+        is_kept, n_dropped = ~self.is_ignored(labels), 0
+        if request.extra == "drop" and kind_of(labels) == "text" and not request.exact_labels:
+            is_missing = is_kept & missing_values(Labels.of_true(labels), named_labels(request))
+            is_kept, n_dropped = is_kept & ~is_missing, int(np.sum(is_missing[codes] * batch.get("rows", 1)))
+        return labels, codes, is_kept, n_dropped
+
     def _count_scores(self, batch: Batch, role: str, place: str) -> Total:
         request = self.request
         if self.classes is not None or self.labels is not None:
@@ -150,11 +203,7 @@ class ScoreTask(Task):
                 "One score a row is that of the positive class, so it takes neither `classes=` nor "
                 "`labels=`. Name that class with `pos_label=`."
             )
-        labels, (codes,) = encode([as_column(batch["true"], self.name("true", place))])
-        is_kept, n_dropped = ~self.is_ignored(labels), 0
-        if request.extra == "drop" and kind_of(labels) == "text" and not request.exact_labels:
-            is_missing = is_kept & missing_values(Labels.of_true(labels), named_labels(request))
-            is_kept, n_dropped = is_kept & ~is_missing, int(np.sum(is_missing[codes] * batch.get("rows", 1)))
+        labels, codes, is_kept, n_dropped = self.true_labels(batch, place)
         typed = self._typed_labels(labels[is_kept])
         places = np.where(is_kept, np.cumsum(is_kept) - 1, -1)  # of the labels among the typed ones
         if (ignore := self.ignored(typed)) is not None:
@@ -173,7 +222,7 @@ class ScoreTask(Task):
                 kept = true >= 0
                 true, scores = true[kept], scores[kept]
                 rows, weights = (None if column is None else column[kept] for column in (rows, weights))
-            counts = ThresholdCounts(positive, decimals)
+            counts = ThresholdCounts(positive, decimals, logits=request.logits)
             counts._add(counts._empty.count_totals(typed[true], scores, rows, weights))
             return counts
 
@@ -198,12 +247,18 @@ class ScoreTask(Task):
             )
         return counts if self.request.threshold is None else counts.at(0.5)
 
+    @staticmethod
+    def has_one_score(total: Total) -> bool:
+        return total.form == _ONE_SCORE
+
     def finish(self, total: Total) -> Any:
-        if total.counts is None or total.form == _ONE_SCORE:
+        if total.counts is None or self.has_one_score(total):
             return super().finish(total)
         table = self._decided.typed_cells(total.counts)
-        if self.classes is None and total.form:
+        if self.request.classes is None and total.form:
             true, classes = table.labels[-2], np.arange(int(total.form.split()[0]))
+            if self.classes is not None:
+                classes = infer_labels([true, self.classes], [False, True], self.request.exact_labels)[1]
             check_labels(Labels.of_true(true), self.request, 0)
             if len(strays := true[~is_among(as_text(true), as_text(classes))]):
                 raise LabelError(
