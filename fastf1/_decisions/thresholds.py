@@ -105,21 +105,21 @@ def best_threshold(
         raise ValueError(f"`pos_label={brief(pos_label)}` has no meaning for a 0/1 matrix. Leave it out.")
     check_row_order(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     search = (_SparseSearch if is_sparse(y_score) else _DenseSearch)(y_true, y_score, sample_weight, beta)
-    best, support = search.by_label()
+    results, support = search.by_label()
     is_rare = support < min_support
     if is_rare.any() and (shared := search.pooled()) < math.inf:
         counts = MultilabelCounts(keep_samples=False)
         counts.update_scores(search.y_true, y_score, sample_weight, threshold=shared)
         fallback = _rows_of_results(shared, np.array([counts.tp, counts.fp, counts.fn]), beta)
-        best[:, is_rare] = fallback[:, is_rare]
-    if len(empty := np.flatnonzero((best[0] == math.inf) & (support == 0))):
+        results[:, is_rare] = fallback[:, is_rare]
+    if len(empty := np.flatnonzero((results[0] == math.inf) & (support == 0))):
         advice = " To give them the best threshold of all labels together, pass `min_support=1`."
         warn(
             f"The threshold is ill-defined for columns without a 1: {listing(empty)}."
             + advice * (min_support == 0),
             UndefinedMetricWarning,
         )
-    return Threshold(*best)
+    return Threshold(*results)
 
 
 def _rows_of_results(thresholds: Array | float, counts: Array, beta: float) -> Array:

@@ -52,7 +52,9 @@ class SparseRows(NamedTuple):
         keys, found, weights = keys[order], found[order], weights[order]
         cutoffs = keys.searchsorted(np.arange(n_keys + 1)), found
         tp = weight_reaching(np.arange(len(keys) + 1), keys, found, weights, *cutoffs)
-        predicted = weight_reaching(bounds, entry_keys, self.scores, self.weights, *cutoffs)
+        # Where an entry's row makes no difference, sorted scores keep the searches in the cache.
+        scores = np.sort(self.scores) if by == "all" and self.weights is None else self.scores
+        predicted = weight_reaching(bounds, entry_keys, scores, self.weights, *cutoffs)
         return Sweeps(keys, found, weights, tp, predicted, support, positives)
 
 

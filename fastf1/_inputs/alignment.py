@@ -41,7 +41,7 @@ def is_reordered(first: Any, second: Any) -> bool:
     elif not second.isin(first[:1]).any():
         return False
     codes = first.append(second).factorize(use_na_sentinel=False)[0].reshape(2, -1)
-    return not np.array_equal(*codes) and np.array_equal(*map(np.bincount, codes))
+    return not np.array_equal(*codes) and np.array_equal(np.bincount(codes[0]), np.bincount(codes[1]))
 
 
 def mapping_rows(data: Data) -> Sequence[Mapping[Any, Any]] | None:

@@ -10,6 +10,7 @@ import numpy as np
 from .._errors import LabelError, brief
 from .._kernels.blocks import UnreadableLabel
 from .._kernels.sentences import bounds_of_lists
+from .._kernels.spans import IGNORED
 from .._types import Array, Data
 from .arrays import labels_of_chunk
 from .arrow import ArrowSlices, is_list, lists_of_arrow, slices_of
@@ -28,7 +29,7 @@ from .label_lists import as_label_lists
 from .labels import unite
 from .predictions import as_predictions, class_axis
 from .scores import read_scores
-from .tags import IGNORED, TagCodes
+from .tags import TagCodes
 
 
 class SentenceError(LabelError):

@@ -81,6 +81,10 @@ def count(
         The predictions are ranked lists, or scores to rank, of which the first `top_k` count.
     ties, inverse_propensity
         With `top_k`, as for `RankCounts`.
+    train_labels : path, list of paths or data frame, optional
+        With `top_k`, the training set's labels, laid out as the true ones are. They give the propensities.
+    propensity_a, propensity_b : float, default 0.55 and 1.5
+        `a` and `b` of `inverse_propensity`, for `train_labels`.
     spans : bool, default False
         A row is a sentence with a list of tags. Text files other than CSV and JSON are read as CoNLL.
     scheme : str, optional

@@ -41,6 +41,9 @@ class _Options(TypedDict, total=False):
     flatten: bool
     ties: Literal["average", "first"]
     inverse_propensity: Data
+    train_labels: Data
+    propensity_a: float
+    propensity_b: float
     padding: Label
     long: bool
     score: str | None

@@ -78,3 +78,13 @@ def test_the_baseball_example_tells_its_story(monkeypatch):
     assert accuracy[0] > accuracy[1] and macro[0] < macro[1]
     assert re.search(r"interval \+.*\n.*more than chance", out)
     assert len(list(Path().glob("*.png"))) == 3
+
+
+def test_the_tagging_example_tells_its_story():
+    command = [sys.executable, "-W", "error", "examples/tagging.py", ".", "8000"]
+    out = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    scores = {name: float(value) for name, value in re.findall(r"(\w+@\d) +(0\.\d+)", out)}
+    assert 0.1 < scores["psp@1"] < scores["precision@1"] - 0.2
+    shared, _, by_label = map(float, re.findall(r"micro (0\.\d+)", out))
+    assert by_label > shared + 0.01
+    assert re.search(r"Mean average precision .*: 0\.[89]", out)
