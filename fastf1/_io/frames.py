@@ -38,27 +38,12 @@ class Frame:
         self.can_reread = self._is_in_memory
         self.is_duckdb = is_instance(table, "duckdb", "DuckDBPyRelation")
         self._stream: Iterator[Any] | None = None
-        self.names = list(self._find_names())
-
-    def _find_names(self) -> Iterable[Any]:
-        table = self._table
-        if isinstance(table, Mapping):
-            return table
-        if isinstance(table, np.ndarray) and table.dtype.names:
-            return table.dtype.names
-        if is_instance(table, "polars", "LazyFrame"):
-            return table.collect_schema().names()
-        if is_instance(table, "pyarrow.dataset", "Dataset") or is_instance(
-            table, "pyarrow", "Table", "RecordBatch"
-        ):
-            return table.schema.names
-        if self.is_duckdb or (self._is_in_memory and hasattr(table, "columns")):
-            return table.columns
-        if not is_arrow(table):
+        names = known_names(table)
+        if names is None and not is_arrow(table):
             raise invalid_parameter(
                 "table", table, "a path, a data frame, an Arrow table or a dict of columns"
             )
-        return self._open_stream()
+        self.names = list(self._open_stream()) if names is None else names
 
     def _open_stream(self) -> Iterable[Any]:
         """Any other Arrow data may be read only once, and has its names in its first batch."""
@@ -147,6 +132,23 @@ class Frame:
         if is_instance(table, "pyarrow.dataset", "Dataset"):
             return [table.scanner(columns=names).to_reader()]
         return [table.project(", ".join('"' + name.replace('"', '""') + '"' for name in names))]
+
+
+def known_names(table: Data) -> list[Any] | None:
+    """The names of a table's columns, unless it is a stream that must be read to find them."""
+    if isinstance(table, Mapping):
+        return list(table)
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        return list(table.dtype.names)
+    if is_instance(table, "polars", "DataFrame", "LazyFrame"):
+        return list(table.collect_schema().names())
+    if is_instance(table, "pyarrow.dataset", "Dataset") or is_instance(
+        table, "pyarrow", "Table", "RecordBatch"
+    ):
+        return list(table.schema.names)
+    if is_instance(table, "duckdb", "DuckDBPyRelation") or is_instance(table, "pandas", "DataFrame"):
+        return list(table.columns)
+    return None
 
 
 def _names_in(batch: Any) -> list[str]:

@@ -10,9 +10,10 @@ from .._errors import require
 from .._inputs.alignment import check_row_order, is_reordered
 from .._inputs.containers import is_instance
 from .._progress import Progress
+from .._tables.columns import matching_columns
 from .._tables.request import Request
 from .._types import Data
-from .frames import Frame
+from .frames import Frame, known_names
 
 if TYPE_CHECKING:
     from .source import Source
@@ -110,8 +111,8 @@ def open_frame(table: Data, request: Request, title: str = "The table", place: s
 
 def _may_name_fields(table: Data, request: Request) -> bool:
     """Whether a name such as doc.label is not plainly that of a column."""
-    dotted = [
-        name for name in (request.true, request.pred, request.weight or "", *request.keys) if "." in name
-    ]
-    is_listed = isinstance(table, Mapping) or is_instance(table, "pandas", "DataFrame")
-    return any(not (is_listed and name in table) for name in dotted)
+    names = [request.true, request.pred, request.weight or "", *request.keys]
+    if not (dotted := [name for name in names if "." in name]):
+        return False
+    known = known_names(table)
+    return known is None or not all(matching_columns(known, name) for name in dotted)

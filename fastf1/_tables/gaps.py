@@ -15,6 +15,7 @@ def find_gaps(column: ArrowColumn, is_text: bool) -> Array | None:
     """Which rows are null, NaN or, in a file of text, blank. None if no row is."""
     if pa.types.is_run_end_encoded(column.type):
         column = decoded(column)
+    gaps: Array | None
     if pa.types.is_floating(column.type):
         gaps = np.isnan(to_numpy(column))
     else:

@@ -21,7 +21,7 @@ from .numbers import numbers_of_text
 _SCORE_NAME = re.compile(r"score|prob|conf|logit|similar|relevan|weight|value")
 _LABEL_NAME = re.compile(r"label|class|tag|name|id$|item|doc|index|key")
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_WITH_SCORE = re.compile(rf"(?s).+:\s*({_NUMBER})")
+_ENDING = re.compile(rf"(?<=.)(?:: *{_NUMBER})+$")
 SAMPLE_ITEMS = 1000
 
 
@@ -105,15 +105,29 @@ def with_scores(labels: ArrowColumn, scores: ArrowColumn, name: str) -> ScoredLi
     return scored
 
 
-def written_scores(lists: ArrowColumn) -> list[str] | None:
-    """The scores of the first items, if each of those ends with a colon and a number."""
-    if not is_text(lists.type.value_type):
-        return None
-    items = whole(lists).flatten()[:SAMPLE_ITEMS]
-    if len(items) and ":" not in items[0].as_py():
-        return None
-    matches = list(map(_WITH_SCORE.fullmatch, items.to_pylist()))
-    return [match[1] for match in matches if match] if all(matches) else None
+def have_written_scores(true: ArrowColumn, pred: ArrowColumn) -> tuple[bool, bool]:
+    """Whether each side is written as label:score. A label may look so too, as GO:0008150 does."""
+    if not is_text(pred.type.value_type) or not len(items := pred.flatten()) or ":" not in items[0].as_py():
+        return False, False
+    of_true, of_pred = _endings(true), _endings(pred)
+    if not all(of_pred):
+        return False, False
+    depth, true_depth = min(map(len, of_pred)), max(map(len, of_true), default=0)
+    if _has_fractions(of_pred):
+        is_marked = true_depth == depth and all(end and float(end[-1]) in (0, 1) for end in of_true)
+        return is_marked, is_marked or depth > true_depth or not _has_fractions(of_true)
+    are_codes = any(re.match(r"0\d", end[-1]) for end in of_pred)
+    return False, bool(of_true) and depth > true_depth and not are_codes
+
+
+def _endings(lists: ArrowColumn) -> list[list[str]]:
+    """For each of the first items, the numbers that it ends with, each after a colon."""
+    matches = (_ENDING.search(str(item)) for item in lists.flatten()[:SAMPLE_ITEMS].to_pylist())
+    return [match[0].split(":")[1:] if match else [] for match in matches]
+
+
+def _has_fractions(endings: list[list[str]]) -> bool:
+    return any(re.search(r"[.eE]", end[-1]) for end in endings if end)
 
 
 def split_scores(lists: ArrowColumn, name: str) -> ScoredLists:

@@ -141,6 +141,8 @@ def test_rankings_written_as_label_and_score(write):
     assert precision("1 2,1:0.9 2:0.8", label_separator=" ") == 1
     assert precision("1:1 2:1,3:0.1 1:0.9 2:0.8", label_separator=" ") == 1
     assert precision("GO:0008150|GO:0003674,GO:0008150|GO:0005575") == 0.5
+    assert precision("GO:0008150|GO:0003674,GO:0008150:0.9|GO:0005575:0.1") == 0.5
+    assert precision("other|GO:8150,GO:8150|GO:5575") == precision("v:1.5|v:2.5,v:1.5|v:3.5") == 0.5
     assert precision("a,a:1|b:1|c:1|d:1") == precision("a,d:1|c:1|a:1|b:1") == 0.25
     with pytest.raises(ValueError, match="`label_separator=' '`"):
         precision("1 2,1:0.9 2:0.8")

@@ -12,7 +12,14 @@ from ..._inputs.labels import objects
 from ..._tables.arrow import ArrowColumn, as_text, decoded, from_numpy, is_list, is_text, to_numpy, whole
 from ..._tables.cells import as_matrix, bounds_of, has_rows_of_indicators, width_of
 from ..._tables.gaps import find_gaps
-from ..._tables.scored import ScoredLists, has_structs, split_scores, unpacked, with_scores, written_scores
+from ..._tables.scored import (
+    ScoredLists,
+    has_structs,
+    have_written_scores,
+    split_scores,
+    unpacked,
+    with_scores,
+)
 from ..._types import Array
 from .base import Batch, Field, Schema
 from .matrices import MatrixTask, decided_matrix, truth_of
@@ -81,17 +88,13 @@ class ScoredTask(MatrixTask):
         true, pred, name = whole(batch["true"]), whole(batch[role]), self.name(role, place)
         if has_structs(pred):
             scored = unpacked(pred, name)
-        elif self.request.exact_labels or (scores := written_scores(pred)) is None:
-            return None
-        else:
-            has_fractions, of_truth = any("." in score for score in scores), written_scores(true)
-            if of_truth and has_fractions and {*map(float, of_truth)} <= {0, 1}:
-                true = _true_labels(split_scores(true, self.name("true", place)))
-            elif scores and (of_truth or (of_truth == [] and not has_fractions)):
-                return None  # labels such as GO:0008150
-            elif not scores and self.request.threshold is None:
-                return None
+        elif self.request.threshold is not None and not len(pred.flatten()):  # which is no row of a matrix
+            scored = ScoredLists(pred, np.empty(0))
+        elif not self.request.exact_labels and (sides := have_written_scores(true, pred))[1]:
+            true = _true_labels(split_scores(true, self.name("true", place))) if sides[0] else true
             scored = split_scores(pred, name)
+        else:
+            return None
         if self.request.padding is not None:
             is_label = to_numpy(pc.not_equal(as_text(scored.labels.flatten()), str(self.request.padding)))
             scored = ScoredLists(scored.keeping(is_label), scored.scores[is_label])

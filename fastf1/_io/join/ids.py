@@ -47,10 +47,10 @@ def as_ids(column: ArrowColumn, is_untyped: bool = False) -> ArrowColumn:
         return pc.replace_substring_regex(text, r"(\.\d*[1-9])0*$|\.0*$", r"\1").cast(BYTES)
     text = ids if kind in (pa.string(), pa.large_string()) else ids.cast(pa.large_string())
     offsets, data = bytes_of(text)
-    has_spaces = data[offsets[0] : offsets[-1]].min(initial=255) <= ord(" ")  # most ids are spared a copy
-    ids = (pc.ascii_trim_whitespace(text) if has_spaces else text).cast(BYTES)
+    lowest = data[offsets[0] : offsets[-1]].min(initial=255)  # most ids are spared a copy
+    ids = (pc.ascii_trim_whitespace(text) if lowest <= ord(" ") else text).cast(BYTES)
     is_decimal = pa.types.is_decimal(kind) and kind.scale > 0
-    return _plain_integers(ids) if is_untyped or is_decimal else ids
+    return _plain_integers(ids) if (is_untyped or is_decimal) and lowest <= ord(".") else ids
 
 
 def with_decoded_ids(tables: Iterable[Table], n_ids: int) -> Iterator[Table]:
@@ -78,10 +78,10 @@ def as_bytes(ids: ArrowColumn) -> ArrowColumn:
 def _plain_integers(ids: ArrowColumn) -> ArrowColumn:
     """pandas writes 7.0 for 7 in a column that had gaps, Spark 1.0E7 for ten million, and R 1e+07."""
     offsets, data = bytes_of(ids)
+    if not (data.take(offsets[:-1], mode="clip") <= ord("9")).any():
+        return ids
     text = data[offsets[0] : offsets[-1]]
     if not ((text == ord(".")) | (text == ord("+"))).any():
-        return ids
-    if not ((data.take(offsets[:-1], mode="clip") <= ord("9")).any()):
         return ids
     ids = pc.replace_substring_regex(ids, r"^(-?[0-9]+)\.0*$", r"\1")
     if not pc.any(has_exponent := pc.match_substring_regex(ids, WITH_EXPONENT)).as_py():

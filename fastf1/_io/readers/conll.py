@@ -24,7 +24,7 @@ from .files import Bytes, File
 from .lines import Lines, open_lines, with_line_feeds
 
 _DOCUMENT_START = re.compile(rb"-DOCSTART-(?<![^\n]-DOCSTART-)[^\n]*")
-_HASH_LINE = re.compile(rb"#(?<![^\n]#)[^\n]*\n?")
+_HASH_LINE = re.compile(rb"#(?<![^\n]#)(?=[#\s]|[\w:.-]+ ?=|id\s)[^\n]*\n?")  # but for plain hashtags
 _METADATA = re.compile(rb"#+[ \t]*(?:[\w:.-]+ ?=|id\s)")
 _TAG = re.compile(rb"O|_|[BIELSUM](?:-.+)?")
 _UP_TO_AN_EMPTY_LINE = re.compile(rb"(?s).*(?:\n[ \t\r]*\n|\r[ \t]*\r\n?)")
