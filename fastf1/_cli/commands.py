@@ -71,6 +71,7 @@ def _show(result: Evaluation, output_format: str) -> int:
 @options.counting()
 @options.reporting
 @options.saving
+@options.errors
 def score(files: Sequence[str], output_format: str, **given: Any) -> int:
     """Score predictions in Parquet, CSV, TSV, JSON Lines, .npy or CoNLL files.
 

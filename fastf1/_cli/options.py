@@ -119,3 +119,13 @@ saving = _group(
     repeated("--baseline", metavar="FILE", help="Saved counts to compare with: 'f1_macro>=baseline-0.01'."),
     once("--save", metavar="FILE", help="Write the counts, for merge, --baseline or fastf1.load."),
 )
+
+errors = _group(
+    once(
+        "--errors",
+        metavar="FILE",
+        help="Write the wrong rows, the most confident first: .parquet, .csv or .jsonl.",
+    ),
+    once("--max-errors", type=int, metavar="N", help="The most rows to write there.  [default: 1000]"),
+    repeated("--error-col", "error_columns", metavar="COL", help="Write this column there too."),
+)

@@ -53,6 +53,16 @@ class SampleRecord(ClassRecord):
     def aligned(self, held: Sequence[Self]) -> Self:
         return super().aligned(held).keeping_samples(held[0].keep_samples)
 
+    def sample_cells(self) -> list[Array]:
+        """For each cell of the samples: its sample, its class, its row of the counts, and its count."""
+        assert self.classes.by_sample
+        return [*_cells(self.classes.by_sample, self.labels), self.classes.by_sample.rows]
+
+    def mistakes_by_sample(self) -> Array:
+        """How many labels or entities each sample has too many or too few."""
+        samples, _, planes, counts = self.sample_cells()
+        return np.bincount(samples, counts * (planes > 0), self.n_samples)
+
     def sample_statistic(self, scoring: Scoring, units: Array, weights: Array) -> Statistic:
         """Scores resamples of units. `units` and `weights` have one value for each sample."""
         if not (table := self.classes.by_sample):

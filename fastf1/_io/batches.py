@@ -41,7 +41,7 @@ def read(
 
     def decode(columns: Mapping[str, Data]) -> list[_Result]:
         batch = {
-            role: _decode_around_gaps(field, columns[single[role]], source.is_text(single[role]), task)
+            role: decode_around_gaps(field, columns[single[role]], source.is_text(single[role]), task)
             if role in nullable
             else field.decode(*(columns[name] for name in field.columns))
             for role, field in fields.items()
@@ -84,7 +84,7 @@ def _dropped_roles(task: Task) -> list[str]:
     return ["true"] * (request.extra == "drop") + task.preds * (request.missing == "drop")
 
 
-def _decode_around_gaps(field: Field, column: Data, is_text: bool, task: Task) -> Data:
+def decode_around_gaps(field: Field, column: Data, is_text: bool, task: Task) -> Data:
     import pyarrow as pa
 
     from .._tables import arrow

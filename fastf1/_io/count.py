@@ -6,11 +6,11 @@ import inspect
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from .._counts.tasks.registry import COUNT_TYPES, request_for
+from .._counts.tasks.registry import COUNT_TYPES
 from .._tables.options import PRED, TRUE
 from .._tables.request import options_of
 from .._types import Data
-from .rows import count_tables
+from .rows import count_table
 
 if TYPE_CHECKING:
     from .._counts.loading import AnyCounts
@@ -121,9 +121,7 @@ def count(
     >>> fastf1.count(guesses, truth=truth, on="id", multilabel=True).f1("micro")
     0.8
     """
-    request = request_for(true=true, pred=pred, weight=weight, by=by, **options)
-    counts = count_tables([options["truth"], table] if request.apart else [table], request)
-    return counts._with_context(**request.context) if request.context else counts
+    return count_table(table, {"true": true, "pred": pred, "weight": weight, "by": by, **options})
 
 
 def _spelled_out(signature: inspect.Signature) -> inspect.Signature:

@@ -31,10 +31,26 @@ def with_tables_read(request: Request) -> Request:
     return request
 
 
-def count_tables(tables: Sequence[Data], request: Request) -> Any:
-    """`tables` is one table with both sides, or the truth and then the predictions."""
-    request = with_tables_read(request)
-    if any(is_instance(table, "pyspark.sql", "DataFrame") for table in tables):
+def count_table(table: Data, options: Mapping[str, Any], finder: Any = None) -> Any:
+    """`options` are the keywords of `count`."""
+    request = request_for(**options)
+    counts = count_tables([options["truth"], table] if request.apart else [table], request, finder)
+    return counts._with_context(**request.context) if request.context else counts
+
+
+def count_tables(tables: Sequence[Data], request: Request, finder: Any = None) -> Any:
+    """`tables` is one table with both sides, or the truth and then the predictions.
+
+    A MistakeFinder keeps the wrong rows meanwhile.
+    """
+    request = with_tables_read(request).replace(shows_rows=finder is not None)
+    is_spark = any(is_instance(table, "pyspark.sql", "DataFrame") for table in tables)
+    if finder and (is_spark or any(map(_is_dask, tables))):
+        raise ValueError(
+            "`errors=` would bring rows from the workers of Dask or Spark, which send only counts. Filter "
+            "the rows there, or pass the files that hold them."
+        )
+    if is_spark:
         if request.long:
             raise ValueError("On Spark, gather each id's labels with collect_list, in place of `long=True`.")
         from .spark.count import count_spark
@@ -47,7 +63,7 @@ def count_tables(tables: Sequence[Data], request: Request) -> Any:
     with progress("Counting") as work:
         sources = open_sources(tables, request, work)
         task = task_for(request, sources)
-        return task.finish(over_rows(task, sources, task.count, Total.of))
+        return task.finish((finder.over_rows if finder else over_rows)(task, sources, task.count, Total.of))
 
 
 def _is_dask(table: Data) -> bool:

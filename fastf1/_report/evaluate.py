@@ -104,7 +104,14 @@ def evaluate(
     return job.evaluate(counts_of(counts, "counts", exact_labels), before, name_of(counts))
 
 
-def evaluate_tables(table: Data, **options: Any) -> Evaluation:
+def evaluate_tables(
+    table: Data,
+    *,
+    errors: Path | None = None,
+    max_errors: int | None = None,
+    error_columns: Names | None = None,
+    **options: Any,
+) -> Evaluation:
     """Count files or a data frame and evaluate the counts, as `fastf1 score` does.
 
     Every option is checked before a row is read.
@@ -113,6 +120,12 @@ def evaluate_tables(table: Data, **options: Any) -> Evaluation:
     ----------
     table : path, list of paths or data frame
         As for `count`.
+    errors : str or path, optional
+        A .parquet, .csv or .jsonl file for the rows that the model gets wrong, the most confident first.
+    max_errors : int, default 1000
+        The most rows that it holds.
+    error_columns : str or list of str, optional
+        Further columns to write there, such as the text that was classified.
     **options
         The keywords of `count` and of `evaluate`. `labels` and `threshold` are those of `evaluate`, and
         `by` and `cluster` name columns of the table. `pairs=False` drops the confusions unless an option
@@ -128,14 +141,17 @@ def evaluate_tables(table: Data, **options: Any) -> Evaluation:
     >>> fastf1.evaluate_tables(table, by="site", require_each_group="accuracy>=0.8", zero_division=0).failures
     ["accuracy>=0.8 fails in 1 of 2 groups: site='south' (0.5)."]
     """
-    from .._io.count import count
+    from .._io.rows import count_table
 
-    job = Job(**{keyword: options.pop(keyword) for keyword in REPORT_KEYWORDS if keyword in options})
+    reporting = {keyword: options.pop(keyword) for keyword in REPORT_KEYWORDS if keyword in options}
+    job = Job(**reporting, errors=errors, max_errors=max_errors, error_columns=error_columns)
     job.check_groups(job.by)
     counting = job.counting_options(options)
     before = job.prepare(table, options.get("truth"))
     is_private = counting.get("keep_samples") and not options.get("keep_samples")
-    return job.evaluate(count(table, **counting), before, name_of(table), drop_samples=bool(is_private))
+    return job.evaluate(
+        count_table(table, counting, job.finder), before, name_of(table), drop_samples=bool(is_private)
+    )
 
 
 REPORT_KEYWORDS = list(inspect.signature(evaluate).parameters)[1:]

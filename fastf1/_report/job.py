@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from copy import copy
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,17 +20,23 @@ from .._counts.resampling import Bootstrap
 from .._counts.saving import Saveable
 from .._counts.tasks.registry import COUNT_TYPES, request_for
 from .._errors import UndefinedMetricWarning, invalid_parameter, listing, warn
+from .._errors import require as require_module
 from .._io.saved import merge
-from .._metrics.options import PADDING, check_flag, fill_value
+from .._metrics.options import PADDING, check_count, check_flag, fill_value
 from .._metrics.scoring import parse_metric
-from .._tables.options import THRESHOLD
+from .._tables.options import THRESHOLD, check_columns
 from .._tables.request import ReportNeeds
 from .baseline import about_baseline, add_baseline, check_comparable
 from .evaluation import Evaluation
 from .gates import judge, parse_requirement
-from .outputs import PAGES, PICTURES, check_distinct, output_path, paths_in, write_together
+from .outputs import PAGES, PICTURES, TABLES, check_distinct, output_path, paths_in, write_together
 from .scoring import Scorer, key_names, no_classes, total_by
 from .summary import CONFIDENCE, Drawings, Measure, Summary, Table
+
+if TYPE_CHECKING:
+    from .._io.mistakes import MistakeFinder
+
+DEFAULT_MAX_ERRORS = 1000
 
 
 def as_list(given: Any) -> list[Any]:
@@ -90,6 +96,9 @@ class Job:
         save: Any = None,
         report: Any = None,
         plot: Any = None,
+        errors: Any = None,
+        max_errors: int | None = None,
+        error_columns: Any = None,
         is_paired: bool = False,
     ) -> None:
         flags = {"allow_unmatched": allow_unmatched, "slices": slices, "interval": interval}
@@ -113,14 +122,32 @@ class Job:
         self.choices = Choices(
             threshold, pos_label, as_list(labels), as_list(exclude_labels), fill, exact_labels, bool(cluster)
         )
-        outputs = (("save", save, ()), ("report", report, PAGES), ("plot", plot, PICTURES))
+        outputs = (
+            ("save", save, ()),
+            ("report", report, PAGES),
+            ("plot", plot, PICTURES),
+            ("errors", errors, TABLES),
+        )
         self.outputs = {
             name: output_path(name, path, ends) for name, path, ends in outputs if path is not None
         }
         for keyword, given in (("cluster", cluster), ("n_resamples", n_resamples)):
             if given is not None and not (interval or is_paired):
                 raise ValueError(f"`{keyword}=` needs `interval=True`.")
+        for keyword, given in (("max_errors", max_errors), ("error_columns", error_columns)):
+            if given is not None and errors is None:
+                raise ValueError(f"`{keyword}=` needs `errors=`.")
+        self.finder = None if errors is None else self._finder(max_errors, error_columns)
         self._check_combination()
+
+    def _finder(self, max_errors: int | None, columns: Any) -> MistakeFinder:
+        require_module("pyarrow", "cli")
+        from .._io.mistakes import MistakeFinder
+
+        check_count("max_errors", max_errors := DEFAULT_MAX_ERRORS if max_errors is None else max_errors, 1)
+        if columns is not None:
+            check_columns("error_columns", columns)
+        return MistakeFinder(max_errors, as_list(columns), self.choices.threshold)
 
     def _check_combination(self) -> None:
         has_baseline, min_support = self.is_paired or self._given_baseline is not None, self.min_support
@@ -147,6 +174,10 @@ class Job:
         check_distinct(list(self.outputs.values()), [*inputs, self._given_baseline])
         if "save" in self.outputs:
             check_replaceable(self.outputs["save"])
+        if self.finder:
+            from . import errors_file
+
+            errors_file.check_replaceable(self.outputs["errors"])
         given = self._given_baseline
         return None if given is None else counts_of(given, "baseline", self.choices.exact_labels)
 
@@ -283,10 +314,20 @@ class Job:
     ) -> Evaluation:
         """Judges the gates. Nothing is written until everything is computed."""
         summary.verdicts = [judge(gate, summary, self.allow_unmatched) for gate in self.gates]
+        files = dict(more_files or {})
+        if finder := self.finder:
+            from . import errors_file
+
+            path, n_found, n_written = self.outputs["errors"], finder.n_found, len(finder.table)
+            files[path] = errors_file.content(finder.table, path)
+            summary.details["errors"] = {"found": n_found, "written": n_written}
+            summary.notes.append(
+                f"{str(path)!r} lists {n_written:,} of the {n_found:,} wrong {summary.unit}."
+            )
+            self.finder = None  # the Evaluation keeps this job, but no row
         evaluation = Evaluation._of(summary, partial(self._drawings, summary, scorer, baseline))
         shown = [path for name, path in self.outputs.items() if name in ("report", "plot")]
-        files = {path: evaluation._content(path) for path in shown}
-        write_together({**(more_files or {}), **files})
+        write_together(files | {path: evaluation._content(path) for path in shown})
         return evaluation
 
     def _drawings(self, summary: Summary, scorer: Scorer | None, baseline: Scorer | None) -> Drawings:

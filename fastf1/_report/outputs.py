@@ -14,6 +14,7 @@ from .._counts.fileformat import atomic_writer
 from .._errors import invalid_parameter, require
 
 PAGES = (".html", ".md")
+TABLES = (".parquet", ".csv", ".jsonl")
 PICTURES = (".png", ".svg", ".pdf")
 
 

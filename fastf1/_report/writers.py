@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, groupby
 from typing import Any, TypeAlias
@@ -108,7 +109,8 @@ def _csv_cell(value: Any) -> str:
     if not isinstance(value, str):
         return str(value)
     text = printable(value).replace('"', '""')
-    return f'"\'{text}"' if text.lstrip().startswith(("=", "+", "-", "@")) else f'"{text}"'  # else a formula
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-[0-9.]+", text)
+    return f'"\'{text}"' if is_formula else f'"{text}"'
 
 
 def csv_lines(*lines: Sequence[Any]) -> Iterator[str]:

@@ -63,6 +63,8 @@ class Request:
     `apart` says that there was one.
     """
 
+    shows_rows = False  # some rows are to be taken from the batches, which must then be PyArrow's
+
     def __init__(self, keywords: Mapping[str, Any], count_types: Sequence[CountType]) -> None:
         options = options_of(count_types)
         for keyword, value in keywords.items():

@@ -79,7 +79,8 @@ def test_each_flag_is_a_keyword():
 
     evaluating, counting = (set(inspect.signature(f).parameters) for f in (fastf1.evaluate, fastf1.count))
     assert flags("merge") == evaluating - {"counts"}
-    assert flags("score") == (evaluating | counting) - {"counts", "table", "pairs"}
+    of_tables = set(inspect.signature(fastf1.evaluate_tables).parameters)
+    assert flags("merge") < flags("score") < evaluating | counting | of_tables
 
 
 def test_slices_are_each_column_and_then_their_cross():

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from ..._tables.arrow import ArrowColumn
+from ..._tables.arrow import ArrowColumn, from_numpy
 from ..._tables.cells import as_indicators, as_matrix, has_rows_of_indicators, width_of
 from ..._tables.checks import Layout
 from ..._tables.inference import integers_of, renamed
@@ -14,7 +15,7 @@ from ..._tables.request import Request
 from ..._tables.scored import ScoredLists
 from ..._types import Array
 from ..grouped.counts import GroupedCounts
-from ..tasks.base import Batch, Schema, Total
+from ..tasks.base import Batch, Mistakes, Schema, Total
 from ..tasks.lists import are_scores
 from ..tasks.matrices import decided_matrix
 from ..tasks.scored import ScoredTask
@@ -89,6 +90,9 @@ class MultilabelTask(ScoredTask):
         counts = counts if lists.labels is None else _relabel(counts, lists.labels.take)
         return lists.seen._replace(counts=counts, form="lists of labels")
 
+    def mistakes(self, batch: Batch, role: str, threshold: float | None) -> Mistakes:
+        return mistakes_of_sets(self.record_with_samples(batch, role))
+
     def conclude(self, counts: Any, total: Total) -> Any:
         names = self.check_seen(total)
         if Layout.FROM_TEXT not in total.layout:
@@ -97,6 +101,21 @@ class MultilabelTask(ScoredTask):
         if integers_of(labels, exact=True) is not None:
             return _relabel(counts, integers_of)
         return _relabel(counts, lambda labels: renamed(labels, names)) if names else counts
+
+
+def mistakes_of_sets(record: Any) -> Mistakes:
+    """The labels are those that were counted, whatever form the table gave them in."""
+    samples, classes, planes, _ = record.sample_cells()
+    labels, n_wrong = pa.array(record.labels.tolist()), record.mistakes_by_sample()
+
+    def lists(cells: Array) -> ArrowColumn:
+        bounds = np.append(0, np.cumsum(np.bincount(samples[cells], minlength=record.n_samples)))
+        order = np.argsort(samples[cells], kind="stable")
+        return pa.LargeListArray.from_arrays(
+            from_numpy(bounds), labels.take(from_numpy(classes[cells][order]))
+        )
+
+    return Mistakes(n_wrong > 0, lists(planes != 1), lists(planes != 2), n_wrong)
 
 
 def _relabel(counts: Any, convert: Callable[[Array], Any]) -> Any:

@@ -15,14 +15,14 @@ from ..._inputs.containers import as_column
 from ..._inputs.indicators import Sets, SparseScores
 from ..._inputs.labels import kind_of, objects
 from ..._inputs.scores import read_scores
-from ..._tables.arrow import ArrowColumn, from_numpy, to_numpy, whole
+from ..._tables.arrow import ArrowColumn, from_matrix, from_numpy, to_numpy, whole
 from ..._tables.cells import as_matrix, as_positions, bounds_of, has_rows_of_indicators, width_of
 from ..._tables.checks import Layout
 from ..._tables.inference import as_text, plain_spellings, renamed
 from ..._tables.request import Request
 from ..._tables.scored import ScoredLists, unpacked
 from ..._types import Array
-from ..tasks.base import Batch, Schema, Total
+from ..tasks.base import Batch, Mistakes, Schema, Total
 from ..tasks.scored import ScoredTask
 from .counts import RankCounts, rank_hits, score_hits
 from .propensity import InversePropensity, as_propensity
@@ -144,6 +144,35 @@ class RankTask(ScoredTask):
 
         form = "rows of a 0/1 matrix" if is_matrix else "lists of labels"
         return Total(self.count_groups(count, [true, scores], batch, place), form)
+
+    def mistakes(self, batch: Batch, role: str, threshold: float | None) -> Mistakes:
+        """The rows that have true labels, but none among the first `top_k`."""
+        true, ranked, top = self._ranked(batch, role)
+        lists = self.paired({**batch, "true": true, role: ranked}, role, "")
+        labels, codes = encode([as_column(side.flatten(), "The labels") for side in lists[:2]])
+        rows = [to_numpy(pc.list_parent_indices(side)) for side in lists[:2]]
+        true_cells, ranked_cells = (row * len(labels) + code for row, code in zip(rows, codes, strict=True))
+        is_wrong = np.diff(bounds_of(lists.true)) > 0
+        is_wrong[rows[0][np.isin(true_cells, ranked_cells)]] = False
+        return Mistakes(is_wrong, true, ranked, top, top)
+
+    def _ranked(self, batch: Batch, role: str) -> tuple[ArrowColumn, ArrowColumn, Array | None]:
+        """Lists of the true labels and of the first `top_k`, and each row's greatest score if it has any."""
+        k = self.request.top_k
+        if found := self.scored(batch, role, ""):
+            true, scored = found
+        elif self.request.scores:
+            scores = as_matrix(batch[role], self.name(role))
+            columns = np.argsort(-scores.astype(float), axis=1, kind="stable")[:, :k]
+            names = objects(self.names) if self.names else self.classes
+            labels = from_matrix(columns if names is None else names[columns])
+            true = self._as_label_lists(whole(batch["true"]), "")
+            scored = ScoredLists(labels, np.take_along_axis(scores, columns, 1).reshape(-1).astype(float))
+        else:
+            return batch["true"], pc.list_slice(whole(batch[role]), 0, k, return_fixed_size_list=False), None
+        top = np.full(len(true), np.nan)
+        np.fmax.at(top, to_numpy(pc.list_parent_indices(scored.labels)), scored.scores)
+        return true, scored.best(k), top
 
     def conclude(self, counts: Any, total: Total) -> Any:
         self.check_seen(total)

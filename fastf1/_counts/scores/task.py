@@ -18,10 +18,11 @@ from ..._tables.inference import as_text, infer_labels, label_like
 from ..._tables.request import Request
 from ..._types import Array
 from ..base import counts_of
-from ..multilabel.task import MultilabelTask
-from ..tasks.base import NUMBERS, Batch, Schema, Task, Total
+from ..multilabel.task import MultilabelTask, mistakes_of_sets
+from ..tasks.base import NUMBERS, Batch, Mistakes, Schema, Task, Total
 from ..thresholds.task import ScoreTask
 from .counts import ScoreCounts
+from .record import ScoreRecord
 
 
 def per_class_task(request: Request, sources: Sequence[Schema]) -> Task:
@@ -89,6 +90,11 @@ class ClassScoreTask(ScoreTask):
 
         counts = self.count_groups(count, [columns[codes], scores], batch, place)
         return Total(counts, f"{len(classes)} scores", n_dropped=n_dropped)
+
+    def mistakes(self, batch: Batch, role: str, threshold: float | None) -> Mistakes:
+        if is_list(batch[role].type):
+            batch = {**batch, role: super()._of_rows(as_matrix(batch[role], self.name(role)), role)}
+        return super().mistakes(batch, role, threshold)
 
     def _columns_of(self, labels: Array, width: int, place: str) -> tuple[Array, Array]:
         """The classes, whose type does not depend on the labels of one batch; and each label's column."""
@@ -167,3 +173,13 @@ class LabelScoreTask(MultilabelTask):
         classes = None if labels is None else as_labels(labels, "classes")
         marker = None if self.marker is None else UNKNOWN
         return _counted(self, self.empty(), *read_multilabel(true, pred, weights, 1, classes, marker, True))
+
+    def mistakes(self, batch: Batch, role: str, threshold: float | None) -> Mistakes:
+        """The wrong label that lies farthest from the threshold says how confident a row's mistake is."""
+        record = self.record_with_samples(batch, role)
+        if not isinstance(record, ScoreRecord):
+            return mistakes_of_sets(record)
+        true, scores = record.scores.rows[:2]
+        distances = (scores - record.options.threshold) * np.where(true == 1, -1, 1)
+        severity = np.where(true == UNKNOWN, 0, distances).max(axis=1)
+        return mistakes_of_sets(record.sums.decided)._replace(severity=severity)

@@ -13,7 +13,7 @@ from ..._tables.cells import is_untyped, width_of
 from ..._tables.checks import Labels, Layout, check_ignored, check_look_alikes
 from ..._tables.request import Request
 from ..grouped.counts import GroupedCounts
-from ..tasks.base import NUMBERS, Batch, Field, Schema, Total
+from ..tasks.base import NUMBERS, Batch, Field, Mistakes, Schema, Total
 from ..tasks.lists import ListTask
 from .counts import SpanCounts
 
@@ -56,6 +56,10 @@ class SpanTask(ListTask):
 
     def _count(self, keep_samples: bool | None, *columns: Any) -> SpanCounts:
         return self._new(keep_samples).update(*columns)
+
+    def mistakes(self, batch: Batch, role: str, threshold: float | None) -> Mistakes:
+        n_wrong = self.record_with_samples(batch, role).mistakes_by_sample()
+        return Mistakes(n_wrong > 0, batch["true"], batch[role], n_wrong)
 
     def conclude(self, counts: Any, total: Total) -> Any:
         if total.layout == Layout.SPLIT:

@@ -13,13 +13,13 @@ from ..._engine.encoding import encode
 from ..._errors import LabelError, brief, warn
 from ..._inputs.arrow import ArrowSlices
 from ..._inputs.column import Column
-from ..._inputs.containers import as_array, as_keys, as_labels, as_numbers, is_instance
-from ..._inputs.labels import NO_LABELS, is_among, is_missing, kind_of
+from ..._inputs.containers import as_array, as_column, as_keys, as_labels, as_numbers, is_instance
+from ..._inputs.labels import NO_LABELS, is_among, is_missing, kind_of, unite
 from ..._inputs.scores import Scores
 from ..._kernels.floats import BFLOAT16
 from ..._metrics.options import distinct_labels, ignored_labels
-from ..._tables.checks import check_ignored
-from ..._tables.inference import as_text, infer_keys, label_like, plain_spellings, renamed
+from ..._tables.checks import Labels, check_ignored, missing_values, named_labels
+from ..._tables.inference import as_text, infer_keys, infer_labels, label_like, plain_spellings, renamed
 from ..._tables.keys import keys_with_missing
 from ..._tables.request import Request
 from ..._types import Array, Data
@@ -29,6 +29,7 @@ from ..grouped.store import GroupList
 from .fields import Field as Field
 from .fields import Schema as Schema
 from .fields import column_of, holder_of
+from .mistakes import Mistakes as Mistakes
 from .total import Total as Total
 
 # The roles are "true", "pred0" and so on for each model, "key0" and so on, and "weight".
@@ -49,7 +50,7 @@ class Task(ABC):
     sum to `finish`. A task holds no source, so that it can travel to workers.
 
     A type whose `update` takes the true column, the predictions and the weights needs only `empty`.
-    Others also override `field`, `count_model` or `conclude`.
+    Others also override `field`, `count_model`, `conclude` or `mistakes`.
     """
 
     def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
@@ -102,6 +103,31 @@ class Task(ABC):
 
     def grouping(self) -> Grouping | None:
         """None unless `count` takes batches with the role "rows": how many rows each entry stands for."""
+        return None
+
+    def mistakes(self, batch: Batch, role: str, threshold: float | None) -> Mistakes:
+        """The rows whose prediction is not their true label, for a batch of PyArrow's columns."""
+        roles, request = ("true", role), self.request
+        (true, (true_codes,)), (pred, (pred_codes,)) = (
+            encode([as_column(batch[side], self.name(side))]) for side in roles
+        )
+        is_counted = ~self.is_ignored(true)
+        if (request.missing_as is not None or request.extra == "drop") and not request.exact_labels:
+            labels = Labels.of_sides(as_text(true[is_counted]), as_text(pred))
+            if missing := labels.values[missing_values(labels, named_labels(request))].tolist():
+                is_counted &= ~np.isin(as_text(true), missing)
+                pred = renamed(as_text(pred), dict.fromkeys(missing, str(request.missing_as)))
+        places = np.full(len(true), -1)
+        sides = [true[is_counted], pred]
+        is_text = [len(side) > 0 and kind_of(side) == "text" for side in sides]
+        if all(is_text):  # else text meets numbers, and takes their type
+            is_text = [side in self.untyped for side in roles]
+        _, (places[is_counted], pred_places) = unite(infer_labels(sides, is_text, request.exact_labels))
+        is_wrong = is_counted[true_codes] & (places[true_codes] != pred_places[pred_codes])
+        return Mistakes(is_wrong, batch["true"], batch[role])
+
+    def score_field(self, field: Field) -> Field | None:
+        """Reads a model's columns again, as "score of" its role, if `field` drops what `mistakes` needs."""
         return None
 
     def label_fields(self, truth: Schema, models: Sequence[Schema]) -> list[Field]:

@@ -75,6 +75,13 @@ class ListTask(Task):
 
         return self.count_groups(within_limit, columns, batch, place)
 
+    def record_with_samples(self, batch: Batch, role: str) -> Any:
+        """One model's counts of a batch, with each row's."""
+        plain = self.without_keys_and_weights()
+        plain.request = plain.request.replace(keep_samples=True)
+        vars(plain)["_n_sample_cells"] = 0
+        return plain.count_model(batch, role, "").counts._record()
+
     def paired(self, batch: Batch, role: str, place: str) -> PairedLists:
         """Labels get one spelling here, as it is too late for that once rows are matched."""
         sides, layout = self._of_one_kind(batch, role)

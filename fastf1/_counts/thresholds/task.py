@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from ..._engine.encoding import encode
+from ..._engine.sweep import rounded
 from ..._errors import LabelError, RowError, brief, listing
 from ..._inputs.alignment import order_of_names
 from ..._inputs.containers import as_column, as_labels, labels_at
 from ..._inputs.labels import NO_LABELS, check_same_kind, is_among, kind_of, objects, unite
 from ..._inputs.predictions import as_predictions
-from ..._inputs.scores import read_scores
+from ..._inputs.scores import Scores, read_scores
 from ..._kernels.floats import BFLOAT16
 from ..._metrics.options import check_default_positive
 from ..._metrics.scoring import DEFAULT_POS_LABEL
@@ -26,7 +27,7 @@ from ..._tables.numbers import numbers_of_text
 from ..._tables.request import Request
 from ..._types import Array
 from ..single_label.task import LabelTask
-from ..tasks.base import NUMBERS, Batch, Field, Grouping, Schema, Task, Total
+from ..tasks.base import NUMBERS, Batch, Field, Grouping, Mistakes, Schema, Task, Total
 from ..tasks.fields import column_of, starred_columns
 from .counts import ThresholdCounts
 
@@ -87,7 +88,7 @@ class ScoreTask(Task):
     def field(self, column: str, side: str) -> Field:
         return Field([column], partial(self._decode if side == "pred" else _one_label, name=column))
 
-    def _decode(self, column: ArrowColumn, name: str) -> ArrowColumn:
+    def _decode(self, column: ArrowColumn, name: str, of_rows: Any = None) -> ArrowColumn:
         title = f"Column {name!r}"
         array = whole(in_class_order(decoded(column), self.classes, title, by_name=False))
         is_printed = is_text(array.type) and array[0].as_py().lstrip().startswith(("[", "{"))
@@ -95,7 +96,7 @@ class ScoreTask(Task):
             scores = as_matrix(as_lists(array, title, None), title)
             if scores.shape[1] > 1:
                 self._check_rows(scores, name)
-                return self._of_rows(scores, name)
+                return (of_rows or self._of_rows)(scores, name)
             scores = scores[:, 0]
         else:
             scores = numbers_of_text(array) if is_text(array.type) else to_numpy(array, title)
@@ -158,6 +159,11 @@ class ScoreTask(Task):
         return count(batch, role, place)
 
     def _count_classes(self, batch: Batch, role: str, place: str) -> Total:
+        total = self._decided.count_model(self._with_classes(batch, role, place), role, place)
+        return total._replace(form=f"{self._width} scores" if self._width else None)
+
+    def _with_classes(self, batch: Batch, role: str, place: str) -> Batch:
+        """The batch with a class for the place of each row's greatest score."""
         places = to_numpy(batch[role])
         classes = np.arange(self._width) if self.classes is None else self.classes
         if self.has_untyped_classes and not self.from_files:  # the names of columns take the truth's type
@@ -177,9 +183,7 @@ class ScoreTask(Task):
                 places, classes = np.where(is_missing, len(classes), places), self._with_stand_in(classes)
             places = places.clip(0)
         entries = from_numpy(classes) if classes.dtype.kind in "biu" else pa.array(classes.tolist())
-        decided = pa.DictionaryArray.from_arrays(from_numpy(places), entries)
-        total = self._decided.count_model({**batch, role: decided}, role, place)
-        return total._replace(form=f"{self._width} scores" if self._width else None)
+        return {**batch, role: pa.DictionaryArray.from_arrays(from_numpy(places), entries)}
 
     def _with_stand_in(self, classes: Array) -> Array:
         if self.from_files:  # whose labels get their type at the end
@@ -203,22 +207,15 @@ class ScoreTask(Task):
                 "One score a row is that of the positive class, so it takes neither `classes=` nor "
                 "`labels=`. Name that class with `pos_label=`."
             )
-        labels, codes, is_kept, n_dropped = self.true_labels(batch, place)
-        typed = self._typed_labels(labels[is_kept])
-        places = np.where(is_kept, np.cumsum(is_kept) - 1, -1)  # of the labels among the typed ones
-        if (ignore := self.ignored(typed)) is not None:
-            check_same_kind(ignore, typed, ("ignore", "the data"))
-            places[np.isin(places, np.flatnonzero(is_among(typed, ignore)))] = -1
-        if places.max() < 0:
+        typed, true, n_dropped = self._typed_truth(batch, place)
+        if true.max() < 0:
             return Total(n_dropped=n_dropped)
         check_labels(Labels.of_true(typed), request, 0)
-        positive = request.pos_label
-        if self.from_files and positive is not DEFAULT_POS_LABEL:
-            positive = label_like(positive, typed)
+        positive, has_dropped = self._positive(typed), true.min() < 0
         decimals = request.decimals if request.threshold is None else None
 
         def count(true: Array, scores: Array, rows: Array | None, weights: Array | None) -> ThresholdCounts:
-            if places.min() < 0:
+            if has_dropped:
                 kept = true >= 0
                 true, scores = true[kept], scores[kept]
                 rows, weights = (None if column is None else column[kept] for column in (rows, weights))
@@ -229,8 +226,49 @@ class ScoreTask(Task):
         scores = to_numpy(batch[role])
         if self.is_bfloat16 and scores.dtype == np.float32:
             scores = (scores.view(np.uint32) >> 16).astype(np.uint16).view(BFLOAT16)
-        columns = [places[codes], scores, batch.get("rows")]
+        columns = [true, scores, batch.get("rows")]
         return Total(self.count_groups(count, columns, batch, place), _ONE_SCORE, n_dropped=n_dropped)
+
+    def _typed_truth(self, batch: Batch, place: str) -> tuple[Array, Array, int]:
+        """The labels, each row's among them or -1 if it is left out, and the rows dropped as missing."""
+        labels, codes, is_kept, n_dropped = self.true_labels(batch, place)
+        typed = self._typed_labels(labels[is_kept])
+        places = np.where(is_kept, np.cumsum(is_kept) - 1, -1)  # of the labels among the typed ones
+        if (ignore := self.ignored(typed)) is not None:
+            check_same_kind(ignore, typed, ("ignore", "the data"))
+            places[np.isin(places, np.flatnonzero(is_among(typed, ignore)))] = -1
+        return typed, places[codes], n_dropped
+
+    def _positive(self, labels: Array) -> Any:
+        given = self.request.pos_label
+        return label_like(given, labels) if self.from_files and given is not DEFAULT_POS_LABEL else given
+
+    def score_field(self, field: Field) -> Field:
+        if self._is_starred:
+            return field._replace(
+                decode=lambda *columns: from_numpy(np.max([*map(to_numpy, columns)], axis=0))
+            )
+        greatest = partial(self._decode, name=field.columns[0], of_rows=_greatest)
+        return field._replace(decode=greatest)
+
+    def mistakes(self, batch: Batch, role: str, threshold: float | None) -> Mistakes:
+        if not pa.types.is_floating(batch[role].type):
+            top = batch.get(f"score of {role}", pa.nulls(len(batch[role])))  # a model may have no row
+            scores = to_numpy(top.cast(pa.float64()))
+            found = self._decided.mistakes(self._with_classes(batch, role, ""), role, None)
+            return found._replace(severity=scores, score=scores)
+        if threshold is None:
+            raise ValueError(
+                "With one score a row, `errors=` needs `threshold=`, to tell which rows are wrong."
+            )
+        typed, true, _ = self._typed_truth(batch, "")
+        scores, decimals = to_numpy(batch[role]), self.request.decimals
+        counted = scores if decimals is None else rounded(scores, decimals)
+        kind = BFLOAT16 if self.is_bfloat16 and decimals is None else counted.dtype
+        distances = counted - Scores("", [np.empty(0, kind)]).rounded(threshold).astype(np.float64)
+        is_positive = np.append(typed == self._positive(typed), False)[true]
+        is_wrong = (true >= 0) & (is_positive != (distances >= 0))
+        return Mistakes(is_wrong, batch["true"], batch[role], np.abs(distances))
 
     def _typed_labels(self, labels: Array) -> Array:
         """Two classes are few enough to get their type in each batch: all must then agree."""
@@ -267,6 +305,10 @@ class ScoreTask(Task):
                     "those rows, pass `ignore=`."
                 )
         return self._decided.counts_of(table)
+
+
+def _greatest(scores: Array, name: str) -> ArrowColumn:
+    return from_numpy(scores.max(axis=1).astype(np.float64))
 
 
 def _check_not_rounded(column: ArrowColumn, scores: Array, name: str) -> None:

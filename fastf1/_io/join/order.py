@@ -16,6 +16,10 @@ _ID_OR_WORD = re.compile(r"(?i)1|file(_?name)?|path|(token|word|form)s?")
 _OF_A_LABEL = re.compile(r"(?i)label|class|categor|tag|target|pred")
 
 
+def is_named_id(name: str) -> bool:
+    return bool(_ID.search(name.strip())) and not _OF_A_LABEL.search(name)
+
+
 def is_like_an_id(name: str) -> bool:
     """The words of CoNLL are among these, as they are in the first column."""
     return bool(_ID.search(name.strip()) or _ID_OR_WORD.fullmatch(name.strip())) and not _OF_A_LABEL.search(
