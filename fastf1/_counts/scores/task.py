@@ -179,6 +179,7 @@ class LabelScoreTask(MultilabelTask):
         record = self.record_with_samples(batch, role)
         if not isinstance(record, ScoreRecord):
             return mistakes_of_sets(record)
+        assert record.scores.rows
         true, scores = record.scores.rows[:2]
         distances = (scores - record.options.threshold) * np.where(true == 1, -1, 1)
         severity = np.where(true == UNKNOWN, 0, distances).max(axis=1)
