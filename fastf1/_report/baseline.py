@@ -80,6 +80,8 @@ def add_baseline(table: Table, before: Table) -> None:
     if "n_samples" in before.sizes:
         table.baseline_samples = aligned(before.sizes["n_samples"], 0)
     for name, old in before.measures.items():
+        if name not in table.measures:  # as with a baseline that kept its curves, beside a job that did not
+            continue
         table.measures[name].baseline = aligned(old.values)
         table.measures[name].strict_baseline = None if old.strict is None else aligned(old.strict)
 

@@ -247,13 +247,13 @@ def worst_classes(summary: Summary, n_rows: int) -> tuple[list[Table], Array, Ar
     tables = [classes, *([classes.gone] if classes.gone else [])]
     outcomes = _outcomes(summary, "class", tables, None)
     left_out = np.empty(0) if classes.is_covered is None else np.flatnonzero(~classes.is_covered)
-    places = _worst(tables, summary.class_lead, outcomes, summary, n_rows + len(left_out))
+    places = _worst(tables, summary.class_focus, outcomes, summary, n_rows + len(left_out))
     places = places[~np.isin(places, left_out)][:n_rows]
     return tables, places, outcomes[places]
 
 
 def worst_classes_grid(summary: Summary, n_rows: int) -> Grid:
-    classes, lead = summary.classes, summary.class_lead
+    classes, lead = summary.classes, summary.class_focus
     others = [name for name in classes.measures if name != lead]
     header = _measure_header(summary, lead)
     if summary.is_paired:

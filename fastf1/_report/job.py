@@ -291,7 +291,7 @@ class Job:
             return [name for name in table.measures if name in known]
 
         add_baseline(summary.total, baseline.total(shared(summary.total), relative[None]))
-        add_baseline(summary.classes, baseline.classes(relative["class"]))
+        add_baseline(summary.classes, baseline.classes(self._gated("class")))
         summary.notes += _unmatched_classes(summary.classes)
         for table in summary.groups:
             if set(keys := list(table.keys)) <= set(key_names(baseline.counts)):
@@ -341,7 +341,7 @@ class Job:
             if scorer and self.interval and len(summary.classes):
                 rows = worst_classes(summary, MAX_CLASSES)[1]
                 drawings.class_interval = scorer.class_interval(
-                    rows[rows < len(summary.classes)], self.n_resamples
+                    summary.class_focus, rows[rows < len(summary.classes)], self.n_resamples
                 )
         return drawings
 

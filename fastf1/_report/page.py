@@ -18,6 +18,7 @@ from .writers import plain
 
 MAX_LABEL_LENGTH, MAX_AXIS_LABEL_LENGTH = 80, 16
 MAX_ROOMY_CLASSES = 6
+MAX_STRIP_TEXT = 90  # characters in a row; beside more, a picture would not fit
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
@@ -48,7 +49,11 @@ def _table(head: str, rows: Sequence[str], kind: str = "") -> str:
     return f'<div class="scroll">{table}</div>'
 
 
-def _grid(grid: Grid, with_strips: bool = True) -> str:
+def _grid(grid: Grid) -> str:
+    widths = (
+        min(max(map(len, column)), 26) for column in zip(grid.header, *grid.rows, strict=True)
+    )  # names wrap
+    with_strips = sum(widths) <= MAX_STRIP_TEXT
     n_names, has_status = grid.n_names, grid.header[-1] == "" and len(grid.header) > grid.n_names
     scores = slice(n_names, -1 if has_status else None)
     head = "".join(f'<th class="left">{_text(name)}</th>' for name in grid.header[:n_names])

@@ -172,14 +172,13 @@ class Scorer:
             columns |= _with_safe_keys(self.view(threshold, keys)).scores(alike, **options)
         return columns
 
-    def class_interval(self, rows: Array, n_resamples: int) -> Limits | None:
-        """Of some classes' lead metric. It takes rows to be independent."""
+    def class_interval(self, metric: str, rows: Array, n_resamples: int) -> Limits | None:
+        """For some classes. It takes rows to be independent."""
         classes = self.plan.classes
-        if self.cluster is not None or self.is_weighted or not len(rows):
+        if self.cluster is not None or self.is_weighted or not len(rows) or not parse_metric(metric).ratio:
             return None
-        found = classes.counts.interval(
-            classes.lead, CONFIDENCE, n_resamples, average=None, labels=classes.labels[rows], zero_division=0
-        )
+        options = {"average": None, "labels": classes.labels[rows], "zero_division": 0}
+        found = classes.counts.interval(metric, CONFIDENCE, n_resamples, **options)
         low, high = np.full((2, len(classes.labels)), math.nan)
         low[rows], high[rows] = found.low, found.high
         return Limits(low, high, classes.support >= LEAST_CLASS_ROWS)

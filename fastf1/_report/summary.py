@@ -120,7 +120,7 @@ class Drawings:
 
     charts: list[Chart]
     baseline_charts: list[Chart]
-    class_interval: Limits | None = None  # of the lead metric, for the worst classes
+    class_interval: Limits | None = None  # of `Summary.class_focus`, for the worst classes
 
 
 @dataclass(eq=False)
@@ -157,6 +157,12 @@ class Summary:
     @property
     def passed(self) -> bool:
         return all(verdict.is_met for verdict in self.verdicts)
+
+    @property
+    def class_focus(self) -> str:
+        """The metric by which the page ranks classes: one that a gate judges, or else the lead."""
+        gated = (v.requirement.metric for v in self.verdicts if v.requirement.each == "class")
+        return next(gated, self.class_lead)
 
     def tables(self, each: str | None) -> list[Table]:
         return {None: [self.total], "class": [self.classes], "group": self.groups}[each]

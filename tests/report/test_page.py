@@ -176,3 +176,10 @@ def test_no_option_is_lost_on_the_picture():
         {"require": "f1_macro>0.1"},
     ):
         assert picture(**options) != plain, options
+
+
+def test_classes_are_ranked_by_the_metric_that_a_gate_judges():
+    old, new = (fastf1.Counts().update(list("aabbcc"), list(pred)) for pred in ("aabbcc", "aaabcc"))
+    text = "".join(fastf1.evaluate(new, baseline=old, require_each_class="f2>0.9").render("md"))
+    worst = text.partition("## f2 by class, the worst first\n\n")[2].splitlines()[2]
+    assert worst.startswith("| `b` |") and worst.endswith("| 0.5556 | 1.0000 | -0.4444 | **unmet** |")
