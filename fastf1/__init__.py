@@ -47,6 +47,7 @@ _NAMES = {
     "_integrations.scorers": ["get_scorer"],
     "_io.count": ["count"],
     "_io.saved": ["merge"],
+    "_report.comparison": ["compare_tables"],
     "_report.evaluate": ["evaluate", "evaluate_tables"],
     "_report.evaluation": ["Evaluation"],
     "_sklearn.areas": ["auc", "average_precision_score", "roc_auc_score"],

@@ -32,6 +32,7 @@ from ._integrations.scorers import get_scorer as get_scorer
 from ._io.count import count as count
 from ._io.saved import merge as merge
 from ._metrics.tuning import Threshold as Threshold
+from ._report.comparison import compare_tables as compare_tables
 from ._report.evaluate import evaluate as evaluate
 from ._report.evaluate import evaluate_tables as evaluate_tables
 from ._report.evaluation import Evaluation as Evaluation

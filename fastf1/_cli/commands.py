@@ -92,10 +92,15 @@ def merge(files: Sequence[str], output_format: str, **given: Any) -> int:
 @fastf1.command()
 @click.argument("a")
 @click.argument("b")
-@options.counting(without=("classes", "decimals", "top_k"))
+@options.counting()
 @options.reporting
+@options.flag(
+    "--significant", help="Fail a gate on the baseline only where its paired interval shows it broken."
+)
 def compare(a: str, b: str, output_format: str, **given: Any) -> int:
-    """Is model B better than model A? Both are scored on the same resamples of the rows of --truth."""
+    """Is model B better than model A? A is the baseline, and each change is tested on the rows of --truth."""
     from .._report.comparison import compare_tables
 
+    if not given["truth"]:
+        raise click.UsageError("compare needs --truth.")
     return _show(compare_tables(a, b, **options.as_keywords(given)), output_format)

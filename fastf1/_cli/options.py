@@ -65,11 +65,14 @@ def _flag_of(option: Option) -> _Decorator:
     return (repeated if option.repeats else once)(*names, type=kind, metavar=option.metavar, help=help)
 
 
-def counting(*, without: Sequence[str] = ()) -> _Decorator:
+def counting() -> _Decorator:
     """The flags for the keywords of `count`, but for those that `reporting` has."""
-    skipped = (*without, *_ALSO_FOR_REPORTS)
     return _group(
-        *(_flag_of(each) for each in _COUNT_OPTIONS.values() if each.help and each.keyword not in skipped)
+        *(
+            _flag_of(each)
+            for each in _COUNT_OPTIONS.values()
+            if each.help and each.keyword not in _ALSO_FOR_REPORTS
+        )
     )
 
 

@@ -42,6 +42,7 @@ class ReportPlan:
     unit = "samples"
     classes: Any = None  # a ClassSelection
     threshold: float | None = None  # at which the report turns scores into labels
+    compared: Sequence[str] = ()  # what leads a comparison unasked, before the main metrics
     free_settings: Sequence[str] = ()  # those that change no score, in which a baseline may differ
 
     def __init__(self, counts: Any, choices: Choices) -> None:

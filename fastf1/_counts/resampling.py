@@ -82,7 +82,9 @@ class Interval(Resampled):
 class Bootstrap:
     """The options of one bootstrap, and the ways to draw it."""
 
-    def __init__(self, confidence: Any, n_resamples: Any, seed: Any, warns: bool = True) -> None:
+    def __init__(
+        self, confidence: Any, n_resamples: Any, seed: Any, warns: bool = True, is_paired: bool = False
+    ) -> None:
         if not (isinstance(confidence, numbers.Real) and 0 < float(confidence) < 1):
             raise invalid_parameter("confidence", confidence, "a number between 0 and 1, such as 0.95")
         check_count("n_resamples", n_resamples, LEAST_RESAMPLES)
@@ -91,7 +93,7 @@ class Bootstrap:
         if seed is not None:
             check_count("seed", seed, 0)
         self.confidence, self.n_resamples = float(confidence), int(n_resamples)
-        self.warns, self.doubts = warns, list[str]()
+        self.warns, self.is_paired, self.doubts = warns, is_paired, list[str]()
         self.entropy = np.random.SeedSequence(None if seed is None else int(seed)).entropy
 
     def _in_batches(
@@ -196,16 +198,16 @@ class Bootstrap:
 
     def doubt(self, reason: str) -> None:
         """Says why the result cannot be trusted."""
-        self.doubts.append(reason)
-        if self.warns:
+        if self.warns and reason not in self.doubts:
             warn(reason)
+        self.doubts.append(reason)
 
     def marked(self, result: _Result) -> _Result:
         if self.doubts:
             object.__setattr__(result, "_trusted", False)
         return result
 
-    def check_classes(self, scoring: Scoring, labels: Array, rows: Array, outcomes: bool = True) -> None:
+    def check_classes(self, scoring: Scoring, labels: Array, rows: Array) -> None:
         """`rows` is tp, fp and fn in rows. The bootstrap cannot draw what the sample hardly shows."""
         support = formulas.support(rows)
         counted = np.arange(len(labels)) if scoring.columns is None else scoring.columns
@@ -222,11 +224,11 @@ class Bootstrap:
                 f"true samples each: {listing(labels[rare])}. Get more samples of them, merge them or leave "
                 "them out."
             )
-        elif outcomes:
+        else:
             self.check_outcomes(int(scored[0].sum()), int(max(scored[1].sum(), scored[2].sum())))
 
     def check_outcomes(self, hits: int, misses: int) -> None:
-        if min(hits, misses) < LEAST_OUTCOMES:
+        if min(hits, misses) < LEAST_OUTCOMES and not self.is_paired:  # a pair has a check of its own
             outcome = "Right" if hits < misses else "Wrong"
             self.doubt(
                 f"{outcome} predictions, of which there are {min(hits, misses)}, are too rare for this "

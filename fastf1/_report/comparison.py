@@ -1,47 +1,85 @@
-"""Two models on the same rows, as an Evaluation in which A is the baseline."""
+"""`compare_tables`: two models on the same rows, as an Evaluation in which A is the baseline."""
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
-from .._io import compare
-from .._metrics.scoring import parse_metric
+from .._counts.tasks.registry import request_for
+from .._metrics.options import check_flag
 from .._types import Data
+from .changes import add_changes
 from .evaluate import REPORT_KEYWORDS
 from .evaluation import Evaluation
 from .job import Job, name_of
-from .scoring import no_classes
-from .summary import Limits, Measure, Summary, Table
-
-_SCORING = ("cluster", "n_resamples", "threshold", "pos_label", "labels", "exclude_labels", "exact_labels")
+from .scoring import Scorer
+from .summary import Summary
 
 
-def compare_tables(a: Data, b: Data, **options: Any) -> Evaluation:
-    if "truth" not in options:
-        raise ValueError("A comparison needs `truth=`.")
-    given = {keyword: options.pop(keyword) for keyword in REPORT_KEYWORDS if keyword in options}
-    if unknown := given.keys() - {*_SCORING, "metrics", "require", "report", "plot"}:
-        raise ValueError(f"A comparison does not take `{unknown.pop()}=`.")
-    job = Job(**given, is_paired=True)
-    job.prepare(a, b, options["truth"])
-    options |= {keyword: given[keyword] for keyword in _SCORING if keyword in given}
-    measures, details = {}, dict[str, Any]()
-    for name in job.asked or ["f1_micro" if options.get("spans") else "f1_macro"]:
-        found, n_samples = compare.compare_tables(a, b, metric=name, **options)
-        old, new, _, low, high, p_value = (np.array([value]) for value in asdict(found).values())
-        paired = Limits(low, high, np.array([found.trusted]), p_value)
-        is_gain = parse_metric(name).metric.greater_is_better
-        measures[name] = Measure(new, is_gain, None, old, paired, new, old)
-        details = details or {
-            "metric": name,
-            **asdict(found),
-            **({} if found.trusted else {"trusted": False}),
-        }
-    sizes = np.array([n_samples])
-    total = Table({}, {"n_samples": sizes}, measures, sizes, None, sizes, np.zeros(1, bool))
-    summary = Summary("samples", total, no_classes(), [], list(measures), details=details)
-    summary.name, summary.baseline_name = name_of(b), name_of(a)
-    return job.finish(summary, None, None)
+def compare_tables(a: Data, b: Data, *, truth: Data, significant: bool = False, **options: Any) -> Evaluation:
+    """Is model B better than model A, and where is it worse? This is `fastf1 compare`.
+
+    Each change has a 95% interval and a p-value, in total and in every group, from a test that pairs the
+    two models row by row.
+
+    Parameters
+    ----------
+    a, b : path, list of paths or data frame
+        The predictions of the old model, which is the baseline, and of the new one.
+    truth : path, list of paths or data frame
+        The true labels, with any columns of groups, clusters and weights.
+    significant : bool, default False
+        A requirement on the baseline fails only where the interval of the change shows it broken. The
+        intervals are widened for the number of classes or groups that it judges, and one that is too
+        small for an interval is listed as such.
+    **options
+        The keywords of `evaluate_tables`, but for `baseline` and `save`.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> truth = {"y_true": [0, 1] * 500}
+    >>> old, new = {"y_pred": [0, 1] * 450 + [0] * 100}, {"y_pred": [1] * 200 + [0, 1] * 400}
+    >>> result = fastf1.compare_tables(old, new, truth=truth, require="accuracy>=baseline", significant=True)
+    >>> result.passed, round(result.to_dict()["difference"], 2)
+    (False, -0.05)
+    """
+    from .._io.compare import count_pair
+
+    check_flag("significant", significant)
+    for keyword in options.keys() & {"baseline", "save"}:
+        raise ValueError(f"A comparison takes no `{keyword}=`: model A is its baseline.")
+    job = Job(**{key: options.pop(key) for key in REPORT_KEYWORDS if key in options}, is_paired=True)
+    if significant and not any(gate.is_relative for gate in job.gates):
+        raise ValueError("`significant=True` needs a requirement on the baseline, such as 'f1>=baseline'.")
+    job.check_groups(job.by)
+    request = request_for(**job.counting_options({**options, "truth": truth}))
+    job.prepare(a, b, truth)
+    pair = count_pair([truth, a, b], request, job.by, job.cluster, job.interval)
+    job.cluster = pair.cluster
+
+    new = job.scorer(pair.counts[1])
+    old = Scorer(pair.counts[0], new.choices)
+    summary = job.summarise(new, old)
+    summary.main = job.asked or list(dict.fromkeys([*new.plan.compared, *summary.main]))
+    summary.name, summary.baseline_name, summary.is_significant = name_of(b), name_of(a), significant
+    add_changes(summary, pair.paired, new.plan, job.by, job.gates if significant else [], job.n_resamples)
+    summary.details |= _first_change(summary)
+    return job.finish(summary, new, old)
+
+
+def _first_change(summary: Summary) -> dict[str, Any]:
+    """The comparison of the first metric stands at the top of the JSON too."""
+    name = summary.main[0]
+    found = {key: column.item() for key, column in summary.total.measures[name].columns().items()}
+    names = {
+        "a": "baseline",
+        "b": "value",
+        "difference": "change",
+        "low": "change_low",
+        "high": "change_high",
+    }
+    change = {"metric": name, **{key: found[column] for key, column in names.items()}}
+    return change | {"p_value": found["p_value"]} | ({} if found["change_trusted"] else {"trusted": False})

@@ -46,6 +46,7 @@ class CountType(NamedTuple):
     # The keywords that shape its counts without being their settings, each with its value if not given.
     context: Mapping[str, Any] = {}
     is_implied: Callable[[ReportNeeds], bool] = lambda _: False  # whether a report turns its selector on
+    load_pairing: Callable[[], Any] | None = None  # imports a finer way than blocks to compare two models
 
     @property
     def accepted(self) -> dict[str, Option]:
@@ -135,10 +136,6 @@ class Request:
     @property
     def reads_sentences(self) -> bool:
         return self.count_type.reads_sentences
-
-    @property
-    def has_lists(self) -> bool:
-        return bool(self.multilabel or self.spans or self.top_k is not None)
 
 
 def _choose(count_types: Sequence[CountType], given: Sequence[str]) -> CountType:

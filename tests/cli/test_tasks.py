@@ -156,14 +156,14 @@ def test_a_mistyped_ignore_is_pointed_out(fastf1_in):
     assert command("score b.csv --ignore pad --ignore PAD").err == ""
 
 
-def test_compare_says_what_it_can_do_with_scores(fastf1_in):
+def test_compare_takes_scores(fastf1_in):
     command = fastf1_in(
         a_csv="y_true,y_pred\n1,0.9\n0,0.2\n",
         b_jsonl='{"y_true": [1, 0], "y_pred": [0.9, 0.6]}\n{"y_true": [0, 1], "y_pred": [0.1, 0.7]}\n',
         c_jsonl='{"y_pred": [0.9, 0.1]}\n{"y_pred": [0.1, 0.7]}\n',
     )
     command("compare a.csv a.csv --truth a.csv").assert_refused("--scores")
-    command("compare a.csv a.csv --truth a.csv --scores").assert_refused("--baseline")
+    assert command("compare a.csv a.csv --truth a.csv --scores --format json").json["metric"] == "roc_auc"
     words = "compare b.jsonl c.jsonl --truth b.jsonl --multilabel --scores --metric f1_micro --format json"
     result = command(words).json
     assert (result["a"], result["b"]) == (0.8, 1)

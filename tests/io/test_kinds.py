@@ -13,7 +13,6 @@ from plain import cells, cells_of, noisy_indicators
 import fastf1
 from fastf1._counts.merging import with_one_label_type
 from fastf1._io import frames
-from fastf1._io.compare import compare_tables
 
 NAMES = ["cat", "hen", "it's, odd", "snowy owl"]
 TRUE, PRED = (side.astype(bool) for side in noisy_indicators(300, 4))
@@ -309,18 +308,21 @@ def test_comparing_sets_of_labels(options):
         saved({"id": ROW, "y_pred": sets(own)}, f"{name}.jsonl") for name, own in (("a", PRED), ("b", other))
     )
     truth = saved({"y_true": sets(TRUE), "user": users} | EXTRA, "t.parquet")
-    found = compare_tables(a, b, truth=truth, on="id", multilabel=True, n_resamples=200, **options)
-    assert found == (
+    given = {"on": "id", "multilabel": True, "metrics": "f1_macro", "zero_division": 0}
+    found = fastf1.compare_tables(a, b, truth=truth, n_resamples=2000, **given, **options).to_dict()
+    expected, n_samples = (
         fastf1.compare(
             *map(sets, (TRUE, PRED, other)),
             sets=True,
-            n_resamples=200,
+            n_resamples=2000,
             labels=options.get("labels"),
             sample_weight=EXTRA["w"] if "weight" in options else None,
             clusters=users if "cluster" in options else None,
         ),
         300,
     )
+    assert (found["a"], found["b"], found["n_samples"]) == pytest.approx((expected.a, expected.b, n_samples))
+    assert found["high"] - found["low"] == pytest.approx(expected.high - expected.low, rel=0.15)
 
 
 @pytest.mark.parametrize(
@@ -391,8 +393,8 @@ def test_a_later_file_with_more_labels(write):
 
 def test_compare_names_labels_that_no_row_has():
     sides = {"y_pred": ["bug", "idea"] * 50}, {"y_pred": ["idea"] * 100}
-    with pytest.raises(ValueError, match="No row has the labels 'Bug'"):
-        compare_tables(*sides, truth={"y_true": ["bug", "idea"] * 50}, labels=["Bug"])
+    with pytest.raises(ValueError, match="names 'Bug'"):
+        fastf1.compare_tables(*sides, truth={"y_true": ["bug", "idea"] * 50}, labels=["Bug"])
 
 
 def test_lists_of_two_values():

@@ -12,6 +12,8 @@ from ..plan import DefaultMetrics
 
 
 class MultilabelPlan(ClassPlan):
+    compared = ("f1_macro",)
+
     @cached_property
     def defaults(self) -> DefaultMetrics:
         # A sample's score takes all its labels, so it has no place beside averages of some.

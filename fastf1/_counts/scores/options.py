@@ -50,4 +50,5 @@ PER_CLASS = CountType(
     for_report=_for_report,
     context={"threshold": None},
     is_implied=_is_implied,
+    load_pairing=THRESHOLDS.load_pairing,
 )

@@ -48,6 +48,7 @@ class ScorePlan(ClassPlan):
     def __init__(self, counts: Any, choices: Choices) -> None:
         ReportPlan.__init__(self, counts, choices)
         self.record, self.decided = counts._record(), None
+        self.compared = ["f1_macro"] * self.record.options.multilabel
         self.threshold = self.record.options.threshold
         if self.record.sums.decided:
             labels = counts.decided()

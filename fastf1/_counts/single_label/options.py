@@ -8,6 +8,12 @@ PAIRS = Option("pairs", None, True)
 FLATTEN = Option("flatten", "Score each element of 2-D arrays of 0 and 1, as in masks.", False)
 
 
+def _load_pairing() -> type:
+    from .pairing import LabelPairing
+
+    return LabelPairing
+
+
 def _load_task() -> type:
     from .task import LabelTask
 
@@ -15,5 +21,9 @@ def _load_task() -> type:
 
 
 SINGLE_LABEL = CountType(
-    None, [IGNORE, LABELS, PAIRS, FLATTEN], _load_task, for_report=lambda needs: {"pairs": needs.pairs}
+    None,
+    [IGNORE, LABELS, PAIRS, FLATTEN],
+    _load_task,
+    for_report=lambda needs: {"pairs": needs.pairs},
+    load_pairing=_load_pairing,
 )

@@ -15,6 +15,12 @@ DECIMALS = Option(
 LOGITS = Option("logits", "With --scores, they are logits, which the losses must know.", False)
 
 
+def _load_pairing() -> type:
+    from .pairing import ScorePairing
+
+    return ScorePairing
+
+
 def _load_task() -> type:
     from .task import ScoreTask
 
@@ -27,4 +33,5 @@ THRESHOLDS = CountType(
     _load_task,
     reads_lists=True,
     for_report=lambda _: {"threshold": None},  # every threshold is counted, and the report takes one
+    load_pairing=_load_pairing,
 )

@@ -118,13 +118,16 @@ class ThresholdRecord(Record):
         outcomes = np.full(len(scores), outcome, np.uint8)
         return binary_losses(outcomes, scores, weights, self.distinct.score_type, self.logits)
 
-    def _check_losses(self) -> None:
-        if self.has_losses:
-            return
-        if (stray := self._stray(self.distinct.scores)) is not None:
+    def check_probabilities(self, scores: Array) -> None:
+        if (stray := self._stray(scores)) is not None:
             raise ValueError(
                 f"The scores include {stray:g}, but a probability lies from 0 to 1. {LOGITS_ADVICE}"
             )
+
+    def _check_losses(self) -> None:
+        if self.has_losses:
+            return
+        self.check_probabilities(self.distinct.scores)
         raise ValueError(
             "These counts hold only the scores that `decimals=` rounded, which give no exact loss. Count "
             f"again, with probabilities from 0 to 1.{f' {LOGITS_ADVICE}' * (not self.logits)}"
@@ -203,7 +206,7 @@ class ThresholdRecord(Record):
         cells = np.array(
             [part.sum() for side in sides for part in (side[:above], side[above:])], self.count_type
         )
-        labels = total._both_labels() if cells[1:3].any() else self.labels  # a group may lack a class
+        labels = total.both_labels() if cells[1:3].any() else self.labels  # a group may lack a class
         (positive,) = positive_class(labels, self.pos_label)
         negative, occurs = int(positive == 0), cells != 0
         true, pred = np.array([[positive, positive, negative, negative], [positive, negative] * 2])[:, occurs]
@@ -211,7 +214,7 @@ class ThresholdRecord(Record):
             counts_of_pairs(labels, true, pred, cells[occurs], self.n_samples, self.weighted)
         )
 
-    def _both_labels(self) -> Array:
+    def both_labels(self) -> Array:
         labels = self.labels
         check_same_kind(self.positive, labels, ("pos_label", "y_true"))
         if len(labels) == 2:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..._engine.encoding import encode
+from ..._engine.records import ContingencyTable
 from ..._engine.sweep import rounded
 from ..._errors import LabelError, RowError, brief, listing
 from ..._inputs.alignment import order_of_names
@@ -159,7 +160,9 @@ class ScoreTask(Task):
         return count(batch, role, place)
 
     def _count_classes(self, batch: Batch, role: str, place: str) -> Total:
-        total = self._decided.count_model(self._with_classes(batch, role, place), role, place)
+        for model in self.preds:
+            batch = self._with_classes(batch, model, place)
+        total = self._decided.count_model(batch, role, place)
         return total._replace(form=f"{self._width} scores" if self._width else None)
 
     def _with_classes(self, batch: Batch, role: str, place: str) -> Batch:
@@ -207,7 +210,7 @@ class ScoreTask(Task):
                 "One score a row is that of the positive class, so it takes neither `classes=` nor "
                 "`labels=`. Name that class with `pos_label=`."
             )
-        typed, true, n_dropped = self._typed_truth(batch, place)
+        typed, true, n_dropped = self.true_classes(batch, place)
         if true.max() < 0:
             return Total(n_dropped=n_dropped)
         check_labels(Labels.of_true(typed), request, 0)
@@ -229,7 +232,7 @@ class ScoreTask(Task):
         columns = [true, scores, batch.get("rows")]
         return Total(self.count_groups(count, columns, batch, place), _ONE_SCORE, n_dropped=n_dropped)
 
-    def _typed_truth(self, batch: Batch, place: str) -> tuple[Array, Array, int]:
+    def true_classes(self, batch: Batch, place: str) -> tuple[Array, Array, int]:
         """The labels, each row's among them or -1 if it is left out, and the rows dropped as missing."""
         labels, codes, is_kept, n_dropped = self.true_labels(batch, place)
         typed = self._typed_labels(labels[is_kept])
@@ -261,7 +264,7 @@ class ScoreTask(Task):
             raise ValueError(
                 "With one score a row, `errors=` needs `threshold=`, to tell which rows are wrong."
             )
-        typed, true, _ = self._typed_truth(batch, "")
+        typed, true, _ = self.true_classes(batch, "")
         scores, decimals = to_numpy(batch[role]), self.request.decimals
         counted = scores if decimals is None else rounded(scores, decimals)
         kind = BFLOAT16 if self.is_bfloat16 and decimals is None else counted.dtype
@@ -292,9 +295,16 @@ class ScoreTask(Task):
     def finish(self, total: Total) -> Any:
         if total.counts is None or self.has_one_score(total):
             return super().finish(total)
+        return self.counts_of(self.cells(total))
+
+    def counts_of(self, table: ContingencyTable) -> Any:
+        return self._decided.counts_of(table)
+
+    def cells(self, total: Total) -> ContingencyTable:
+        """As a LabelTask's, for the classes of the greatest scores."""
         table = self._decided.typed_cells(total.counts)
         if self.request.classes is None and total.form:
-            true, classes = table.labels[-2], np.arange(int(total.form.split()[0]))
+            true, classes = table.labels[len(self.keys)], np.arange(int(total.form.split()[0]))
             if self.classes is not None:
                 classes = infer_labels([true, self.classes], [False, True], self.request.exact_labels)[1]
             check_labels(Labels.of_true(true), self.request, 0)
@@ -304,7 +314,7 @@ class ScoreTask(Task):
                     f"{listing(classes)}. Name the class of each score in order, with `classes=`. To drop "
                     "those rows, pass `ignore=`."
                 )
-        return self._decided.counts_of(table)
+        return table
 
 
 def _greatest(scores: Array, name: str) -> ArrowColumn:
