@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from statistics import mode
 from typing import NamedTuple
 
@@ -64,8 +65,9 @@ class FileReader(Reader):
     def _layout(self, file: File, lines: Lines) -> _Layout:
         """A first line that names a wanted column is a header. Otherwise most lines give the width."""
         file.check_is_text(lines.data)
-        sample = [line for line in _without_marks(lines.data[: 1 << 16]).split(b"\n") if line.strip()]
-        sample = [line for line in sample if not line.startswith(b"#")][:1000] or sample
+        head = _without_marks(lines.data[: 1 << 16]).split(b"\n")
+        tokens = (line for line in head if line.strip() and not line.startswith(b"#"))
+        sample = list(islice(tokens, 1000)) or [line for line in head if line.strip()]
         if not sample:
             return _Layout([])
         first = sample[0].rstrip()
