@@ -15,6 +15,7 @@ from .._inputs.containers import as_column, as_weights, is_sparse
 from .._inputs.labels import check_same_kind, is_among, kind_of, locate, objects
 from .._inputs.predictions import class_axis, classes_of_columns
 from .._inputs.scores import Scores, nan_score, read_class_scores
+from .._kernels.class_rows import checked_copies
 from .._types import Array, Data
 from .encoding import encode
 from .multilabel_batches import batch_of_scores
@@ -25,11 +26,6 @@ from .sweep import joined_weights, widest
 SIDES = np.array([False, True])  # the labels of one class against the rest
 SMALL_SCORES = 1 << 17
 MAX_BUFFERED_LOGIT = 1e38  # under this and MAX_BUFFERED_WEIGHT, no sum of losses overflows
-# For each float type: its name, the integers of its size, and as those, the greatest probability and logit.
-_PLAIN_FLOATS: dict[Any, tuple[str, type, list[int]]] = {
-    np.dtype(name): (name, unsigned, np.array([1, MAX_BUFFERED_LOGIT], name).view(unsigned).tolist())
-    for name, unsigned in (("float32", np.uint32), ("float64", np.uint64))
-}
 
 
 class ClassRows(NamedTuple):
@@ -86,19 +82,11 @@ def plain_rows(y_true: Data, y_score: Data, logits: bool) -> ClassRows | None:
             y_true, y_score = y_true.numpy(), y_score.numpy()
         except (TypeError, RuntimeError):  # the usual way reads it, or says why it cannot
             return None
-    plain, shape = _PLAIN_FLOATS.get(y_score.dtype), y_score.shape
-    if not (plain and len(shape) == 2 and y_true.shape == shape[:1] and y_true.dtype.kind == "i"):
+    if not 0 < y_score.size <= SMALL_SCORES:
         return None
-    if not (0 < y_score.size <= SMALL_SCORES and shape[1] > 1):
-        return None
-    # As unsigned integers, negative numbers and NaN are large. argmax is the quickest reduction to set up.
-    true, scores, (score_type, unsigned, limits) = y_true.astype(np.int64), y_score.copy(), plain
-    columns, bits = true.view(np.uint64), scores.view(unsigned)
-    if logits:
-        bits = np.abs(scores).view(unsigned)
-    if bits.item(bits.argmax()) <= limits[logits] and columns.item(columns.argmax()) < shape[1]:
-        return ClassRows(true, scores, None, score_type)
-    return None
+    low, high = (-MAX_BUFFERED_LOGIT, MAX_BUFFERED_LOGIT) if logits else (0.0, 1.0)
+    copies = checked_copies(y_true, y_score, low, high)
+    return copies and ClassRows(*copies, None, "float32" if y_score.itemsize == 4 else "float64")
 
 
 def read_multiclass(

@@ -21,7 +21,8 @@ from .threads import check_stop, in_threads
 _Result = TypeVar("_Result")
 
 MIN_ROWS_FOR_THREADS = 1 << 13  # with fewer in a column, threads would only wait for each other's Python
-SAMPLED_ROWS, MAX_DISTINCT_SHARE = 1 << 18, 1 / 8
+# Rows, and the share of them that may be distinct. The first look is quick, and rules out full precision.
+SAMPLES = (1 << 12, 0.95), (1 << 18, 1 / 8)
 
 
 class ClassScores(NamedTuple):
@@ -36,8 +37,8 @@ class ClassScores(NamedTuple):
 
     def has_few_distinct(self) -> bool:
         """Whether counting the rows would save memory, to judge by one column."""
-        sample = np.empty(0) if self.rows is None else self.rows.scores[:SAMPLED_ROWS, 0]
-        return len(np.unique(sample)) < MAX_DISTINCT_SHARE * len(sample)
+        scores = np.empty(0) if self.rows is None else self.rows.scores[:, 0]
+        return all(len(np.unique(scores[:n])) < share * min(n, len(scores)) for n, share in SAMPLES)
 
     def pooled(self, columns: Sequence[int], decimals: int | None) -> DistinctScores:
         """The counts of one column, or of the cells of several together."""

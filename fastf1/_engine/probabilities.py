@@ -10,12 +10,15 @@ import numpy as np
 
 from .._inputs.cells import UNKNOWN
 from .._inputs.scores import Scores
+from .._kernels.class_rows import normalise
 from .._types import Array
 from .losses import LossSums, equal_bins, sum_binary, sum_multiclass
+from .threads import check_stop, in_threads
 
 N_BINS = 15
 BIN_EDGES = equal_bins(N_BINS)
 TABLE_SHAPE = 1 + N_BINS, 3
+SOFTMAX_SCORES = 1 << 16  # at a time, which stay in the cache from one step to the next
 LOGITS_ADVICE = "If the scores are logits, count with `logits=True`."
 
 
@@ -35,14 +38,25 @@ def softmax(logits: Array, true: Array, top: Array) -> tuple[Array, Array]:
 
     They are float64, as float32 would tie every row whose top class leads by 17 or more.
     """
-    rows = np.arange(len(logits))
-    with np.errstate(over="ignore"):
-        values = np.subtract(logits, logits[rows, top][:, np.newaxis], dtype=np.float64, order="C")
-    true_logits = values[rows, true]
-    totals = np.exp(values, out=values).sum(axis=1)
-    values /= totals[:, np.newaxis]
+    probabilities, losses = np.empty(logits.shape), np.empty(len(logits))
+    step = max(SOFTMAX_SCORES // logits.shape[1], 1)
+
+    def convert(start: int) -> None:
+        check_stop()
+        block = slice(start, start + step)
+        values = probabilities[block]
+        values[...] = logits[block]
+        firsts = np.arange(0, values.size, values.shape[1])
+        with np.errstate(over="ignore"):
+            values -= values.take(firsts + top[block])[:, np.newaxis]
+        true_logits = values.take(firsts + true[block])
+        losses[block] = np.log(normalise(np.exp(values, out=values))) - true_logits
+
+    starts = list(range(0, len(logits), step))
+    list(in_threads(convert, starts, len(starts)))
     # A true class that is masked costs what a probability of 0 does.
-    return values, np.nan_to_num(np.log(totals) - true_logits, posinf=-math.log(epsilon_for("float64")))
+    losses[np.isinf(losses)] = -math.log(epsilon_for("float64"))
+    return probabilities, losses
 
 
 def binary_losses(

@@ -99,7 +99,7 @@ def _read_rows(fields: Fields, options: ScoreOptions, width: int) -> ClassRows:
     score_type = value_field(fields, "score_type", str)
     ensure(score_type in SCORE_TYPES, "score_type is bad")
     scores = numbers_field(fields, "scores", (-1, width), integer=False)
-    dtype = np.dtype(np.float64 if score_type == "float64" else np.float32)
+    dtype: Any = np.float64 if score_type == "float64" else np.float32
     high = np.finfo(dtype).max if options.multilabel else 1
     ensure(
         len(scores) and scores.max() <= high and scores.min() >= (0 if high == 1 else -high), "a score is bad"

@@ -329,8 +329,8 @@ class ScoreRecord(Record):
         if zero_division != "warn":
             return None
         assert scoring.columns is not None
-        columns = [] if scoring.average == "micro" else scoring.columns[self._terms(scoring)[1]]
-        named = listing(self.listed[[column for column in columns if column >= 0]])
+        is_named = self._terms(scoring)[1] & (scoring.columns >= 0) & (scoring.average != "micro")
+        named = listing(self.listed[scoring.columns[is_named]])
         return (
             f"{scoring.name} is ill-defined for a class with no positive or no negative samples"
             f"{f' ({named})' if named else ''}. It is NaN, which an average leaves out. Pass zero_division "

@@ -36,8 +36,9 @@ class ScoreClasses(ClassSelection):
         return self.padded(self.counts.score(metric, average=None, zero_division=fill), fill)
 
     def undefined(self) -> Iterator[str]:
-        is_undefined = np.isnan(self.scores("roc_auc", math.nan)) & self.is_averaged if self.has_areas else []
-        if any(is_undefined):
+        if not self.has_areas:
+            return
+        if (is_undefined := np.isnan(self.scores("roc_auc", math.nan)) & self.is_averaged).any():
             yield (
                 "Some classes have no positive or no negative rows, so the averages leave out their "
                 f"undefined areas: {listing(self.labels[is_undefined])}."
@@ -99,7 +100,7 @@ class ScorePlan(ClassPlan):
             return {}
         if scoring.average != "binary":
             return super().options(metric) | {"zero_division": math.nan if fill is None else fill}
-        if len(self.record.listed) != 2 or self.record.options.multilabel:
+        if len(self.record.listed) != 2 or self.record.options.multilabel or not self.decided:
             return {}  # which the counts refuse, and name the averages
         self.check_binary(metric)
         return {"pos_label": self.decided.options(metric)["pos_label"]}
