@@ -40,6 +40,23 @@ INLINED uint64_t is_outside(double p) {
     return bits_of_double(fabs(variance) - variance);
 }
 
+INLINED double value_at(const void *values, int is_double, ptrdiff_t i) {
+    return is_double ? ((const double *)values)[i] : ((const float *)values)[i];
+}
+
+/* The same for n floats or doubles. It also fetches as many of those that lie some way on. */
+INLINED uint64_t any_outside(const void *values, int is_double, ptrdiff_t n) {
+    const float *floats = (const float *)values;
+    uint64_t outside = 0;
+    uint32_t is_float_outside = 0;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        if (is_double) outside |= is_outside(value_at(values, 1, i));
+        else is_float_outside |= (floats[i] >= 0) & (floats[i] <= 1) ? 0 : ~0u;
+    }
+    for (ptrdiff_t i = 0; i < n * (4 << is_double); i += 64) prefetch_l2((uintptr_t)values + 4096 + i);
+    return outside | is_float_outside;
+}
+
 /* The logarithm of a positive normal number, to a few ulps. Unlike libm's, a loop of these is vectorised.
    With x = m 2^e, m within a factor of sqrt(2) of 1, and s = (m - 1) / (m + 1), log m is 2 atanh s. */
 INLINED double logarithm(double x) {
@@ -98,28 +115,19 @@ INLINED uint64_t binary_terms(const double *probabilities, const uint32_t *outco
 }
 
 /* The same, added up, for a full block of floats or doubles without weights. One logarithm serves a product
-   of many rows. Meanwhile it fetches the coming probabilities. */
+   of many rows. */
 INLINED uint64_t add_full_block(const void *probabilities, int is_double, const uint32_t *outcomes,
                                 double epsilon, Losses *losses) {
     enum { LANES = LOSS_ROWS / FACTORS };
-    const float *floats = (const float *)probabilities;
-    const double *doubles = (const double *)probabilities;
     double products[LANES], errors[LANES];
-    uint64_t outside = 0;
-    uint32_t is_float_outside = 0;
-    for (int i = 0; i < LOSS_ROWS; i++) {
-        if (is_double) outside |= is_outside(doubles[i]);
-        else is_float_outside |= (floats[i] >= 0) & (floats[i] <= 1) ? 0 : ~0u;
-    }
-    for (int i = 0; i < LOSS_ROWS * (4 << is_double); i += 64)
-        prefetch_l2((uintptr_t)probabilities + 2 * LOSS_ROWS * (4 << is_double) + i);
+    uint64_t outside = any_outside(probabilities, is_double, LOSS_ROWS);
     KEEP_LOOP
     for (int lane = 0; lane < LANES; lane++) {
         double product = 1, error = 0;
         UNROLL_16
         for (int factor = 0; factor < FACTORS; factor++) {
             int i = factor * LANES + lane;
-            double p = is_double ? doubles[i] : floats[i];
+            double p = value_at(probabilities, is_double, i);
             double likelihood = fabs((double)(int32_t)(1 - outcomes[i]) - p);
             error += (1 - likelihood) * (1 - likelihood);
             product *= clipped(likelihood, epsilon, 1 - epsilon);
@@ -130,7 +138,7 @@ INLINED uint64_t add_full_block(const void *probabilities, int is_double, const 
     losses->weight += LOSS_ROWS;
     losses->log_loss -= sum_of(products, LANES);
     losses->squared_error += sum_of(errors, LANES);
-    return outside | is_float_outside;
+    return outside;
 }
 
 /* Adds the losses of n rows with one probability each, `stride` bytes apart. */
@@ -162,54 +170,68 @@ INLINED uint64_t add_class(const double *probabilities, ptrdiff_t n, RowSums *__
     return outside;
 }
 
-/* Adds n classes' probabilities in one row to its sums. */
-INLINED uint64_t add_row(const double *probabilities, ptrdiff_t n, double *sum, double *square) {
-    double sums[SUM_LANES] = {0}, squares[SUM_LANES] = {0};
-    uint64_t lanes_outside[SUM_LANES] = {0}, outside = 0;
-    ptrdiff_t i = 0;
-    for (; i + SUM_LANES <= n; i += SUM_LANES) {
+/* Adds n classes' probabilities in one row, which start at values[first], to its sums. */
+INLINED void add_row(const void *values, int is_double, ptrdiff_t first, ptrdiff_t n, double *sum,
+                     double *square) {
+    enum { HALF = SUM_LANES / 2 };
+    double sums[SUM_LANES] = {0}, squares[SUM_LANES] = {0}, last_sum = 0, last_square = 0;
+    ptrdiff_t i = first, stop = first + n;
+    for (; i + SUM_LANES <= stop; i += SUM_LANES) {
         KEEP_LOOP
         for (int lane = 0; lane < SUM_LANES; lane++) {
-            double p = probabilities[i + lane];
-            lanes_outside[lane] |= is_outside(p);
+            double p = value_at(values, is_double, i + lane);
             sums[lane] += p, squares[lane] += p * p;
         }
     }
-    double row_sum = 0, row_square = 0;
-    for (; i < n; i++) {
-        double p = probabilities[i];
-        outside |= is_outside(p);
-        row_sum += p, row_square += p * p;
+    for (int left = 0; left < SUM_LANES - 1 && i + left < stop; left++) {
+        double p = value_at(values, is_double, i + left);
+        last_sum += p, last_square += p * p;
     }
-    for (int lane = 0; lane < SUM_LANES; lane++)
-        outside |= lanes_outside[lane], row_sum += sums[lane], row_square += squares[lane];
-    *sum += row_sum, *square += row_square;
+    KEEP_LOOP
+    for (int lane = 0; lane < HALF; lane++)
+        sums[lane] += sums[lane + HALF], squares[lane] += squares[lane + HALF];
+    *sum += (sums[0] + sums[2]) + (sums[1] + sums[3]) + last_sum;
+    *square += (squares[0] + squares[2]) + (squares[1] + squares[3]) + last_square;
+}
+
+/* Sums along the rows. Short ones that follow each other are read and checked together. */
+INLINED uint64_t sum_along_rows(const char *first, ptrdiff_t n, ptrdiff_t n_classes, ptrdiff_t row_stride,
+                                ptrdiff_t class_stride, ScoreKind kind, int is_double, int avx2,
+                                RowSums *rows) {
+    enum { READ = 1024 };
+    double doubles[READ];
+    float floats[READ];
+    uint64_t outside = 0;
+    ptrdiff_t step = row_stride == n_classes * class_stride && n_classes < READ ? READ / n_classes : 1;
+    for (ptrdiff_t i = 0; i < n; i += step) {
+        for (ptrdiff_t j = 0; j < n_classes; j += READ) {
+            ptrdiff_t width = n_classes - j < READ ? n_classes - j : READ;
+            ptrdiff_t n_rows = n - i < step ? n - i : step, size = n_rows * width;
+            const char *at = first + i * row_stride + j * class_stride;
+            const void *values;
+            if (is_double) values = read_doubles(at, class_stride, size, SCORE_FLOAT64, avx2, doubles);
+            else values = read_floats(at, class_stride, size, kind, avx2, floats);
+            outside |= any_outside(values, is_double, size);
+            for (ptrdiff_t row = 0; row < n_rows; row++)
+                add_row(values, is_double, row * width, width, &rows->sums[i + row], &rows->squares[i + row]);
+        }
+    }
     return outside;
 }
 
 /* Sums n rows of a matrix, along whichever axis fills the vectors. */
 INLINED uint64_t sum_rows(const char *first, ptrdiff_t n, ptrdiff_t n_classes, ptrdiff_t row_stride,
                           ptrdiff_t class_stride, ScoreKind kind, int avx2, RowSums *rows) {
+    for (ptrdiff_t i = 0; i < n; i++) rows->sums[i] = rows->squares[i] = 0;
+    if (n_classes >= SUM_LANES && (n < SUM_LANES || llabs(class_stride) <= llabs(row_stride)))
+        return kind == SCORE_FLOAT64
+                   ? sum_along_rows(first, n, n_classes, row_stride, class_stride, kind, 1, avx2, rows)
+                   : sum_along_rows(first, n, n_classes, row_stride, class_stride, kind, 0, avx2, rows);
     double buffer[LOSS_ROWS];
     uint64_t outside = 0;
-    for (ptrdiff_t i = 0; i < n; i++) rows->sums[i] = rows->squares[i] = 0;
-    if (n_classes < 3 * SUM_LANES || (n >= SUM_LANES && llabs(row_stride) < llabs(class_stride))) {
-        for (ptrdiff_t j = 0; j < n_classes; j++) {
-            /* Each class fetches its share of the coming rows, where those follow on. */
-            for (ptrdiff_t i = 0; row_stride == n_classes * class_stride && i < n * class_stride; i += 64)
-                prefetch_l2((uintptr_t)first + n * row_stride + j * n * class_stride + i);
-            const char *at = first + j * class_stride;
-            outside |= add_class(read_doubles(at, row_stride, n, kind, avx2, buffer), n, rows);
-        }
-        return outside;
-    }
-    for (ptrdiff_t i = 0; i < n; i++) {
-        for (ptrdiff_t j = 0; j < n_classes; j += LOSS_ROWS) {
-            ptrdiff_t size = n_classes - j < LOSS_ROWS ? n_classes - j : LOSS_ROWS;
-            const char *at = first + i * row_stride + j * class_stride;
-            const double *part = read_doubles(at, class_stride, size, kind, avx2, buffer);
-            outside |= add_row(part, size, &rows->sums[i], &rows->squares[i]);
-        }
+    for (ptrdiff_t j = 0; j < n_classes; j++) {
+        const char *at = first + j * class_stride;
+        outside |= add_class(read_doubles(at, row_stride, n, kind, avx2, buffer), n, rows);
     }
     return outside;
 }

@@ -56,7 +56,7 @@ def test_one_probability_a_row(dtype):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_probability_for_each_class(dtype, layout):
     rng = np.random.default_rng(1)
-    for rows, width in ((1, 2), (600, 3), (5, 23), (70, 24), (40, 101), (7, 1030)):
+    for rows, width in ((1, 2), (600, 3), (5, 8), (300, 10), (70, 23), (40, 101), (7, 1030)):
         given, true = LAYOUTS[layout](stored(draw(rng, (rows, width)), dtype)), rng.integers(0, width, rows)
         p, is_true = to_numbers(given).astype(float), np.eye(width, dtype=bool)[true]
         terms = p[is_true], ((p - is_true) ** 2).sum(axis=1), p.max(axis=1), p.argmax(axis=1) == true
