@@ -17,7 +17,8 @@ from .score_keys cimport bit_length, flipped, key_of, require, word_t
 cnp.import_array()
 
 cdef enum:
-    WINDOW = 3  # marks that a key is compared with before any branch
+    MAX_RUN_BITS = 12
+    WINDOW = 7  # marks that a key is compared with before any branch
     STEP_KEYS = 256
     STEP_ROWS = 64
     SPARE_SCORES = STEP_KEYS + STEP_ROWS + 16  # at a power of two, buffers would evict each other
@@ -76,7 +77,7 @@ cdef inline Py_ssize_t slot_of(const Table* table, word_t offset) noexcept nogil
 
 
 cdef void fill_table(Table* table, const word_t* marks, int max_run_bits) noexcept nogil:
-    """It takes at most two slots a mark, one a run and one more. Runs and slots must all be zero."""
+    """It takes at most one slot a mark, one a run and one more. Runs and slots must all be zero."""
     cdef Py_ssize_t i, n = table.n_marks
     cdef word_t low = marks[0], span = marks[n - 1] - low
     # A run is at most one power of two if it can be: between scores of both signs lie many unused ones.
@@ -87,7 +88,7 @@ cdef void fill_table(Table* table, const word_t* marks, int max_run_bits) noexce
     for i in range(n):
         table.runs[marks[i] - low >> run_shift].base += 1
     for i in range(<Py_ssize_t>(span >> run_shift) + 1):
-        shift = max(run_shift - bit_length(table.runs[i].base), 0)
+        shift = max(run_shift - bit_length(table.runs[i].base >> 2), 0)
         table.runs[i] = Run(n_slots - <uint32_t>(i << run_shift - shift), shift)
         n_slots += 1 << run_shift - shift
     for i in range(n):
@@ -122,6 +123,9 @@ cdef void count_keys(const Table* shared, const word_t* bits, Py_ssize_t n) noex
         offsets[i] = max(keys[i], low) - low
     for i in range(n):
         places[i] = table.marks_before[slot_of(&table, offsets[i])]
+    for i in range(n):
+        found = places[i]
+        places[i] = found + 4 * (marks[found + 3] < keys[i])
     for i in range(n):
         key, found = keys[i], places[i]
         found += (marks[found] < key) + (marks[found + 1] < key) + (marks[found + 2] < key)
@@ -192,10 +196,10 @@ def count_around(const word_t[:, :] bits not None, const word_t[::1] positives n
     cdef word_t[::1] marks = np.empty(size + (WINDOW + 1) * n_columns, word)
     cdef word_t[::1] buffers = np.empty(size + SPARE_SCORES * n_columns, word)
     # Enough runs for every sign and exponent, if the rows repay filling them.
-    cdef int run_bits = max(min(bit_length(bits.shape[0] >> 4), 9 if word_t is uint32_t else 12), 1)
+    cdef int run_bits = max(min(bit_length(bits.shape[0] >> 4), <int>MAX_RUN_BITS), 1)
     cdef Py_ssize_t n_runs = 1 << run_bits
     cdef uint64_t[::1] runs = np.zeros(n_runs * n_columns, np.uint64)
-    cdef uint32_t[::1] marks_before = np.zeros(2 * size + (n_runs + 1) * n_columns, np.uint32)
+    cdef uint32_t[::1] marks_before = np.zeros(size + (n_runs + 1) * n_columns, np.uint32)
     cdef cnp.ndarray table_bytes = np.zeros(n_columns * sizeof(Table), np.uint8)
     cdef Table* tables = <Table*>cnp.PyArray_DATA(table_bytes)
     cdef word_t* column_marks
@@ -207,7 +211,7 @@ def count_around(const word_t[:, :] bits not None, const word_t[::1] positives n
                 column_marks = &marks[start + (WINDOW + 1) * column]
                 n = find_marks(&positives[start], n, column_marks, &at_marks[start])
                 tables[column] = Table(n, 0, 0, <Run*>&runs[n_runs * column],
-                                       &marks_before[2 * start + (n_runs + 1) * column], column_marks,
+                                       &marks_before[start + (n_runs + 1) * column], column_marks,
                                        &counts[start, 0])
                 fill_table(&tables[column], column_marks, run_bits)
         while row < bits.shape[0]:
