@@ -97,6 +97,7 @@ def merge(files: Sequence[str], output_format: str, **given: Any) -> int:
 @options.flag(
     "--significant", help="Fail a gate on the baseline only where its paired interval shows it broken."
 )
+@options.errors
 def compare(a: str, b: str, output_format: str, **given: Any) -> int:
     """Is model B better than model A? A is the baseline, and each change is tested on the rows of --truth."""
     from .._report.comparison import compare_tables

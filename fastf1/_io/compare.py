@@ -1,6 +1,7 @@
 """Counts two models whose predictions lie in tables, through the same path as `count`."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from .._counts.tasks.pairing import Pair, Pairing
 from .._counts.tasks.total import Total
@@ -13,18 +14,23 @@ from .tasks import task_for
 
 
 def count_pair(
-    tables: Sequence[Data], request: Request, by: Sequence[str], cluster: str | None, has_intervals: bool
+    tables: Sequence[Data],
+    request: Request,
+    by: Sequence[str],
+    cluster: str | None,
+    has_intervals: bool,
+    finder: Any = None,
 ) -> Pair:
-    """`tables` are the truth and each model's predictions."""
+    """`tables` are the truth and each model's predictions. A MistakeFinder keeps B's wrong rows."""
     unit = cluster or request.weight  # without clusters, only rows of one weight are alike
     request = with_tables_read(request).replace(
-        by=list(dict.fromkeys([*by, *([unit] if unit else [])])) or None
+        by=list(dict.fromkeys([*by, *([unit] if unit else [])])) or None, shows_rows=finder is not None
     )
     with progress("Counting") as work:
         sources = open_sources(tables, request, work)
         task, load = task_for(request, sources), request.count_type.load_pairing
         pairing = (load() if load else Pairing)(task, by, cluster, has_intervals)
-        totals = over_rows(task, sources, pairing.count, _add_up)
+        totals = (finder.over_rows if finder else over_rows)(task, sources, pairing.count, _add_up)
         if not totals or totals[0].counts is None:
             raise ValueError("There are no rows to compare.")
         pair = pairing.finish(totals)

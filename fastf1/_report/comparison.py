@@ -8,7 +8,7 @@ from .._counts.tasks.registry import request_for
 from .._metrics.options import check_flag
 from .._types import Data
 from .changes import add_changes
-from .evaluate import REPORT_KEYWORDS
+from .evaluate import ERROR_KEYWORDS, REPORT_KEYWORDS
 from .evaluation import Evaluation
 from .job import Job, name_of
 from .scoring import Scorer
@@ -32,7 +32,7 @@ def compare_tables(a: Data, b: Data, *, truth: Data, significant: bool = False, 
         intervals are widened for the number of classes or groups that it judges, and one that is too
         small for an interval is listed as such.
     **options
-        The keywords of `evaluate_tables`, but for `baseline` and `save`.
+        The keywords of `evaluate_tables`, but for `baseline` and `save`. `errors` lists B's mistakes.
 
     Returns
     -------
@@ -51,13 +51,16 @@ def compare_tables(a: Data, b: Data, *, truth: Data, significant: bool = False, 
     check_flag("significant", significant)
     for keyword in options.keys() & {"baseline", "save"}:
         raise ValueError(f"A comparison takes no `{keyword}=`: model A is its baseline.")
-    job = Job(**{key: options.pop(key) for key in REPORT_KEYWORDS if key in options}, is_paired=True)
+    job = Job(
+        **{key: options.pop(key) for key in (*REPORT_KEYWORDS, *ERROR_KEYWORDS) if key in options},
+        is_paired=True,
+    )
     if significant and not any(gate.is_relative for gate in job.gates):
         raise ValueError("`significant=True` needs a requirement on the baseline, such as 'f1>=baseline'.")
     job.check_groups(job.by)
     request = request_for(**job.counting_options({**options, "truth": truth}))
     job.prepare(a, b, truth)
-    pair = count_pair([truth, a, b], request, job.by, job.cluster, job.interval)
+    pair = count_pair([truth, a, b], request, job.by, job.cluster, job.interval, job.finder)
     job.cluster = pair.cluster
 
     new = job.scorer(pair.counts[1])

@@ -155,3 +155,4 @@ def evaluate_tables(
 
 
 REPORT_KEYWORDS = list(inspect.signature(evaluate).parameters)[1:]
+ERROR_KEYWORDS = ("errors", "max_errors", "error_columns")

@@ -91,7 +91,7 @@ def _measure_header(summary: Summary, value: str) -> list[str]:
     return [value, INTERVAL, "baseline", "change", INTERVAL, "p-value", ""]
 
 
-def _measure_cells(table: Table, measure: Measure, row: int, status: str = "") -> list[str]:
+def _measure_cells(summary: Summary, table: Table, measure: Measure, row: int, status: str = "") -> list[str]:
     is_gone = table.is_new is None and measure.baseline is not None
     cells = ["gone" if is_gone else score_text(measure.values[row]), limits_text(measure.interval, row)]
     if measure.baseline is None:
@@ -104,7 +104,7 @@ def _measure_cells(table: Table, measure: Measure, row: int, status: str = "") -
         "" if is_gone else score_text(measure.values[row] - measure.baseline[row], "+.4f"),
         limits_text(measure.paired, row, "+.4f"),
         p_value_text(measure.paired, row),
-        status or direction(measure, row),
+        status or ("" if summary.is_paired and not measure.paired else direction(measure, row)),
     ]
 
 
@@ -118,7 +118,7 @@ def _spread(measure: Measure, row: int) -> Spread:
 
 def metrics_grid(summary: Summary, names: Sequence[str], with_samples: bool = False) -> Grid:
     total = summary.total
-    rows = [[name, *_measure_cells(total, total.measures[name], 0)] for name in names]
+    rows = [[name, *_measure_cells(summary, total, total.measures[name], 0)] for name in names]
     if with_samples:
         rows.insert(0, [summary.unit, size_text(summary.n_samples), *[""] * 6])
         if total.baseline_samples is not None:
@@ -201,9 +201,12 @@ def groups_grid(summary: Summary, metric: str, n_rows: int, all_metrics: bool = 
     grid = Grid(f"{metric} by group, the worst first", [*names, summary.unit, *columns], [], len(names))
     for (table, row), outcome in zip(rows_of(tables, places), outcomes[places].tolist(), strict=True):
         measure, status = table.measures[metric], _STATUSES.get(outcome, "")
-        cells = _measure_cells(table, measure, row, status)
+        cells = _measure_cells(summary, table, measure, row, status)
         if all_metrics:
-            cells = [*(c for m in table.measures.values() for c in _measure_cells(table, m, row)[:2]), status]
+            cells = [
+                *(c for m in table.measures.values() for c in _measure_cells(summary, table, m, row)[:2]),
+                status,
+            ]
         grid.rows.append(
             [*_group_names(summary, table, row), size_text(table.sizes["n_samples"][row]), *cells]
         )
@@ -265,7 +268,7 @@ def worst_classes_grid(summary: Summary, n_rows: int) -> Grid:
         if table is classes and summary.drawings:
             measure = replace(measure, interval=summary.drawings.class_interval)
         label, *scores = _class_cells(table, row, others)
-        cells = _measure_cells(table, measure, row, _STATUSES.get(outcome, ""))
+        cells = _measure_cells(summary, table, measure, row, _STATUSES.get(outcome, ""))
         scores = scores if table is classes else [""] * len(scores)
         grid.rows.append([label, size_text(table.sizes["support"][row]), *scores, *cells])
         grid.spreads.append(_spread(measure, row))
@@ -281,6 +284,6 @@ def moved_grid(summary: Summary) -> Grid:
     title = f"The classes whose {'F1' if lead == 'f1' else lead} moved most"
     grid = Grid(title, ["class", *_measure_header(summary, lead)[:-1], "support"], [])
     for row in moved_classes(summary):
-        cells = _measure_cells(classes, classes.measures[lead], row)[:-1]
+        cells = _measure_cells(summary, classes, classes.measures[lead], row)[:-1]
         grid.rows.append([*_class_cells(classes, row, []), *cells, size_text(classes.sizes["support"][row])])
     return grid.without_empty_columns()

@@ -54,7 +54,7 @@ class Outline:
         summary = self.summary
         return [
             *([verdict_sentence(summary)] if summary.verdicts else []),
-            *([paired_sentence(summary)] if summary.is_paired else []),
+            *([f"Overall: {paired_sentence(summary)}"] if summary.is_paired else []),
         ]
 
     @property

@@ -75,13 +75,13 @@ def _grid(grid: Grid) -> str:
 
 def _card(name: str, outline: Outline) -> str:
     measure, change, status, lines = outline.summary.total.measures[name], "", "", []
-    if measure.interval:
-        lines.append(f"{INTERVAL} {limits_text(measure.interval, 0)}")
     if measure.baseline is not None:
         change, status = f"<small>{score_text(measure.change[0], '+.4f')}</small>", direction(measure, 0)
-        lines.append(f"{outline.baseline} has {score_text(measure.baseline[0])}")
+        lines.append(f"{outline.model}, against {score_text(measure.baseline[0])} for {outline.baseline}")
+    if measure.interval:
+        lines.append(f"{INTERVAL} {limits_text(measure.interval, 0)}")
     if measure.paired:
-        lines.append(f"change {limits_text(measure.paired, 0, '+.4f')}")
+        lines.append(f"{INTERVAL} of the change {limits_text(measure.paired, 0, '+.4f')}")
         lines.append(f"p-value {p_value_text(measure.paired, 0)}")
     return "".join(
         [
@@ -151,7 +151,7 @@ def _sections(outline: Outline) -> Iterator[str]:
     yield f'<p class="sources">{sources}</p>'
     if outline.verdict:
         status = f"<strong>{outline.status}</strong>" if outline.status else ""
-        sentences = _text(" ".join(outline.verdict))
+        sentences = "<br>".join(map(_text, outline.verdict))
         yield f'<div class="verdict {outline.status.lower()}">{status}<p>{sentences}</p></div>'
     if gates := outline.gates:
         rows = [

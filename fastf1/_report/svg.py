@@ -12,7 +12,7 @@ from .._counts.charts import Curve
 from .grids import Spread
 
 SIDE, LEFT, TOP, RIGHT, BOTTOM = 220, 44, 8, 12, 40
-STRIP_WIDTH, STRIP_HEIGHT, STRIP_MARGIN = 150, 16, 6
+STRIP_WIDTH, STRIP_HEIGHT, STRIP_MARGIN = 124, 16, 6
 
 
 def _line(kind: str, x1: float, y1: float, x2: float, y2: float) -> str:

@@ -53,15 +53,15 @@ def test_pages(page, capsys):
         pytest.importorskip("torch")
     for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", text):
         linked = page.parent / target if target else page
-        headings = re.findall(r"(?m)^#+ (.*)", linked.read_text(encoding="utf-8"))
+        headings = re.findall(r"(?m)^#+ (.*)", linked.read_text(encoding="utf-8", errors="replace"))
         assert not anchor or anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
     run_examples(text.replace("```", "\n"), page.name)
     for block in re.findall(r"```console\n(.*?)```", text, re.DOTALL):
         for words, shown in re.findall(
-            r"^\$ (?:scripts/)?fastf1 (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE
+            r"^\$ (?:scripts/)?fastf1 (.*)\n((?:(?!\$ ).*\n)*)", block.replace("\\\n", ""), re.MULTILINE
         ):
             capsys.readouterr()
-            assert run(shlex.split(words)) == 0
+            assert run(shlex.split(words)) == int("\nFailed. " in shown)
             assert doctest.OutputChecker().check_output(
                 shown or "...", capsys.readouterr().out, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
             )

@@ -218,3 +218,21 @@ def test_what_cannot_work_writes_nothing():
     with pytest.raises(ValueError, match="Dask or Spark"):
         evaluated(pytest.importorskip("dask.dataframe").from_pandas(pd.DataFrame(table)), scores=True)
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.filterwarnings("ignore:.*trust")
+@pytest.mark.parametrize("case", CASES)
+def test_a_comparison_lists_the_mistakes_of_b_and_whether_a_was_right(case):
+    true, pred, options, is_wrong, severity = CASES[case]
+    truth, new = pa.table({"key": IDS, **true}), pa.table({"key": IDS, **pred})
+    # A is B with the predictions of other rows, so its mistakes are known from a job of its own.
+    old = new.set_column(0, "key", pa.array(np.roll(IDS, 1)))
+    options = {"truth": truth, "on": "key", **options}
+    evaluated(old, "a.parquet", **options)
+    fastf1.compare_tables(old, new, errors="b.parquet", zero_division=0, n_resamples=100, **options)
+    of_a, found = pd.read_parquet("a.parquet").set_index("key"), pd.read_parquet("b.parquet").set_index("key")
+    assert sorted(found.index) == IDS[is_wrong].tolist()
+    assert np.all(np.diff(severity[found.index // 7]) <= 1e-9)
+    assert found["a_is_right"].tolist() == (~found.index.isin(of_a.index)).tolist()
+    both = found.index.intersection(of_a.index)
+    assert len(both) and found.loc[both, "y_pred_a"].astype(str).equals(of_a.loc[both, "y_pred"].astype(str))

@@ -1,5 +1,6 @@
 """Reports, baselines and gates in Python."""
 
+import ast
 import datetime
 import inspect
 import io
@@ -21,6 +22,7 @@ from sklearn import metrics
 import fastf1
 from fastf1._cli.commands import fastf1 as commands
 from fastf1._cli.commands import run
+from fastf1._counts.tasks.registry import COUNT_TYPES
 
 ROWS, RNG = 1200, np.random.default_rng(0)
 NAMES = np.array(["cat", "hen", "owl"])
@@ -295,3 +297,17 @@ def test_a_type_with_no_plan_gets_a_report_baselines_and_gates():
             str.split, str(result).splitlines()
         )
         assert all("1.2500" in "".join(result.render(form)) for form in ("html", "md"))
+
+
+def test_neither_the_report_nor_the_command_knows_a_count_type():
+    package = Path(fastf1.__file__).parent
+    known = {name for name in fastf1.__all__ if name.endswith("Counts")} - {"GroupedCounts"}
+    selectors = {each.selector.keyword for each in COUNT_TYPES if each.selector}
+    for path in (*package.glob("_report/*.py"), *package.glob("_cli/*.py")):
+        nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+        assert known.isdisjoint(node.name for node in nodes if isinstance(node, ast.alias)), path
+        assert selectors.isdisjoint(node.value for node in nodes if isinstance(node, ast.Constant)), path
+        for node in nodes:
+            if path.parent.name == "_cli" and isinstance(node, ast.ImportFrom) and node.level == 2:
+                is_work = node.module.startswith(("_report", "_io", "_decisions"))
+                assert not is_work or {alias.name for alias in node.names} <= {*fastf1.__all__}, path

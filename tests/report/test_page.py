@@ -183,3 +183,18 @@ def test_classes_are_ranked_by_the_metric_that_a_gate_judges():
     text = "".join(fastf1.evaluate(new, baseline=old, require_each_class="f2>0.9").render("md"))
     worst = text.partition("## f2 by class, the worst first\n\n")[2].splitlines()[2]
     assert worst.startswith("| `b` |") and worst.endswith("| 0.5556 | 1.0000 | -0.4444 | **unmet** |")
+
+
+def test_a_comparison_calls_only_a_tested_change_better():
+    models = ({"y_pred": scores} for scores in (OLD, NEW))
+    options = {"scores": True, "threshold": 0.3, "by": "site", "metrics": "roc_auc", "plot": "a.svg"}
+    result = fastf1.compare_tables(*models, truth={"y_true": TRUE, "site": SITES}, **options)
+    tested, _, untested = "".join(result.render("md")).partition("by class")
+    west = result.to_dict()["groups"][2]["baseline"]["paired"]["roc_auc"]
+    assert f"| {west['low']:+.4f} to {west['high']:+.4f} | \\<0.0001 | worse |" in tested
+    assert "| better |" in tested and not re.search(r"\| (better|worse) \|", untested)
+    assert result.to_flat_dict()["group.site.west.roc_auc_change_low"] == west["low"]
+    assert f'"roc_auc_p_value",{west["p_value"]},"west"' in "".join(result.render("csv"))
+    assert (
+        f"{west['low']:+.4f}" in result._repr_html_() and west["high"] in result.to_columns()["change_high"]
+    )
