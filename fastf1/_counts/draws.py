@@ -44,12 +44,19 @@ class Statistic:
         """
         sizes, values = [each.shape[1] for each in sums], np.concatenate(sums, axis=1)
         columns = np.tile(np.arange(sizes[0]), len(sums)) if columns is None else columns
+        return cls.of_items(evaluate, values, np.repeat(np.arange(len(sums)), sizes), columns)
+
+    @classmethod
+    def of_items(
+        cls, evaluate: Callable[[Array], Array], values: Array, units: Array, columns: Array
+    ) -> Statistic:
+        """The same from the (planes, items) of all clusters, and each item's cluster."""
         shape, (plane, item) = (len(values), int(columns.max(initial=-1)) + 1), np.nonzero(values)
         return cls(
             lambda slots: evaluate(slots.reshape(len(slots), *shape)),
             math.prod(shape),
             plane * shape[1] + columns[item],
-            np.repeat(np.arange(len(sums)), sizes)[item],
+            units[item],
             values[plane, item],
         )
 

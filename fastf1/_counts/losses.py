@@ -33,4 +33,10 @@ def statistic_of_losses(
                 f"Chance alone gives these samples a calibration error of about {noise:.2g}, so this "
                 "interval cannot be trusted: the true error may be lower."
             )
-    return Statistic.of_clusters(lambda sums: scoring.apply(sums)[0], list(tables))
+    if scoring.metric.formula in (losses.log_loss, losses.brier_score):  # which need no bins
+        tables = tables[:, :1]
+    n_units, n_rows, width = tables.shape
+    units, columns = np.divmod(np.arange(n_units * width), width)
+    return Statistic.of_items(
+        lambda sums: scoring.apply(sums)[0], tables.swapaxes(0, 1).reshape(n_rows, -1), units, columns
+    )

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._inputs.column import Column, aligned_slices, explain_unreadable
-from .._inputs.encoders import Encoder
+from .._inputs.encoders import INTEGERS, Encoder
 from .._inputs.labels import check_same_kind, unite
 from .._kernels.blocks import UnreadableLabel
 from .._kernels.hashing import KeyTable
 from .._types import Array
+from .records import rank_dense_integers
 from .scan import segments
 
 
@@ -20,8 +21,19 @@ def factorise(keys: Array, encoder: Encoder) -> tuple[Array, Array]:
     return encoder.labels(table.keys()[0]), codes
 
 
+def _rank_integers(column: Column) -> tuple[Array, Array] | None:
+    if not (
+        column.size and type(column) is Column and all(each.encoder is INTEGERS for each in column.chunks)
+    ):
+        return None
+    chunks = [chunk.values.reshape(-1) for chunk in column.chunks]
+    return rank_dense_integers(chunks[0] if len(chunks) == 1 else np.concatenate(chunks))
+
+
 def encode(columns: Sequence[Column]) -> tuple[Array, list[Array]]:
     """The sorted labels of all the columns, and for each column the index of every row's label."""
+    if len(columns) == 1 and (dense := _rank_integers(columns[0])):
+        return dense[0], [dense[1]]
     codes = [np.empty(column.size, np.int32) for column in columns]
     found: list[Array] = []
     targets: list[Array] = []

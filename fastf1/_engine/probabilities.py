@@ -8,9 +8,11 @@ import math
 
 import numpy as np
 
+from .._errors import changed_input
 from .._inputs.cells import UNKNOWN
 from .._inputs.scores import Scores
 from .._kernels.class_rows import normalise
+from .._kernels.losses import sum_binary_groups
 from .._types import Array
 from .losses import LossSums, equal_bins, sum_binary, sum_multiclass
 from .threads import check_stop, in_threads
@@ -68,11 +70,31 @@ def binary_losses(
         sum_binary(outcomes, probabilities, weights, BIN_EDGES, epsilon_for(score_type), LOGITS_ADVICE)
     )
     if logits:  # which need no clipping
-        margins = np.where(outcomes == 1, -scores, scores).astype(np.float64, copy=False)
-        losses = np.maximum(margins, 0) + np.log1p(np.exp(-np.abs(margins)))
+        losses = _losses_of_logits(outcomes, scores)
         losses[outcomes == UNKNOWN] = 0
         table[..., 0, 1] = weighted_sum(losses, weights)
     return table
+
+
+def binary_losses_of_groups(
+    bounds: Array, outcomes: Array, scores: Array, weights: Array | None, score_type: str, logits: bool
+) -> Array:
+    """The table of the rows between each two bounds. The outcomes are booleans, and the scores are valid."""
+    probabilities = sigmoid(scores) if logits else scores
+    tables = sum_binary_groups(bounds, outcomes, probabilities, weights, epsilon_for(score_type), BIN_EDGES)
+    if tables is None:
+        raise ValueError(changed_input("y_score"))
+    if logits:
+        groups, losses = np.arange(len(tables)).repeat(np.diff(bounds)), _losses_of_logits(outcomes, scores)
+        weighted_sum(losses, weights)  # which refuses an overflow
+        tables[:, 0, 1] = np.bincount(groups, losses if weights is None else losses * weights, len(tables))
+    return tables
+
+
+def _losses_of_logits(outcomes: Array, logits: Array) -> Array:
+    margins = np.where(outcomes == 1, -logits, logits).astype(np.float64, copy=False)
+    losses: Array = np.maximum(margins, 0) + np.log1p(np.exp(-np.abs(margins)))
+    return losses
 
 
 def multiclass_losses(

@@ -17,6 +17,7 @@ from .._kernels.ranks import RankCounters, Ties
 from .._types import Array
 from .label_sets import RankedBlock, as_sets, rank_blocks
 from .pairs import check_sums
+from .records import stable_order
 from .scan import weights_between
 from .threads import check_stop, in_threads, share_rows
 
@@ -25,6 +26,7 @@ BLOCK_ENTRIES = 1 << 19
 # An entry costs about so many times as much where true labels have gains.
 GAIN_COST = 4
 WEIGHT_UNIT = 2.0**-20
+KEY_SHIFT = 32  # as in the kernel
 # The last axes of RankHits, as _kernels/rank_terms.pxd lays them out. Propensities take three moments each.
 HIT, FIRST_HIT, HITS_SO_FAR, GAIN, IDEAL_GAIN = range(5)
 OF_HITS, OF_DCG, OF_RECIPROCAL_RANK, OF_PRECISIONS, OF_PSP, OF_PSDCG = 0, 1, 2, 3, 4, 7
@@ -48,11 +50,15 @@ class RankHits(NamedTuple):
         """Each group's number of samples, or their weight."""
         return self.rows if self.weights is None else self.weights
 
+    def of_groups(self, groups: Array | slice) -> RankHits:
+        return RankHits(*(None if field is None else field[groups] for field in self))  # type: ignore[arg-type]
+
 
 class RankOptions(NamedTuple):
     k: int
     gains_of: Callable[[Array], Array] | None = None  # gives each label's inverse propensity
     by_sample: bool = False  # makes each sample a group, in their order
+    keys: Array | None = None  # a rising number a sample, which goes into the high bits of its `n_true`
 
 
 @lru_cache
@@ -85,7 +91,7 @@ def merge_hits(parts: Sequence[RankHits]) -> RankHits:
     parts = [part for part in parts if len(part.rows)] or parts[:1]
     if len(parts) == 1:
         return parts[0]
-    n_true = np.array(sorted({size for part in parts for size in part.n_true.tolist()}), np.int64)
+    n_true = np.unique(np.concatenate([part.n_true for part in parts]))
     shape = len(n_true), parts[0].terms.shape[1]
     rows = np.zeros(len(n_true), np.int64)
     weights = np.zeros(len(n_true)) if any(part.weights is not None for part in parts) else None
@@ -99,6 +105,17 @@ def merge_hits(parts: Sequence[RankHits]) -> RankHits:
         if weights is not None:
             weights[groups] += part.sizes
     return RankHits(n_true, rows, weights, terms, moments)
+
+
+def without_repeats(hits: RankHits) -> RankHits:
+    """Adds up the groups that have one `n_true`, and puts them in order."""
+    if np.all(hits.n_true[1:] > hits.n_true[:-1]):
+        return hits
+    n_true, *sums = hits.of_groups(stable_order(hits.n_true))
+    starts = np.flatnonzero(np.diff(n_true, prepend=-1))
+    return RankHits(
+        n_true[starts], *(None if each is None else np.add.reduceat(each, starts) for each in sums)
+    )  # type: ignore[arg-type]
 
 
 def end_to_end(parts: Sequence[RankHits]) -> RankHits:
@@ -155,7 +172,7 @@ def _count(
     """
     if weights is not None:
         check_finite(weights, "sample_weight")
-    n_samples, gains_of = true.shape[0], options.gains_of
+    n_samples, gains_of, keys = true.shape[0], options.gains_of, options.keys
     step = min(max(1, BLOCK_ENTRIES * n_samples // (entries + 1) // (GAIN_COST if gains_of else 1)), 1 << 16)
 
     def add(counters: RankCounters, start: int, ranked: Sets, ties: Ties | None) -> None:
@@ -171,14 +188,20 @@ def _count(
             truth = Sets(truth.bounds - first, truth.indices[first:last], truth.width)
             gains = gains_of(truth.indices if labels is None else labels[truth.indices])
         weight = weights_between(weights, start, stop)
-        counted = counters.count(*truth[:2], *ranked[:2], weight, gains, ties)
+        counted = counters.count(
+            *truth[:2], *ranked[:2], weight, gains, ties, None if keys is None else keys[start:stop]
+        )
         if counted < stop - start:
             truth.check_bounds("y_true")
             _explain_repeat(ranked, counted, start, labels)
 
     def count(parts: Iterable[tuple[int, int]]) -> tuple[RankHits, bool]:
         counters = RankCounters(
-            *_rank_weights(options.k), weights is not None, bool(gains_of), options.by_sample
+            *_rank_weights(options.k),
+            weights is not None,
+            bool(gains_of),
+            options.by_sample,
+            keys is not None,
         )
         for first, last in parts:
             for start in range(first, last, step):

@@ -28,6 +28,9 @@ MOST_WHOLE = 2.0**63 * (1 - 2.0**-40)
 MOST_LOOSE_CELLS = 1 << 22
 MOST_LOOSE_PARTS = 32
 PART_OVERHEAD = 256  # in cells
+MAX_SPAN_PER_VALUE = (
+    16  # up to here, marking integers in an array of their range beats sorting or hashing them
+)
 
 # The united labels and each part's places among them, by the ids of the parts' arrays of labels.
 _Unions: TypeAlias = dict[tuple[int, ...], tuple[Array, list[Array]]]
@@ -207,9 +210,37 @@ def sum_by(index: Array, values: Array, length: int) -> Array:
     return sums
 
 
+def rank_dense_integers(values: Array) -> tuple[Array, Array] | None:
+    """The distinct values and each value's int32 rank among them, if they are integers in a narrow range."""
+    if len(values) == 0 or values.dtype.kind != "i":
+        return None
+    low = int(values.min())
+    if (span := int(values.max()) - low + 1) > min(MAX_SPAN_PER_VALUE * len(values), 2**31):
+        return None
+    offsets, occurs = np.subtract(values, low, dtype=np.int64), np.zeros(span, bool)
+    occurs[offsets] = True
+    found, ranks = np.flatnonzero(occurs), np.empty(span, np.int32)
+    ranks[found] = np.arange(len(found), dtype=np.int32)
+    return found + low, ranks.take(offsets)
+
+
+def stable_order(indices: Array) -> Array:
+    """np.argsort of integers from 0 up. Sorting each in one word with its position is much faster."""
+    bits = len(indices).bit_length()
+    if int(indices.max(initial=0)).bit_length() + bits > 63:
+        return indices.argsort(kind="stable")
+    words: Array = np.left_shift(indices, bits, dtype=np.int64)
+    words |= np.arange(len(indices))
+    words.sort()
+    words &= (1 << bits) - 1
+    return words
+
+
 def _distinct(values: Array, in_runs: bool) -> tuple[Array, Array]:
     """Where each distinct value comes, from the least up, and the rank among those of every value."""
-    order = values.argsort(kind="stable" if in_runs else None)  # the stable sort merges runs in linear time
+    order = (
+        values.argsort(kind="stable") if in_runs else stable_order(values)
+    )  # merging runs takes linear time
     ordered = values[order]
     is_new = np.concatenate([[True], ordered[1:] != ordered[:-1]])[: len(values)]
     del ordered
@@ -310,7 +341,9 @@ def _among_longest(labels: Sequence[Array]) -> tuple[Array, list[Array]] | None:
 
 def _merge_labels(labels: Sequence[Array]) -> tuple[Array, list[Array]]:
     joined = concatenate([own for own in labels if len(own)] or [NO_LABELS])
-    if len(labels) > 8 and len(joined) and kind_of(joined) == "text":  # hashing beats merging many runs
+    if dense := rank_dense_integers(joined):
+        united, ranks = dense[0], dense[1].astype(np.intp)
+    elif len(labels) > 8 and len(joined) and kind_of(joined) == "text":  # hashing beats merging many runs
         codes = (words := Vocabulary()).encode_objects(joined, False)
         order = words.order(np.arange(len(words)))
         united, ranks = objects(words.decode(order, False)), np.argsort(order)[codes]
@@ -334,6 +367,11 @@ def _unite(labels: Sequence[Array], known: _Unions) -> tuple[Array, list[Array]]
         has_missing = any(map(ends_with_missing, labels))
         known[key] = unite(labels) if has_missing else _among_longest(labels) or _merge_labels(labels)
     return known[key]
+
+
+def unite_sorted(labels: Sequence[Array]) -> tuple[Array, list[Array]]:
+    """`unite` for arrays that are each sorted and distinct, which is faster."""
+    return _unite(labels, {})
 
 
 def merge_tables(tables: Sequence[ContingencyTable], known: _Unions | None = None) -> ContingencyTable:

@@ -31,9 +31,17 @@ _LOW_HALF = 0xFFFFFFFF
 
 
 def count_spans(
-    true: Sentences, pred: Sentences, code_of: TagCodes, sample_weight: Data = None, by_sample: bool = False
+    true: Sentences,
+    pred: Sentences,
+    code_of: TagCodes,
+    sample_weight: Data = None,
+    by_sample: bool = False,
+    groups: Array | None = None,
 ) -> ClassCounts:
-    """The counts by type. Their table holds the illegal transitions: the side, and the two tags."""
+    """The counts by type. Their table holds the illegal transitions: the side, and the two tags.
+
+    With `by_sample`, `groups` may number the group of each sentence. The table then starts with the group.
+    """
     check_same_lengths(true, pred)
     weights = as_sentence_weights(sample_weight, true.n_sentences)
 
@@ -43,7 +51,7 @@ def count_spans(
     columns = [side.tags for side in (true, pred) if isinstance(side.tags, Column)]
 
     def count(parts: Iterable[tuple[int, int]]) -> _Accumulator:
-        found = _Accumulator(weights, by_sample)
+        found = _Accumulator(weights, by_sample, groups)
         matcher = Matcher(bounds, rules_of(code_of.scheme), by_sample or weights is not None, found.add)
         true_keys, pred_keys = _reader(true, code_of), _reader(pred, code_of)
         most = PACKED_ROWS if len(columns) == 2 else LISTED_TAGS
@@ -109,14 +117,16 @@ def _added(first: Array, second: Array) -> Array:
 class _Accumulator:
     """One thread's results of the kernel. Counts lie flat: the tp, fp and fn of one type after another."""
 
-    def __init__(self, weights: Array | None, by_sample: bool) -> None:
-        self.weights, self.by_sample = weights, by_sample
+    def __init__(self, weights: Array | None, by_sample: bool, groups: Array | None) -> None:
+        self.weights, self.by_sample, self.groups = weights, by_sample, groups
         self.counts, self.amounts = np.zeros(0, np.int64), np.zeros(0)
-        self.illegal = TableAccumulator(1, False)
+        self.illegal = TableAccumulator(1 if groups is None else 2, False)
         self.entities = [NO_LABELS]
 
-    def add(self, illegal: Array, entities: Array) -> None:
-        self.illegal.add([illegal], None)
+    def add(self, illegal: Array, entities: Array, illegal_sentences: Array) -> None:
+        self.illegal.add(
+            [illegal] if self.groups is None else [illegal, self.groups[illegal_sentences]], None
+        )
         if self.weights is not None and len(entities):
             self.amounts = _added(
                 self.amounts, np.bincount(entities & _LOW_HALF, self.weights[entities >> 32])
@@ -126,7 +136,7 @@ class _Accumulator:
 
     def absorb(self, other: _Accumulator) -> None:
         self.counts, self.amounts = _added(self.counts, other.counts), _added(self.amounts, other.amounts)
-        self.illegal.absorb(other.illegal, [None])
+        self.illegal.absorb(other.illegal, [None, None])
         self.entities += other.entities
 
     def record(self, code_of: TagCodes, n_sentences: int) -> ClassCounts:
@@ -143,14 +153,15 @@ class _Accumulator:
         )
 
     def _illegal(self, code_of: TagCodes) -> ContingencyTable | None:
-        (packed,) = self.illegal.table.keys()
+        packed, *groups = self.illegal.table.keys()
         if len(packed) == 0:
-            return no_counts(3).table
+            return no_counts(3 + len(groups)).table
         tags = [
             objects(code_of.tags_of(codes.tolist())) for codes in (packed >> 32, (packed & _LOW_HALF) >> 1)
         ]
         each = np.arange(len(packed))
-        return make_table([SIDES, *tags], [packed & 1, each, each], self.illegal.table.rows().copy(), None)
+        labels = [*(np.arange(column.max() + 1) for column in groups), SIDES, *tags]
+        return make_table(labels, [*groups, packed & 1, each, each], self.illegal.table.rows().copy(), None)
 
     def _by_sample(self, labels: Array, order: Array) -> ContingencyTable:
         entities, slots = np.concatenate(self.entities), np.zeros((len(self.counts) // 3, 3), np.int64)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,12 @@ from .._types import Array
 from .accumulators import TableAccumulator
 from .encoding import encode, factorise
 from .pairs import check_sums
-from .records import ContingencyTable, add_part, make_table, merge_tables
+from .records import ContingencyTable, add_part, make_table, merge_tables, sum_duplicates, unite_sorted
 from .scan import scan, segments
+from .sweep import joined_weights
+
+# Sorting beats hashing where the table of tuples would leave the cache, which the first rows show.
+MIN_PROBED_ROWS, MAX_PROBED_ROWS, MIN_DISTINCT_SHARE = 1 << 13, 1 << 16, 0.7
 
 
 def group_of_tuples(codes: Sequence[Array]) -> Array:
@@ -42,6 +47,83 @@ def count_tuples(columns: Sequence[Column], weights: Array | None) -> Contingenc
     if weights is not None:
         check_sums(table.amounts, weights)
     return table
+
+
+def are_mostly_distinct(columns: Sequence[Column]) -> bool:
+    """Whether so few rows repeat that `CodedRows` counts them faster than `count_tuples`."""
+    n_rows = min(columns[0].size // 4, MAX_PROBED_ROWS)
+    if n_rows < MIN_PROBED_ROWS:
+        return False
+    n_rows = min(n_rows, next(segments(columns))[1])
+    try:
+        accumulator, _ = scan(columns, None, (0, n_rows), lambda _: TableAccumulator(len(columns), False))
+    except UnreadableLabel:
+        explain_unreadable(columns)
+    return len(accumulator.table) > MIN_DISTINCT_SHARE * n_rows
+
+
+class CodedRows(NamedTuple):
+    """Rows that are yet to be counted, in few bytes. Row i holds labels[c][codes[c][i]] in column c."""
+
+    labels: list[Array]  # for each column, sorted
+    codes: list[Array]
+    weights: Array | None
+
+    @property
+    def size(self) -> int:
+        return len(self.codes[0])
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], weights: Array | None) -> CodedRows:
+        labels, codes = map(list, zip(*map(_narrow_codes, columns), strict=True))
+        if weights is not None:
+            weights = weights.astype(np.float64)
+            check_sums(weights, weights)
+        return cls(labels, codes, weights)
+
+    @classmethod
+    def join(cls, parts: Sequence[CodedRows]) -> CodedRows:
+        labels, codes = [], []
+        for column in range(len(parts[0].labels)):
+            united, places = unite_sorted([part.labels[column] for part in parts])
+            places = [place.astype(np.min_scalar_type(len(united))) for place in places]
+            labels.append(united)
+            codes.append(np.concatenate([at[p.codes[column]] for at, p in zip(places, parts, strict=True)]))
+        weights = joined_weights([part.weights for part in parts], (part.size for part in parts))
+        return cls(labels, codes, weights)
+
+    def counted(self) -> ContingencyTable:
+        """Rows without weights are packed into one word each, and the words are sorted."""
+        widths = [(len(labels) - 1).bit_length() for labels in self.labels]
+        if self.weights is not None or sum(widths) > 64:
+            return self._counted_plainly()
+        words = np.zeros(self.size, np.uint32 if sum(widths) <= 32 else np.uint64)
+        for width, column in zip(widths, self.codes, strict=True):
+            words <<= width
+            words |= column
+        words.sort()
+        is_bound = np.ones(self.size + 1, bool)
+        np.not_equal(words[1:], words[:-1], out=is_bound[1:-1])
+        words, rows, codes = words[is_bound[:-1]], np.diff(np.flatnonzero(is_bound)), []
+        for width in reversed(widths):
+            codes.append((words & (1 << width) - 1).astype(np.int32))
+            words >>= width
+        return ContingencyTable(self.labels, codes[::-1], rows, None)
+
+    def _counted_plainly(self) -> ContingencyTable:
+        weights = [] if self.weights is None else [self.weights]
+        with np.errstate(over="ignore", invalid="ignore"):
+            codes, (rows, *sums) = sum_duplicates(self.codes, np.ones(self.size, np.int64), *weights)
+        for total, given in zip(sums, weights, strict=True):
+            check_sums(total, given)
+        return ContingencyTable(
+            self.labels, [column.astype(np.int32) for column in codes], rows, next(iter(sums), None)
+        )
+
+
+def _narrow_codes(column: Column) -> tuple[Array, Array]:
+    labels, (codes,) = encode([column])
+    return labels, codes.astype(np.min_scalar_type(len(labels)))
 
 
 def tuples_of_totals(columns: Sequence[Column], rows: Array, weights: Array | None) -> ContingencyTable:

@@ -7,6 +7,14 @@ _Array: TypeAlias = NDArray[Any]
 def sum_binary(
     outcomes: _Array, probabilities: _Array, weights: _Array | None, epsilon: float, edges: _Array | None
 ) -> _Array | None: ...
+def sum_binary_groups(
+    bounds: _Array,
+    outcomes: _Array,
+    probabilities: _Array,
+    weights: _Array | None,
+    epsilon: float,
+    edges: _Array | None,
+) -> _Array | None: ...
 def sum_cells(
     cells: _Array, probabilities: _Array, weights: _Array | None, epsilon: float, edges: _Array | None
 ) -> _Array | None: ...

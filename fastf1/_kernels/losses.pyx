@@ -7,7 +7,7 @@ import numpy as np
 
 cimport numpy as cnp
 from libc.math cimport fabs
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from .blocks cimport Labels, read_offsets, view_labels, view_weights
 from .floats cimport SCORE_FLOAT64, ScoreKind, ScoreMatrix, read_doubles, score_address, score_at, view_scores
@@ -108,32 +108,61 @@ cdef inline const double* weights_from(const Summing* summing, Py_ssize_t row) n
     return summing.weights + row if summing.weights else NULL
 
 
+cdef Labels view_outcomes(cnp.ndarray outcomes, const ScoreMatrix* scores) except *:
+    cdef Labels labels = view_labels(outcomes)
+    if labels.size != scores.rows or scores.columns != 1:
+        raise ValueError("A kernel takes one outcome and one probability a row.")
+    return labels
+
+
+cdef bint add_rows(const Summing* summing, const Labels* outcomes, Py_ssize_t row, Py_ssize_t stop,
+                   double* sums) noexcept nogil:
+    cdef const ScoreMatrix* scores = &summing.scores
+    cdef double buffer[LOSS_ROWS]
+    cdef uint32_t block[LOSS_ROWS]
+    cdef Py_ssize_t n
+    while row < stop:
+        n = min(stop - row, <Py_ssize_t>LOSS_ROWS)
+        if not read_offsets(outcomes, row, n, 0, 1, block):
+            return False
+        if summing.loops.add_binary(score_address(scores, row, 0), scores.row_stride, scores.kind, block,
+                                    weights_from(summing, row), n, summing.epsilon, <Losses*>sums):
+            return False
+        if summing.n_bins:
+            add_to_bins(summing, read_column(summing, row, 0, n, buffer), block, weights_from(summing, row),
+                        n, sums)
+        row += n
+    return True
+
+
 def sum_binary(cnp.ndarray outcomes, cnp.ndarray probabilities, cnp.ndarray weights, double epsilon,
                cnp.ndarray edges):
     """The sums of one probability a row, whose outcome is 0 or 1 in any type of number."""
     cdef Summing summing = start_summing(probabilities, weights, epsilon, edges)
-    cdef const ScoreMatrix* scores = &summing.scores
-    cdef Labels labels = view_labels(outcomes)
-    if labels.size != scores.rows or scores.columns != 1:
-        raise ValueError("A kernel takes one outcome and one probability a row.")
+    cdef Labels labels = view_outcomes(outcomes, &summing.scores)
     cdef cnp.ndarray result = np.zeros((1 + summing.n_bins, FIELDS))
     cdef double* sums = <double*>cnp.PyArray_DATA(result)
-    cdef double buffer[LOSS_ROWS]
-    cdef uint32_t block[LOSS_ROWS]
-    cdef Py_ssize_t n, row = 0
+    cdef bint is_valid
     with nogil:
-        while row < labels.size:
-            n = min(labels.size - row, <Py_ssize_t>LOSS_ROWS)
-            if not read_offsets(&labels, row, n, 0, 1, block):
-                break
-            if summing.loops.add_binary(score_address(scores, row, 0), scores.row_stride, scores.kind, block,
-                                        weights_from(&summing, row), n, epsilon, <Losses*>sums):
-                break
-            if summing.n_bins:
-                add_to_bins(&summing, read_column(&summing, row, 0, n, buffer), block,
-                            weights_from(&summing, row), n, sums)
-            row += n
-    return result if row == labels.size else None
+        is_valid = add_rows(&summing, &labels, 0, labels.size, sums)
+    return result if is_valid else None
+
+
+def sum_binary_groups(const int64_t[::1] bounds not None, cnp.ndarray outcomes, cnp.ndarray probabilities,
+                      cnp.ndarray weights, double epsilon, cnp.ndarray edges):
+    """The same for the rows between each two bounds."""
+    cdef Summing summing = start_summing(probabilities, weights, epsilon, edges)
+    cdef Labels labels = view_outcomes(outcomes, &summing.scores)
+    result = np.zeros((bounds.shape[0] - 1, 1 + summing.n_bins, FIELDS))
+    cdef double[:, :, ::1] sums = result
+    cdef Py_ssize_t group, start, stop
+    cdef bint is_valid = True
+    with nogil:
+        for group in range(sums.shape[0]):
+            start, stop = bounds[group], bounds[group + 1]
+            is_valid &= 0 <= start <= stop <= labels.size and add_rows(&summing, &labels, start, stop,
+                                                                       &sums[group, 0, 0])
+    return result if is_valid else None
 
 
 cdef bint add_known_cells(const Summing* summing, const uint8_t* cells, Py_ssize_t stride, Py_ssize_t row,

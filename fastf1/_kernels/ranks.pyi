@@ -14,6 +14,7 @@ class RankCounters:
         weighted: bool,
         has_gains: bool = False,
         by_sample: bool = False,
+        by_key: bool = False,
     ) -> None: ...
     def count(
         self,
@@ -24,5 +25,6 @@ class RankCounters:
         weight: Array | None,
         gains: Array | None = None,
         ties: Ties | None = None,
+        keys: Array | None = None,
     ) -> int: ...
     def counts(self) -> tuple[Array, Array, Array | None, Array, Array]: ...

@@ -26,6 +26,7 @@ cdef enum:
     PATTERNS = 256  # of hits in a short row
     # So sparse a table that a short row seldom meets a collision, and still in the first-level cache.
     MIN_BITS = 10
+    KEY_SHIFT = 32
 
 
 cdef struct Slot:
@@ -83,18 +84,20 @@ cdef class RankCounters:
     """The sums of rank_terms.pxd for as many ranks as there are `discounts`, in groups of samples.
 
     A group is the samples with one number of true labels, or with `by_sample` one sample. Only groups of
-    samples without weights keep moments.
+    samples without weights keep moments. With `by_key`, rows come in the order of their keys, and a group's
+    samples share a key too, which its number of true labels has in its high 32 bits.
     """
 
     cdef readonly bint met_negative  # a true label below 0, in rankings that were given
     cdef Py_ssize_t k, n_terms
     cdef const double[::1] discounts, reciprocals
-    cdef bint weighted, has_gains, by_sample, has_moments
+    cdef bint weighted, has_gains, by_sample, by_key, has_moments
     cdef uint64_t stamp
     cdef Table table
     cdef cnp.ndarray slots
     cdef int64_t[::1] group_of  # by the number of true labels: the group's index plus one
-    cdef Py_ssize_t n_groups
+    cdef Py_ssize_t n_groups, n_closed  # the closed groups take no more samples
+    cdef int64_t key
     cdef int64_t[::1] n_true, rows
     cdef double[::1] weights
     cdef double[:, :, ::1] sums  # by group and rank: the terms, and then the moments
@@ -106,12 +109,12 @@ cdef class RankCounters:
     cdef double pattern_weights[(SHORT_ROW + 1) * PATTERNS]
 
     def __cinit__(self, const double[::1] discounts not None, const double[::1] reciprocals not None,
-                  bint weighted, bint has_gains=False, bint by_sample=False):
+                  bint weighted, bint has_gains=False, bint by_sample=False, bint by_key=False):
         self.k = discounts.shape[0]
         if self.k == 0 or reciprocals.shape[0] != self.k:
             raise ValueError("Expected two weights for each of one or more ranks.")
         self.discounts, self.reciprocals = discounts, reciprocals
-        self.weighted, self.has_gains, self.by_sample = weighted, has_gains, by_sample
+        self.weighted, self.has_gains, self.by_sample, self.by_key = weighted, has_gains, by_sample, by_key
         self.has_moments = not (weighted or by_sample)
         cdef Py_ssize_t room = 16 if self.k <= 100 else 1  # for groups
         self.group_of, self.n_true, self.rows = np.zeros((3, room), np.int64)
@@ -141,11 +144,11 @@ cdef class RankCounters:
 
     cdef inline Py_ssize_t add_samples(self, int64_t n_true, int64_t rows, double weight) except -1 nogil:
         """Returns their group."""
-        if n_true >= self.group_of.shape[0] or self.group_of[n_true] == 0 or self.by_sample:
+        if n_true >= self.group_of.shape[0] or self.group_of[n_true] <= self.n_closed or self.by_sample:
             if n_true >= self.group_of.shape[0] or self.n_groups == self.rows.shape[0]:
                 with gil:
                     self.make_groups(n_true)
-            self.n_true[self.n_groups] = n_true
+            self.n_true[self.n_groups] = self.key << KEY_SHIFT | n_true
             self.n_groups += 1
             self.group_of[n_true] = self.n_groups
         cdef Py_ssize_t group = self.group_of[n_true] - 1
@@ -194,7 +197,7 @@ cdef class RankCounters:
         cdef Table table = self.table  # a copy stays in registers
         cdef int64_t i, label, rank, signs = 0, pattern = 0, n_true = 0, k = self.k
         cdef int64_t n_ranks = min(ranked.size, k)
-        cdef bint is_short = max(true.size, n_ranks) <= SHORT_ROW and not self.by_sample
+        cdef bint is_short = max(true.size, n_ranks) <= SHORT_ROW and not (self.by_sample or self.by_key)
         cdef double* hits_at = &self.hits_at[0]
         for i in range(ranked.size):
             if mark(table, read_index(ranked.labels, ranked.wide, i), first, first + i) >= first:
@@ -314,7 +317,7 @@ cdef class RankCounters:
         return 0
 
     def count(self, true_bounds, true_labels, ranked_bounds, ranked_labels, weight,
-              const double[::1] gains=None, Ties ties=None):
+              const double[::1] gains=None, Ties ties=None, const int64_t[::1] keys=None):
         """Adds rows, and returns how many. It stops at one that repeats a label or points out of bounds.
 
         `gains` has one for each true label. `ties` is for rankings that were made from scores.
@@ -326,12 +329,13 @@ cdef class RankCounters:
         if (rankings.bounds.size != n + 1 or self.weighted != (weight is not None)
                 or self.has_gains != (gains is not None)
                 or (gains is not None and gains.shape[0] != truth.indices.size)
+                or self.by_key != (keys is not None) or (self.by_key and keys.shape[0] != n)
                 or (ties is not None and ties.tied.shape[0] != n)):
             raise ValueError("The rows do not suit these counters.")
         cdef const uint8_t* tied = &ties.tied[0] if ties is not None and n else NULL
         cdef const double* row_gains = NULL
         cdef double row_weight
-        cdef bint takes_patterns = not (self.has_gains or self.by_sample)
+        cdef bint takes_patterns = not (self.has_gains or self.by_sample or self.by_key)
         cdef Row true, ranked, columns
         cdef ScoreRow scores
         with nogil:
@@ -341,6 +345,8 @@ cdef class RankCounters:
                 if row == n or not (read_row(&truth, row, &true) and read_row(&rankings, row, &ranked)):
                     break
                 row_weight = 1 if weights == NULL else weights[row]
+                if self.by_key and keys[row] != self.key:
+                    self.key, self.n_closed = keys[row], self.n_groups
                 if self.has_gains:
                     row_gains = &gains[true.start] if true.size else NULL
                 if tied != NULL and tied[row]:

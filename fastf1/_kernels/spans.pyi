@@ -21,7 +21,7 @@ class Matcher:
         bounds: NDArray[np.int64],
         rules: Sequence[int],
         by_sentence: bool,
-        take: Callable[[NDArray[np.int64], NDArray[np.int64]], None],
+        take: Callable[[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]], None],
     ) -> None: ...
     def add(
         self,

@@ -99,13 +99,13 @@ cdef inline uint64_t held_before(uint64_t starts, uint64_t continues, uint64_t* 
 cdef class Matcher:
     """Takes the tags of sentences in rising order, in slices that may end anywhere.
 
-    Sentence s is rows bounds[s] to bounds[s + 1]. `take(illegal, entities)` is lent what was found: each
+    Sentence s is rows bounds[s] to bounds[s + 1]. `take` is lent three arrays of what was found: each
     illegal step's first code, second code and side, in 32, 31 and 1 bits; and if `by_sentence`, each entity's
-    sentence and place in `counts`, in 32 bits each.
+    sentence and place in `counts`, in 32 bits each, and each illegal step's sentence.
     """
 
     cdef readonly cnp.ndarray counts  # tp, fp and fn of each type in turn
-    cdef cnp.ndarray illegal, entities
+    cdef cnp.ndarray illegal, entities, illegal_sentences
     cdef Py_ssize_t n_illegal, n_entities, sentence
     cdef const int64_t[::1] bounds
     cdef uint32_t rules[16]
@@ -123,7 +123,7 @@ cdef class Matcher:
             raise ValueError("One update takes under 2**31 sentences.")
         self.bounds, self.rules, self.by_sentence, self.take = bounds, rules, by_sentence, take
         self.counts, self.illegal = np.zeros(3, np.int64), np.empty(MOST_FOUND, np.int64)
-        self.entities = np.empty(MOST_FOUND if by_sentence else 0, np.int64)
+        self.entities, self.illegal_sentences = np.empty((2, MOST_FOUND if by_sentence else 0), np.int64)
 
     def add(self, Py_ssize_t first_row, cnp.ndarray true_keys, CodeTable true_table not None,
             cnp.ndarray pred_keys, CodeTable pred_table not None):
@@ -149,7 +149,8 @@ cdef class Matcher:
             if n < 0:
                 raise UnreadableLabel(first_row + row + (-1 - n) // 2, (-1 - n) % 2)
             if self.n_illegal or self.n_entities:
-                self.take(self.illegal[:self.n_illegal], self.entities[:self.n_entities])
+                self.take(self.illegal[:self.n_illegal], self.entities[:self.n_entities],
+                          self.illegal_sentences[:self.n_illegal])
 
     cdef Py_ssize_t keep(self, const Labels* true, CodeTable true_table, const Labels* pred,
                          CodeTable pred_table, Py_ssize_t first_row, Py_ssize_t row) noexcept nogil:
@@ -213,8 +214,8 @@ cdef class Matcher:
             self.add_entities(self.true, at, hits, 0)
             self.add_entities(self.pred, at, ends_p & ~hits, 1)
             self.add_entities(self.true, at, ends_t & ~hits, 2)
-            self.add_illegal(self.true + at, t.illegal & real, 0)
-            self.add_illegal(self.pred + at, p.illegal & real, 1)
+            self.add_illegal(self.true, at, t.illegal & real, 0)
+            self.add_illegal(self.pred, at, p.illegal & real, 1)
             at += n
         self.true[0], self.pred[0] = self.true[count], self.pred[count]
 
@@ -233,11 +234,14 @@ cdef class Matcher:
                 self.n_entities += 1
             ends &= ends - 1
 
-    cdef inline void add_illegal(self, const uint32_t* codes, uint64_t steps, int side) noexcept nogil:
+    cdef inline void add_illegal(self, const uint32_t* codes, Py_ssize_t at, uint64_t steps,
+                                 int side) noexcept nogil:
         cdef int64_t* illegal = <int64_t*>cnp.PyArray_DATA(self.illegal)
-        cdef int i
+        cdef Py_ssize_t i
         while steps:
-            i = lowest_bit(steps)
+            i = at + lowest_bit(steps)
+            if self.by_sentence:
+                (<int64_t*>cnp.PyArray_DATA(self.illegal_sentences))[self.n_illegal] = self.sentences[i]
             illegal[self.n_illegal] = <int64_t>codes[i] << 32 | codes[i + 1] << 1 | side
             self.n_illegal += 1
             steps &= steps - 1

@@ -4,12 +4,14 @@ A score's bits become a key that rises as the score falls. `histogram` and `scat
 buckets of neighbouring keys, which fit the cache. All keys of a bucket have one sign, so a row needs only
 one word: its key without the sign, and then its class. `sort_buckets` orders the words, and `count_runs`
 counts the equal ones. The rest merge such counts, or sum along them.
+
+For many groups of rows, each group has two buckets: its scores from 0 up, and those below.
 """
 
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from .score_keys cimport bit_length, flipped, key_of, require, sign_of, word_t
@@ -67,6 +69,39 @@ def scatter(const word_t[::1] bits not None, const uint8_t[::1] classes not None
             words[at] = key << 1 | (classes[i] != 0)
             if weighted:
                 moved_weights[at] = weights[i]
+
+
+def scatter_groups(const word_t[::1] bits not None, const uint8_t[::1] classes not None,
+                   const double[::1] weights, const int32_t[::1] groups not None, Py_ssize_t n_groups):
+    """The words and the weights in the order of their groups' buckets, and the bounds of those."""
+    cdef Py_ssize_t i, n = bits.shape[0]
+    cdef bint weighted = weights is not None
+    require(classes.shape[0] == groups.shape[0] == n and (not weighted or weights.shape[0] == n))
+    require(0 <= n_groups < 1 << 30)
+    result = np.empty(n, np.uint32 if word_t is uint32_t else np.uint64), np.empty(n) if weighted else None
+    cdef word_t[::1] words = result[0]
+    cdef double[::1] moved_weights = result[1]
+    cdef uint32_t[::1] buckets = np.empty(n, np.uint32)
+    bounds = np.zeros(2 * n_groups + 2, np.int64)
+    cdef int64_t[::1] cursors = bounds
+    cdef int64_t at
+    cdef uint32_t group
+    with nogil:
+        for i in range(n):
+            group = groups[i]
+            if group >= n_groups:
+                raise ValueError("A kernel was given a group that is out of range.")
+            buckets[i] = 2 * group + (key_of(bits[i]) >> 8 * sizeof(word_t) - 1)
+            cursors[buckets[i] + 2] += 1
+        for i in range(2 * n_groups):
+            cursors[i + 2] += cursors[i + 1]
+        for i in range(n):
+            at = cursors[buckets[i] + 1]
+            cursors[buckets[i] + 1] = at + 1
+            words[at] = key_of(bits[i]) << 1 | (classes[i] != 0)
+            if weighted:
+                moved_weights[at] = weights[i]
+    return *result, bounds[:2 * n_groups + 1]
 
 
 cdef inline void insertion_sort(word_t* words, double* weights, Py_ssize_t n) noexcept nogil:
@@ -142,8 +177,8 @@ def sort_buckets(word_t[::1] words not None, double[::1] weights, const int64_t[
     cdef Py_ssize_t bucket, i, start, n, largest = 1, distinct = 0, ones = 0
     cdef bint weighted = weights is not None
     require(not weighted or weights.shape[0] == words.shape[0])
+    require_bounds(bounds, words.shape[0])
     for bucket in range(bounds.shape[0] - 1):
-        require(0 <= bounds[bucket] <= bounds[bucket + 1] <= words.shape[0])
         largest = max(largest, bounds[bucket + 1] - bounds[bucket])
     cdef word_t[::1] spare = np.empty(largest, np.uint32 if word_t is uint32_t else np.uint64)
     cdef double[::1] spare_weights = np.empty(largest if weighted else 1)
@@ -163,39 +198,84 @@ def sort_buckets(word_t[::1] words not None, double[::1] weights, const int64_t[
     return distinct, ones
 
 
+cdef inline Py_ssize_t write_runs(const word_t* words, const double* weights, Py_ssize_t n, bint below_zero,
+                                  word_t* bits, double* zeros, double* ones, Py_ssize_t room) noexcept nogil:
+    """For one word or more. Returns how many scores it wrote, or more than there is room for."""
+    cdef Py_ssize_t i, at = -1
+    cdef word_t word, previous = ~words[0], sign = sign_of(previous) if below_zero else 0
+    cdef int64_t is_new, run = 0, run_ones = 0
+    for i in range(n):
+        # Where a run ends cannot be predicted, so its entry is written again for each of its words.
+        word = words[i]
+        is_new = word ^ previous > 1
+        previous = word
+        at += is_new
+        if at == room:
+            break
+        bits[at] = flipped(<word_t>(word >> 1 | sign))
+        if not weights:
+            run, run_ones = (run & is_new - 1) + 1, (run_ones & is_new - 1) + <int64_t>(word & 1)
+            zeros[at], ones[at] = run - run_ones, run_ones
+            continue
+        if is_new:
+            zeros[at] = ones[at] = 0
+        zeros[at] += weights[i] * <int>(~word & 1)
+        ones[at] += weights[i] * <int>(word & 1)
+    return at + 1
+
+
 def count_runs(const word_t[::1] words not None, const double[::1] weights, bint below_zero,
                word_t[::1] bits not None, double[::1] zeros not None, double[::1] ones not None):
     """Writes each distinct score of sorted words of one sign, and how much of each class it has.
 
     Returns how many it wrote.
     """
-    cdef Py_ssize_t i, at = -1, size = bits.shape[0]
+    cdef Py_ssize_t written, size = bits.shape[0]
     cdef bint weighted = weights is not None
     require(zeros.shape[0] == ones.shape[0] == size and (not weighted or weights.shape[0] == words.shape[0]))
     if words.shape[0] == 0:
         return 0
-    cdef word_t word, previous = ~words[0], sign = sign_of(previous) if below_zero else 0
-    cdef int64_t is_new, run = 0, run_ones = 0
+    require(size > 0)
     with nogil:
-        for i in range(words.shape[0]):
-            # Where a run ends cannot be predicted, so its entry is written again for each of its words.
-            word = words[i]
-            is_new = word ^ previous > 1
-            previous = word
-            at += is_new
-            if at == size:
-                break
-            bits[at] = flipped(<word_t>(word >> 1 | sign))
-            if not weighted:
-                run, run_ones = (run & is_new - 1) + 1, (run_ones & is_new - 1) + <int64_t>(word & 1)
-                zeros[at], ones[at] = run - run_ones, run_ones
-                continue
-            if is_new:
-                zeros[at] = ones[at] = 0
-            zeros[at] += weights[i] * <int>(~word & 1)
-            ones[at] += weights[i] * <int>(word & 1)
-    require(at < size)
-    return at + 1
+        written = write_runs(&words[0], &weights[0] if weighted else NULL, words.shape[0], below_zero,
+                             &bits[0], &zeros[0], &ones[0], size)
+    require(written <= size)
+    return written
+
+
+cdef int require_bounds(const int64_t[::1] bounds, Py_ssize_t size) except -1:
+    cdef Py_ssize_t i
+    require(bounds.shape[0] > 0)
+    for i in range(bounds.shape[0] - 1):
+        require(0 <= bounds[i] <= bounds[i + 1] <= size)
+    return 0
+
+
+def count_group_runs(const word_t[::1] words not None, const double[::1] weights,
+                     const int64_t[::1] buckets not None, Py_ssize_t size):
+    """The bounds of each group's distinct scores, of which there are `size`, their bits, and their counts."""
+    cdef Py_ssize_t bucket, start, at = 0
+    cdef bint weighted = weights is not None
+    require_bounds(buckets, words.shape[0])
+    require(buckets.shape[0] % 2 and (not weighted or weights.shape[0] == words.shape[0]))
+    result = (np.zeros(buckets.shape[0] // 2 + 1, np.int64),
+              np.empty(size, np.uint32 if word_t is uint32_t else np.uint64), np.empty((2, size)))
+    cdef int64_t[::1] bounds = result[0]
+    cdef word_t[::1] bits = result[1]
+    cdef double[:, ::1] counts = result[2]
+    with nogil:
+        for bucket in range(buckets.shape[0] - 1):
+            start = buckets[bucket]
+            if start < buckets[bucket + 1]:
+                if at >= size:
+                    at = size + 1
+                    break
+                at += write_runs(&words[start], &weights[start] if weighted else NULL,
+                                 buckets[bucket + 1] - start, bucket % 2, &bits[at], &counts[0, at],
+                                 &counts[1, at], size - at)
+            bounds[bucket // 2 + 1] = at
+    require(at == size)
+    return result
 
 
 def merge_scores(const cython.floating[::1] first not None, const cython.floating[::1] second not None):
@@ -222,6 +302,23 @@ def merge_scores(const cython.floating[::1] first not None, const cython.floatin
     return scores[:size].copy(), places
 
 
+cdef inline (double, double, double, double) sweep_areas(const double* positives, const double* negatives,
+                                                         Py_ssize_t n, double tp, double fp) noexcept nogil:
+    cdef Py_ssize_t i, block
+    cdef double pairs = 0, precisions = 0, block_pairs, block_precisions
+    for block in range((n + SUMMED_TOGETHER - 1) // SUMMED_TOGETHER):  # short sums round less
+        block_pairs = block_precisions = 0
+        for i in range(block * SUMMED_TOGETHER, min(n, (block + 1) * SUMMED_TOGETHER)):
+            block_pairs += negatives[i] * (tp + 0.5 * positives[i])
+            fp += negatives[i]
+            tp += positives[i]
+            if tp + fp != 0:
+                block_precisions += positives[i] * (tp / (tp + fp))
+        pairs += block_pairs
+        precisions += block_precisions
+    return tp, fp, pairs, precisions
+
+
 def areas(const double[::1] positives not None, const double[::1] negatives not None, double tp=0,
           double fp=0):
     """Sweeps down through the counts at falling scores, from the tp and fp above them.
@@ -230,20 +327,28 @@ def areas(const double[::1] positives not None, const double[::1] negatives not 
     tie), and the sum of the precision at each positive.
     """
     require(negatives.shape[0] == positives.shape[0])
-    cdef Py_ssize_t i, block, n = negatives.shape[0]
-    cdef double pairs = 0, precisions = 0, block_pairs, block_precisions
-    with nogil:
-        for block in range((n + SUMMED_TOGETHER - 1) // SUMMED_TOGETHER):  # short sums round less
-            block_pairs = block_precisions = 0
-            for i in range(block * SUMMED_TOGETHER, min(n, (block + 1) * SUMMED_TOGETHER)):
-                block_pairs += negatives[i] * (tp + 0.5 * positives[i])
-                fp += negatives[i]
-                tp += positives[i]
-                if tp + fp != 0:
-                    block_precisions += positives[i] * (tp / (tp + fp))
-            pairs += block_pairs
-            precisions += block_precisions
+    cdef double pairs = 0, precisions = 0
+    if positives.shape[0]:
+        with nogil:
+            tp, fp, pairs, precisions = sweep_areas(&positives[0], &negatives[0], positives.shape[0], tp, fp)
     return tp, fp, pairs, precisions
+
+
+def areas_of_groups(const int64_t[::1] bounds not None, const double[::1] positives not None,
+                    const double[::1] negatives not None):
+    """A row of the same four sums for the counts between each two bounds."""
+    require_bounds(bounds, positives.shape[0])
+    require(negatives.shape[0] == positives.shape[0])
+    result = np.zeros((bounds.shape[0] - 1, 4))
+    cdef double[:, ::1] sums = result
+    cdef Py_ssize_t group, start
+    with nogil:
+        for group in range(sums.shape[0]):
+            start = bounds[group]
+            if start < bounds[group + 1]:
+                sums[group, 0], sums[group, 1], sums[group, 2], sums[group, 3] = sweep_areas(
+                    &positives[start], &negatives[start], bounds[group + 1] - start, 0, 0)
+    return result
 
 
 def running_sums(const double[::1] positives not None, const double[::1] negatives not None, double tp,

@@ -12,11 +12,12 @@ import numpy as np
 
 from .._engine.sweep import BinaryCounts
 from .._errors import UndefinedMetricWarning, warn
-from .._kernels.sweep import areas, running_sums
+from .._kernels.sweep import areas, areas_of_groups, running_sums
 from .._types import Array
 from . import formulas
 
 Curve = tuple[Array, Array, Array]
+MAX_PRODUCT = 1e200  # of the two classes' weights, past which their pairs may leave the range of float64
 
 
 def warn_of_curve(message: str, category: type[Warning] = UndefinedMetricWarning) -> None:
@@ -40,9 +41,22 @@ def area_sums(positives: Array, negatives: Array) -> tuple[float, float, float, 
     Only their ratios mean anything.
     """
     tp, fp, pairs, precisions = areas(positives, negatives)
-    if tp and fp and not 1e-200 < tp * fp < 1e200:  # products of such weights leave the range of float64
+    if tp and fp and not 1 / MAX_PRODUCT < tp * fp < MAX_PRODUCT:
         return 1.0, 1.0, areas(positives / tp, negatives / fp)[2], precisions / tp
     return tp, fp, pairs, precisions
+
+
+def area_sums_of_groups(bounds: Array, positives: Array, negatives: Array) -> Array:
+    """A row of the same for the counts between each two bounds."""
+    sums = areas_of_groups(bounds, positives, negatives)
+    with np.errstate(over="ignore"):
+        products = sums[:, 0] * sums[:, 1]
+    for group in np.flatnonzero(
+        sums[:, :2].all(axis=1) & ((products <= 1 / MAX_PRODUCT) | (products >= MAX_PRODUCT))
+    ):
+        cells = slice(*bounds[group : group + 2])
+        sums[group] = area_sums(positives[cells], negatives[cells])
+    return sums
 
 
 def _along_last_axis(of_sums: Callable[..., float], positives: Array, negatives: Array) -> Any:

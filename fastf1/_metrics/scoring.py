@@ -160,11 +160,11 @@ class Scoring(NamedTuple):
         return averaged(self.ratio, counts, self.average, self.fill, self.weights, present)
 
     def evaluate_samples(
-        self, outcomes: Array, amounts: Array, rows: Array, n_labels: int
+        self, outcomes: Array, amounts: Array, rows: Array, n_labels: Array | int
     ) -> tuple[Any, bool]:
         """The same from each (tp, fp, fn) that samples have, for a pooled metric or a samples average."""
         if self.ratio is None:
-            return self.apply(outcomes, amounts, max(n_labels, 1))
+            return self.apply(outcomes, amounts, np.maximum(n_labels, 1))
         if self.average == "samples":
             return averaged_by_sample(self.ratio, outcomes, amounts, rows, self.fill)
         totals = np.stack([(amounts * row).sum(axis=-1, keepdims=True) for row in outcomes])

@@ -130,14 +130,11 @@ class KeyWords:
             return from_numpy(codes, to_numpy(keys.is_valid()))
         return codes[to_numpy(keys.indices)] if is_dictionary else codes
 
-    def spelled(self, table: ContingencyTable, column: int) -> ContingencyTable:
-        """The table with the keys themselves in a column that holds their codes."""
+    def spelled(self, codes: Array) -> tuple[Array, Array] | None:
+        """The sorted keys of distinct codes, and each code's place among them. None if they are no text."""
         if not self._is_text:
-            return table
-        codes, is_none = split_missing(table.labels[column])
-        order = self._vocabulary.order(codes)
-        keys = with_missing(objects(self._vocabulary.decode(codes[order], False)), is_none)
-        ranks = np.concatenate([np.argsort(order), np.flatnonzero(is_none)])
-        before, after = table.labels[:column], table.labels[column + 1 :]
-        ranked = table.rebuilt([*before, ranks, *after], table.codes)
-        return ranked._replace(labels=[*before, keys, *after])
+            return None
+        codes, is_none = split_missing(codes)
+        order, ranks = self._vocabulary.order(codes), np.arange(len(is_none), dtype=np.uint32)
+        ranks[order] = ranks[: len(order)].copy()
+        return with_missing(objects(self._vocabulary.decode(codes[order], False)), is_none), ranks

@@ -18,6 +18,9 @@ from fastf1 import ThresholdCounts
 from fastf1._counts import fileformat
 from fastf1._counts.base import counts_of
 from fastf1._counts.thresholds.resampling import binned
+from fastf1._engine.scored_rows import read_rows
+from fastf1._inputs.containers import as_column
+from fastf1._inputs.scores import read_scores
 from fastf1._metrics import tuning
 
 
@@ -236,7 +239,8 @@ def test_an_interval_from_too_little_says_so(share, shift, cause):
 
 def test_totals_stand_for_rows_and_labels_can_be_renamed():
     empty = ThresholdCounts("9", ignore="-1")._record()
-    record = empty.count_totals(["10", "9", "-1"], [0.2, 0.7, 0], np.array([2, 1, 5]), None)
+    rows = read_rows(as_column(["10", "9"], "y_true"), read_scores([0.2, 0.7]), None, None)
+    record = empty.count_repeated(rows, np.array([2, 1]))
     wanted = ThresholdCounts(9).update([10, 10, 9], [0.2, 0.2, 0.7])
     assert held(counts_of(record.relabel(lambda labels: labels.astype(int)))) == held(wanted)
     assert counts_of(record.relabel(lambda labels: np.ones(len(labels), int))).positives.tolist() == [1, 2]

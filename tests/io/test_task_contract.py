@@ -39,7 +39,7 @@ def test_groups_share_one_limit_on_samples(monkeypatch, options):
 
     def held(**more):
         groups = fastf1.count(table, by="day", **options, **more)
-        return {(bool(each.classes.by_sample), each.keep_samples) for each in groups._store.records}
+        return {(bool(each.classes.by_sample), each.keep_samples) for each in groups._store.as_list().records}
 
     assert held() == {(True, None)}
     monkeypatch.setattr(record, "MAX_SAMPLE_CELLS", 100)

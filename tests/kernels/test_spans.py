@@ -127,7 +127,7 @@ def test_any_bounds_and_rules_stay_inside_the_arrays():
         )
         rules = rng.integers(0, 2**32, 16).tolist() if trial % 3 else [2**32 - 1] * 16
         found[:] = [bounds[:0]]
-        matcher = Matcher(bounds, rules, True, lambda _, entities: found.append(entities.copy()))
+        matcher = Matcher(bounds, rules, True, lambda _, entities, __: found.append(entities.copy()))
         matcher.add(0, keys[0], table, keys[1], table)
         entities = np.concatenate(found)
         assert np.array_equal(np.bincount(entities & 0xFFFFFFFF, minlength=9), matcher.counts)

@@ -203,8 +203,7 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
         >>> fastf1.count(table, by="day", scores=True).at(0.5).scores("accuracy")["accuracy"]
         array([1., 0.])
         """
-        total = self._store.total()
-        return self._mapped(lambda record: record.at(threshold, total))
+        return self._holding(self._by, self._store.at(threshold))
 
     def scores(
         self,

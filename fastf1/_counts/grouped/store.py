@@ -29,16 +29,17 @@ if TYPE_CHECKING:
 
 GROUP_SIZE = 64  # merging a group costs about as much as merging this many cells
 
+Convert = Callable[[Array], Array]
+
 
 class GroupStore(ABC):
-    """Groups in the order of their distinct keys. None is empty, and a store never changes."""
+    """Groups in the order of their distinct keys. None is empty, and a store never changes.
+
+    What a store does not do itself is done on a list of its records.
+    """
 
     empty: Record  # which has the settings of all
-
-    @property
-    @abstractmethod
-    def keys(self) -> list[Array]:
-        """One array a key column, with one value a group."""
+    keys: list[Array]  # one array a key column, with one value a group
 
     @property
     @abstractmethod
@@ -55,10 +56,6 @@ class GroupStore(ABC):
     def total(self) -> Record: ...
 
     @abstractmethod
-    def regrouped(self, columns: Sequence[int]) -> Self:
-        """The groups of these key columns."""
-
-    @abstractmethod
     def aligned(self, held: Self) -> Self:
         """As for a record."""
 
@@ -67,9 +64,7 @@ class GroupStore(ABC):
     def sum(cls, stores: Sequence[Self]) -> Self: ...
 
     @abstractmethod
-    def relabel(
-        self, convert: Callable[[Array], Array], convert_keys: Sequence[Callable[[Array], Array]]
-    ) -> Self:
+    def relabel(self, convert: Convert, convert_keys: Sequence[Convert]) -> GroupStore:
         """As for a record, with one function for each key column too."""
 
     @abstractmethod
@@ -77,19 +72,8 @@ class GroupStore(ABC):
         """Each group's samples, and its weight."""
 
     @abstractmethod
-    def scores(self, scorings: Sequence[Scoring], choice: ClassChoice) -> list[tuple[Array, bool]]:
-        """Each metric's column, and whether any of it was undefined."""
-
-    @abstractmethod
     def statistic(self, scoring: Scoring, bootstrap: Bootstrap) -> Statistic:
         """Scores resamples of whole groups, for a metric that is bound to the total."""
-
-    @abstractmethod
-    def fields(self) -> Fields: ...
-
-    @classmethod
-    @abstractmethod
-    def from_fields(cls, fields: Fields, n_keys: int, kind: type[Record]) -> Self: ...
 
     def __len__(self) -> int:
         return len(self.keys[0])
@@ -97,9 +81,37 @@ class GroupStore(ABC):
     def as_list(self) -> GroupList:
         return GroupList(self.keys, [self[group] for group in range(len(self))], self.empty)
 
+    def scores(self, scorings: Sequence[Scoring], choice: ClassChoice) -> list[tuple[Array, bool]]:
+        """Each metric's column, and whether any of it was undefined."""
+        return self.as_list().scores(scorings, choice)
+
+    def fields(self) -> Fields:
+        return self.as_list().fields()
+
+    @classmethod
+    def from_fields(cls, fields: Fields, n_keys: int, kind: type[Record]) -> GroupStore:
+        return GroupList.from_fields(fields, n_keys, kind)
+
+    def rekeyed(self, keys: Sequence[Array]) -> GroupStore:
+        """The groups of other keys, one for each of these groups, which may be out of order or repeat."""
+        return GroupList.of(keys, self.as_list().records, self.empty)
+
+    def regrouped(self, columns: Sequence[int]) -> GroupStore:
+        """The groups of these key columns."""
+        return self.rekeyed([self.keys[column] for column in columns])
+
+    def converted_keys(self, convert_keys: Sequence[Convert]) -> list[Array]:
+        return [convert(column) for convert, column in zip(convert_keys, self.keys, strict=True)]
+
     def mapped(self, change: Callable[[Any], Record]) -> GroupStore:
-        """The groups of the records that `change` makes of these."""
-        return GroupList(self.keys, [*map(change, self.as_list().records)], change(self.empty))
+        """The groups of the records that `change` makes of these. It leaves all alone, or none."""
+        if (empty := change(self.empty)) is self.empty:
+            return self
+        return GroupList(self.keys, [*map(change, self.as_list().records)], empty)
+
+    def at(self, threshold: float) -> GroupStore:
+        total = self.total()
+        return self.mapped(lambda record: record.at(threshold, total))
 
     def without_samples(self) -> Self:
         return self
@@ -122,7 +134,7 @@ class GroupList(GroupStore):
     """One record a group."""
 
     def __init__(self, keys: list[Array], records: Sequence[Any], empty: Record) -> None:
-        self._keys, self.records, self.empty = keys, records, empty
+        self.keys, self.records, self.empty = keys, records, empty
 
     @classmethod
     def of(cls, keys: Sequence[Array], records: Sequence[Record], empty: Record) -> GroupList:
@@ -132,10 +144,6 @@ class GroupList(GroupStore):
         ordered = within_sample_limit([records[index] for index in filled[order].tolist()])
         sums = [ordered[a] if b == a + 1 else empty.sum(ordered[a:b]) for a, b in pairwise(bounds.tolist())]
         return cls(distinct, sums, empty)
-
-    @property
-    def keys(self) -> list[Array]:
-        return self._keys
 
     @cached_property
     def size(self) -> int:
@@ -154,15 +162,11 @@ class GroupList(GroupStore):
     def total(self) -> Record:
         return self._total
 
-    def regrouped(self, columns: Sequence[int]) -> GroupList:
-        return self.of([self.keys[column] for column in columns], self.records, self.empty)
-
     def as_list(self) -> GroupList:
         return self
 
     def aligned(self, held: GroupList) -> GroupList:
-        for ours, theirs in zip(held.keys, self.keys, strict=True):
-            check_same_kind(ours, theirs, ("what is counted", "what is added"))
+        check_key_kinds(held.keys, self.keys)
         examples = [held.empty, *held.records[:1]]
         return GroupList(self.keys, [record.aligned(examples) for record in self.records], held.empty)
 
@@ -171,13 +175,9 @@ class GroupList(GroupStore):
         keys = [concatenate(columns) for columns in zip(*(store.keys for store in stores), strict=True)]
         return cls.of(keys, [record for store in stores for record in store.records], stores[0].empty)
 
-    def relabel(
-        self, convert: Callable[[Array], Array], convert_keys: Sequence[Callable[[Array], Array]]
-    ) -> GroupList:
-        keys = [change(column) for change, column in zip(convert_keys, self.keys, strict=True)]
-        return self.of(
-            keys, [record.relabel(convert) for record in self.records], self.empty.relabel(convert)
-        )
+    def relabel(self, convert: Convert, convert_keys: Sequence[Convert]) -> GroupList:
+        records = [record.relabel(convert) for record in self.records]
+        return self.of(self.converted_keys(convert_keys), records, self.empty.relabel(convert))
 
     def without_samples(self) -> GroupList:
         return GroupList(self.keys, [record.without_samples() for record in self.records], self.empty)
@@ -209,20 +209,15 @@ class GroupList(GroupStore):
         return self._total.statistic(scoring, self.records, bootstrap)
 
     def fields(self) -> Fields:
-        fields: dict[str, Any] = {"groups": len(self)}
-        for i, column in enumerate(self.keys):
-            fields[f"labels_{i}"], (fields[f"codes_{i}"],) = unite([column])
+        fields = {"groups": len(self), **key_fields(self.keys)}
         for prefix, record in [("empty", self.empty), *enumerate(self.records)]:
             fields |= {f"{prefix}.{name}": value for name, value in record.fields().items()}
         return fields
 
     @classmethod
     def from_fields(cls, fields: Fields, n_keys: int, kind: type[Record]) -> GroupList:
-        n_groups, keys = value_field(fields, "groups", int), []
-        for i in range(n_keys):
-            labels = labels_field(fields, f"labels_{i}", kinds=KEY_KINDS)
-            keys.append(labels[numbers_field(fields, f"codes_{i}", (n_groups,), True, len(labels))])
-        nested = defaultdict[str, dict[str, Any]](dict)
+        n_groups = value_field(fields, "groups", int)
+        keys, nested = read_keys(fields, n_keys, n_groups), defaultdict[str, dict[str, Any]](dict)
         for name, value in fields.items():
             prefix, _, inner = name.partition(".")
             nested[prefix][inner] = value
@@ -233,3 +228,23 @@ class GroupList(GroupStore):
             check_same_settings(held[0].settings, record.settings)
             held.append(record.aligned(held[:2]))
         return cls.of(keys, held[1:], held[0])
+
+
+def check_key_kinds(held: Sequence[Array], added: Sequence[Array]) -> None:
+    for ours, theirs in zip(held, added, strict=True):
+        check_same_kind(ours, theirs, ("what is counted", "what is added"))
+
+
+def key_fields(keys: Sequence[Array]) -> dict[str, Any]:
+    fields = {}
+    for i, column in enumerate(keys):
+        fields[f"labels_{i}"], (fields[f"codes_{i}"],) = unite([column])
+    return fields
+
+
+def read_keys(fields: Fields, n_keys: int, n_groups: int) -> list[Array]:
+    keys = []
+    for i in range(n_keys):
+        labels = labels_field(fields, f"labels_{i}", kinds=KEY_KINDS)
+        keys.append(labels[numbers_field(fields, f"codes_{i}", (n_groups,), True, len(labels))])
+    return keys

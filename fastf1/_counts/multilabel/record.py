@@ -163,7 +163,7 @@ class MultilabelRecord(SampleRecord):
         return scoring if labels is None and scoring.average in ("micro", "samples") else bound
 
     def score(self, scoring: Scoring) -> tuple[Any, bool]:
-        if _is_by_sample(scoring):
+        if is_by_sample(scoring):
             return self._score_outcomes(scoring, self.outcomes.amounts, self.outcomes.rows)
         return super().score(scoring)
 
@@ -177,7 +177,7 @@ class MultilabelRecord(SampleRecord):
     def statistic(
         self, scoring: Scoring, clusters: Sequence[MultilabelRecord], bootstrap: Bootstrap
     ) -> Statistic:
-        if not _is_by_sample(scoring):
+        if not is_by_sample(scoring):
             return super().statistic(scoring, clusters, bootstrap)
         tables = [cluster.outcomes for cluster in clusters]
         outcomes = np.concatenate([table.values() for table in tables], axis=1)
@@ -254,7 +254,7 @@ def no_label_sets(labels: Array | None, marker: float | None, keep_samples: bool
     return MultilabelRecord(classes, labels, keep_samples=keep_samples, marker=marker, width=width)
 
 
-def _is_by_sample(scoring: Scoring) -> bool:
+def is_by_sample(scoring: Scoring) -> bool:
     return scoring.ratio is None or scoring.average == "samples"
 
 

@@ -20,6 +20,7 @@ from ..tasks.lists import are_scores
 from ..tasks.matrices import decided_matrix
 from ..tasks.scored import ScoredTask
 from .counts import MultilabelCounts
+from .groups import LabelSetGroups, MatrixGroups
 
 
 class MultilabelTask(ScoredTask):
@@ -64,7 +65,8 @@ class MultilabelTask(ScoredTask):
         )
 
         count = partial(self._count_matrices, labels, request.top_k if pred_is_matrix else None)
-        return Total(self.count_samples(count, [true, pred], batch, place), "rows of a 0/1 matrix")
+        together = partial(_count_together, MatrixGroups, count)
+        return Total(self.count_samples(count, [true, pred], batch, place, together), "rows of a 0/1 matrix")
 
     def _decided(self, scored: ScoredLists, name: str) -> ArrowColumn:
         if self.request.top_k:
@@ -86,7 +88,8 @@ class MultilabelTask(ScoredTask):
             counts = MultilabelCounts(lists.chosen, keep_samples=keep)
             return counts.update_sets(true, pred, weights, k=self.request.top_k, padding=False)
 
-        counts = self.count_samples(count, [lists.true, lists.pred], batch, place)
+        together = partial(_count_together, LabelSetGroups, count)
+        counts = self.count_samples(count, [lists.true, lists.pred], batch, place, together)
         counts = counts if lists.labels is None else _relabel(counts, lists.labels.take)
         return lists.seen._replace(counts=counts, form="lists of labels")
 
@@ -118,7 +121,20 @@ def mistakes_of_sets(record: Any) -> Mistakes:
     return Mistakes(n_wrong > 0, lists(planes != 1), lists(planes != 2), n_wrong)
 
 
+def _count_together(
+    store: type[LabelSetGroups],
+    count: Callable[..., MultilabelCounts],
+    keys: list[Array],
+    groups: Array,
+    *columns: Any,
+) -> LabelSetGroups:
+    true, pred, weights = columns
+    return store.of_record(keys, groups, count(True, true, pred, None)._record(), weights)
+
+
 def _relabel(counts: Any, convert: Callable[[Array], Any]) -> Any:
+    if isinstance(counts, GroupedCounts):
+        return counts._holding(counts._by, counts._store.relabel(convert, [np.asarray] * len(counts._names)))
     return counts._mapped(lambda record: record.relabel(convert))
 
 

@@ -122,9 +122,12 @@ class RankRecord(Record):
             f"{self.n_samples:,}), which score 0. Pass `zero_division=0` to say so, or nan to leave them out."
         )
 
-    def statistic(self, scoring: Scoring, clusters: Sequence[RankRecord], bootstrap: Bootstrap) -> Statistic:
+    def fractions(self, scoring: Scoring) -> tuple[Array, Array]:
         formula, k = _formula(scoring)
-        sums = [np.sum(formula.fractions(part.hits, k, scoring.fill), axis=1) for part in clusters]
+        return formula.fractions(self.hits, k, scoring.fill)
+
+    def statistic(self, scoring: Scoring, clusters: Sequence[RankRecord], bootstrap: Bootstrap) -> Statistic:
+        sums = [np.sum(part.fractions(scoring), axis=1) for part in clusters]
         return ratio_statistic(np.transpose(sums), np.arange(len(sums)))
 
     def interval(self, scoring: Scoring, estimate: float, bootstrap: Bootstrap) -> Interval:

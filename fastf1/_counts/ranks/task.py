@@ -1,6 +1,6 @@
 """Ranked lists of labels, or scores to rank them by."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._engine.encoding import encode
-from ..._engine.ranks import RankOptions
+from ..._engine.ranks import RankHits, RankOptions
 from ..._errors import LabelError, RowError, brief
 from ..._inputs.containers import as_column
 from ..._inputs.indicators import Sets, SparseScores
@@ -25,6 +25,7 @@ from ..._types import Array
 from ..tasks.base import Batch, Mistakes, Schema, Total
 from ..tasks.scored import ScoredTask
 from .counts import RankCounts, rank_hits, score_hits
+from .groups import RankGroups
 from .propensity import InversePropensity, as_propensity
 
 
@@ -67,6 +68,25 @@ class RankTask(ScoredTask):
             return self._count_scored({**batch, "true": scored[0]}, scored[1], role, place)
         return (self._count_scores if self.request.scores else self._count_rankings)(batch, role, place)
 
+    def _count_hits(
+        self,
+        count: Callable[..., RankHits],
+        labels: Array | None,
+        columns: Sequence[Any],
+        batch: Batch,
+        place: str,
+    ) -> Any:
+        """As `count_groups`, for a `count` that takes the options last."""
+        options = self._options(labels)
+
+        def count_one(*columns: Any) -> RankCounts:
+            return self.empty()._added(count(*columns, options))
+
+        def count_together(keys: list[Array], groups: Array, *columns: Any) -> RankGroups:
+            return RankGroups(keys, self.empty()._empty, count(*columns, options._replace(keys=groups)))
+
+        return self.count_groups(count_one, columns, batch, place, count_together)
+
     def _is_matrix(self, true: ArrowColumn) -> bool:
         return self.is_named[0] or (self.request.padding is None and has_rows_of_indicators(true))
 
@@ -78,12 +98,14 @@ class RankTask(ScoredTask):
                 "true labels as lists too. If the predictions are scores, pass `scores=True`."
             )
 
-        def count(true: ArrowColumn, ranked: ArrowColumn, weights: Array | None) -> RankCounts:
-            return self.empty()._added(rank_hits(true, ranked, weights, False, self._options(lists.labels)))
+        def count(
+            true: ArrowColumn, ranked: ArrowColumn, weights: Array | None, options: RankOptions
+        ) -> RankHits:
+            return rank_hits(true, ranked, weights, False, options)
 
         try:
             return lists.seen._replace(
-                counts=self.count_groups(count, [lists.true, lists.pred], batch, place)
+                counts=self._count_hits(count, lists.labels, [lists.true, lists.pred], batch, place)
             )
         except LabelError:  # which knows a repeat only by its code, and by its place in a group
             if Layout.PADDED in lists.seen.layout:
@@ -136,14 +158,13 @@ class RankTask(ScoredTask):
 
         labels = objects(self.names) if self.names else self.classes
 
-        def count(true: Any, scores: Array, weights: Array | None) -> RankCounts:
-            padding, options = None if is_matrix else False, self._options(labels)
-            return self.empty()._added(
-                score_hits(true, scores, weights, None, padding, self.request.ties, options)
+        def count(true: Any, scores: Array, weights: Array | None, options: RankOptions) -> RankHits:
+            return score_hits(
+                true, scores, weights, None, None if is_matrix else False, self.request.ties, options
             )
 
         form = "rows of a 0/1 matrix" if is_matrix else "lists of labels"
-        return Total(self.count_groups(count, [true, scores], batch, place), form)
+        return Total(self._count_hits(count, labels, [true, scores], batch, place), form)
 
     def mistakes(self, batch: Batch, role: str, threshold: float | None) -> Mistakes:
         """The rows that have true labels, but none among the first `top_k`."""

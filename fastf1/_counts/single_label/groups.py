@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from operator import is_
@@ -10,19 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from ..._engine.records import ContingencyTable, margins, merge_tables, sum_duplicates
+from ..._engine.records import ContingencyTable, margins, merge_tables, sum_duplicates, unite_sorted
 from ..._engine.threads import in_threads
-from ..._inputs.labels import check_same_kind, kind_of
+from ..._inputs.labels import kind_of
 from ..._metrics.options import check_no_padding
 from ..._metrics.scoring import Scoring, check_single_label
 from ..._types import Array
 from ..draws import Statistic
 from ..fileformat import KEY_KINDS, Fields, ensure, labels_field, numbers_field, optional_labels_field
 from ..grouped.choice import ClassChoice
-from ..grouped.store import GroupStore
+from ..grouped.class_scores import Entries, GroupScorer
+from ..grouped.store import Convert, GroupStore, check_key_kinds
 from ..record import Record, check_not_negative
 from ..resampling import Bootstrap
-from .group_scores import GroupScorer, entries_of
 from .record import LabelRecord, no_labels
 
 CHUNK_CELLS = 1 << 16  # so many stay in cache through the steps of scoring
@@ -53,10 +53,16 @@ class GroupTable(GroupStore):
 
     @cached_property
     def _classes(self) -> tuple[Array, list[Array]]:
-        return self.table.classes(["y_true", "y_pred"])
+        """The classes, and the place among them of each true label and of each predicted one."""
+        return unite_sorted(self.table.labels[-2:])
+
+    def _pairs(self, cells: slice) -> list[Array]:
+        """The true and the predicted class of some cells."""
+        sides = zip(self._classes[1], self.table.codes[-2:], strict=True)
+        return [places.take(codes[cells]) for places, codes in sides]
 
     @cached_property
-    def keys(self) -> list[Array]:
+    def keys(self) -> list[Array]:  # type: ignore[override]
         columns = zip(self.table.labels[:-2], self.table.codes, strict=False)
         return [labels[codes[self._bounds[:-1]]] for labels, codes in columns]
 
@@ -80,33 +86,25 @@ class GroupTable(GroupStore):
         return GroupTable(self.table.rebuilt(labels, codes), self.empty)
 
     def aligned(self, held: GroupTable) -> GroupTable:
-        for ours, theirs in zip(held.table.labels, self.table.labels, strict=True):
-            check_same_kind(ours, theirs, ("what is counted", "what is added"))
+        check_key_kinds(held.table.labels, self.table.labels)
         return self
 
     @classmethod
     def sum(cls, stores: Sequence[GroupTable]) -> GroupTable:
         return cls(merge_tables([store.table for store in stores]), stores[0].empty)
 
-    def relabel(
-        self, convert: Callable[[Array], Array], convert_keys: Sequence[Callable[[Array], Array]]
-    ) -> GroupTable:
+    def relabel(self, convert: Convert, convert_keys: Sequence[Convert]) -> GroupTable:
         old = self.table.labels
         new = [change(labels) for change, labels in zip([*convert_keys, convert, convert], old, strict=True)]
         table = self.table if all(map(is_, new, old)) else self.table.rebuilt(new, self.table.codes)
         return GroupTable(table, self.empty.relabel(convert))
 
-    def mapped(self, change: Callable[[Any], Record]) -> GroupStore:
-        return self if change(self.empty) is self.empty else super().mapped(change)
-
     def sizes(self) -> tuple[Array, Array]:
-        rows, amounts = (
-            np.add.reduceat(own, self._bounds[:-1]) for own in (self.table.rows, self.table.amounts)
-        )
-        return rows, amounts
+        rows, weights = np.add.reduceat(self.table.rows, self._bounds[:-1]), self.table.weights
+        return rows, rows.copy() if weights is None else np.add.reduceat(weights, self._bounds[:-1])
 
     def scores(self, scorings: Sequence[Scoring], choice: ClassChoice) -> list[tuple[Array, bool]]:
-        labels, (true, pred) = self._classes
+        labels = self._classes[0]
         check_no_padding(self.table.labels[-2], np.ones(1), self.empty.chosen, choice.named)
         scorers = [
             (rows, GroupScorer([scorings[row] for row in rows], own, labels))
@@ -117,8 +115,8 @@ class GroupTable(GroupStore):
         def score(groups: tuple[int, int]) -> Array:
             start, stop = groups
             cells, undefined = slice(self._bounds[start], self._bounds[stop]), np.zeros(len(scorings), bool)
-            pairs = true[cells], pred[cells], self.table.amounts[cells]
-            entries = entries_of(self._group_of_cells(start, stop), *pairs, len(labels))
+            pairs = *self._pairs(cells), self.table.amounts[cells]
+            entries = _entries_of(self._group_of_cells(start, stop), *pairs, len(labels))
             if self.table.weights is not None:
                 check_not_negative(entries.counts)
             for rows, scorer in scorers:
@@ -147,7 +145,7 @@ class GroupTable(GroupStore):
         return list(alike.values())
 
     def statistic(self, scoring: Scoring, bootstrap: Bootstrap) -> Statistic:
-        classes, (true, pred) = self._classes
+        classes, (true, pred) = self._classes[0], self._pairs(slice(None))
         bootstrap.check_classes(scoring, classes, margins(true, pred, self.table.rows, len(classes)))
         groups = self._group_of_cells(0, len(self))
         return Statistic.of_pairs(scoring, len(classes), groups, true, pred, self.table.amounts)
@@ -172,3 +170,18 @@ class GroupTable(GroupStore):
         empty = no_labels(optional_labels_field(fields, "chosen"), optional_labels_field(fields, "ignore"))
         codes, (rows, *sums) = sum_duplicates(codes, rows, *([] if weights is None else [weights]))
         return cls(ContingencyTable(labels, codes, rows, sums[0] if sums else None), empty)
+
+
+def _entries_of(group: Array, true: Array, pred: Array, amounts: Array, n_classes: int) -> Entries:
+    """From cells that are in order."""
+    first, missed = group * n_classes, np.flatnonzero(true != pred)
+    keys = np.concatenate([first + true, first[missed] + pred[missed]])
+    order = np.argsort(keys, kind="stable")  # which is quick on two nearly sorted runs
+    keys = keys[order]
+    is_new = np.diff(keys, prepend=-1) != 0
+    places = np.empty(len(keys), np.intp)
+    places[order] = np.cumsum(is_new) - 1
+    of_true, of_pred = places[: len(true)], places[: len(true)].copy()
+    of_pred[missed] = places[len(true) :]
+    owner, classes = np.divmod(keys[is_new], n_classes)
+    return Entries(owner, classes, margins(of_true, of_pred, amounts, len(owner)))

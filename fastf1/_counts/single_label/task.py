@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import is_
 from typing import Any
 
 import numpy as np
 
 from ..._engine.records import ClassCounts, ContingencyTable, add_part, merge_tables
-from ..._engine.tuples import count_tuples, tuples_of_totals
+from ..._engine.tuples import CodedRows, are_mostly_distinct, count_tuples, tuples_of_totals
 from ..._errors import LabelError
 from ..._inputs.containers import as_column, check_same_shape, flatten
 from ..._inputs.labels import check_same_kind, kind_of
@@ -26,14 +27,27 @@ from .counts import Counts
 from .groups import GroupTable
 from .record import no_labels
 
+MAX_UNCOUNTED_ROWS = 1 << 23  # of about 6 bytes each, and 25 while they are counted
+
 
 @dataclass(frozen=True)
 class _Counted:
-    """Each batch is counted in the quickest of three ways that serves it."""
+    """Each batch is counted in the quickest of four ways that serves it."""
 
     cells: Sequence[ContingencyTable] = ()  # of the keys, the true label and each prediction
     counts: Counts | None = None
     coded: Coded | None = None
+    rows: Sequence[CodedRows] = ()  # of the same columns as `cells`, where few rows share a cell
+
+    def flushed(self) -> _Counted:
+        if not self.rows:
+            return self
+        cells = add_part(self.cells, CodedRows.join(self.rows).counted(), merge_tables)
+        return _Counted(cells, self.counts, self.coded)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers send counts, not rows."""
+        return _Counted, (self.flushed().cells, self.counts, self.coded)
 
     def __add__(self, other: _Counted) -> _Counted:
         cells = self.cells
@@ -43,7 +57,8 @@ class _Counted:
         if self.counts is not None and other.counts is not None:
             counts = self.counts + other.counts
         coded = self.coded.plus(other.coded) if self.coded and other.coded else self.coded or other.coded
-        return _Counted(cells, counts, coded)
+        both = _Counted(cells, counts, coded, [*self.rows, *other.rows])
+        return both.flushed() if sum(part.size for part in both.rows) > MAX_UNCOUNTED_ROWS else both
 
 
 class LabelTask(Task):
@@ -92,6 +107,8 @@ class LabelTask(Task):
             weights = flatten(weights, "C")
         if "rows" in batch:
             return Total(_Counted([tuples_of_totals(columns, batch["rows"], weights)]))
+        if self.keys and are_mostly_distinct(columns):
+            return Total(_Counted(rows=[CodedRows.of(columns, weights)]))
         if self._needs_cells:
             return Total(_Counted([count_tuples(columns, weights)]))
         counts = counts_of(no_labels(None, self.ignore, self.request.pairs).count(true, labels[1], weights))
@@ -111,12 +128,10 @@ class LabelTask(Task):
     def typed_cells(self, counted: _Counted | None) -> ContingencyTable:
         """The table of all rows, with the types that its labels and keys turn out to have."""
         n_keys, roles = len(self.keys), ["true", *self.preds]
-        parts = counted.cells if counted else ()
-        table = merge_tables(parts or [count_tuples([as_column([], "")] * (n_keys + len(roles)), None)])
-        if table.size == 0:
+        if counted is None or not (counted.cells or counted.rows):
+            return count_tuples([as_column([], "")] * (n_keys + len(roles)), None)
+        if (table := self._with_spelled_keys(counted)).size == 0:
             return table
-        for column, words in enumerate(self._key_words.values()):
-            table = words.spelled(table, column)
         # Words go before the typing, so that they leave numbers numbers.
         if (is_ignored := self.is_ignored(table.labels[n_keys])).any():
             table = table.keeping(~is_ignored[table.codes[n_keys]])
@@ -129,6 +144,19 @@ class LabelTask(Task):
         typed = [*self.typed_keys(keys), *infer_labels(labels, is_text, self.request.exact_labels)]
         is_same = all(new is old for new, old in zip(typed, table.labels, strict=True))
         return table if is_same else table.rebuilt(typed, table.codes)
+
+    def _with_spelled_keys(self, counted: _Counted) -> ContingencyTable:
+        """Rows that are yet to be counted get their keys first, so that they are sorted only once."""
+        found = merge_tables(counted.flushed().cells) if counted.cells else CodedRows.join(counted.rows)
+        labels, codes = list(found.labels), list(found.codes)
+        for column, words in enumerate(self._key_words.values()):
+            if spelled := words.spelled(labels[column]):
+                labels[column], codes[column] = spelled[0], spelled[1][codes[column]]
+        if isinstance(found, CodedRows):
+            return CodedRows(labels, codes, found.weights).counted()
+        if all(map(is_, labels, found.labels)):
+            return found
+        return found.rebuilt([np.arange(len(side)) for side in labels], codes)._replace(labels=labels)
 
     def _without_missing(self, table: ContingencyTable) -> ContingencyTable:
         """Text such as NA among numbers is an empty cell, for which the request says what to do."""

@@ -1,21 +1,25 @@
 """Sentences, each with a list of tags."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
+from ..._engine.spans import count_spans
 from ..._errors import RowError
 from ..._inputs.labels import kind_of
-from ..._inputs.sentences import SentenceError
+from ..._inputs.sentences import SentenceError, as_sentences
 from ..._tables.arrow import whole
 from ..._tables.cells import is_untyped, width_of
 from ..._tables.checks import Labels, Layout, check_ignored, check_look_alikes
 from ..._tables.request import Request
+from ..._types import Array, Data
 from ..grouped.counts import GroupedCounts
 from ..tasks.base import NUMBERS, Batch, Field, Mistakes, Schema, Total
 from ..tasks.lists import ListTask
 from .counts import SpanCounts
+from .groups import SpanGroups
 
 
 class SpanTask(ListTask):
@@ -43,7 +47,7 @@ class SpanTask(ListTask):
             except pa.ArrowInvalid as error:
                 raise ValueError(f"With `classes=`, tags must be their numbers. {error}.") from error
         try:
-            counts = self.count_samples(self._count, [true, pred], batch, place)
+            counts = self.count_samples(self._count, [true, pred], batch, place, self._count_together)
         except SentenceError as error:
             if self.keys:  # its number is that within its group
                 self.without_keys_and_weights().count_model(batch, role, place)
@@ -60,6 +64,14 @@ class SpanTask(ListTask):
     def mistakes(self, batch: Batch, role: str, threshold: float | None) -> Mistakes:
         n_wrong = self.record_with_samples(batch, role).mistakes_by_sample()
         return Mistakes(n_wrong > 0, batch["true"], batch[role], n_wrong)
+
+    def _count_together(
+        self, keys: list[Array], groups: Array, true: Data, pred: Data, weights: Array | None
+    ) -> SpanGroups:
+        empty, sides = self.empty()._empty, (as_sentences(true, "y_true"), as_sentences(pred, "y_pred"))
+        classes = count_spans(*sides, empty.code_of, by_sample=True, groups=groups)
+        assert classes.table
+        return SpanGroups.of(keys, groups, replace(empty, classes=classes), classes.table, weights)
 
     def conclude(self, counts: Any, total: Total) -> Any:
         if total.layout == Layout.SPLIT:

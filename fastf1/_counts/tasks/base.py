@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -23,6 +24,7 @@ from ..._tables.inference import as_text, infer_keys, infer_labels, label_like, 
 from ..._tables.keys import keys_with_missing
 from ..._tables.request import Request
 from ..._types import Array, Data
+from ..grouped.columns import GroupColumns
 from ..grouped.counts import GroupedCounts
 from ..grouped.keys import split_rows
 from ..grouped.store import GroupList
@@ -36,6 +38,9 @@ from .total import Total as Total
 Batch: TypeAlias = Mapping[str, Any]
 
 NUMBERS = np.zeros(1, np.int64)  # stands for any labels that are numbers
+# Groups with more rows than this, on average, are counted faster one by one: see the benchmark group-types.
+MAX_ROWS_TO_COUNT_TOGETHER = 500
+SLICE_ROWS = 1 << 16  # counted together at a time, which bounds the memory of the counts of single samples
 
 
 class Grouping(NamedTuple):
@@ -171,26 +176,42 @@ class Task(ABC):
         if self.keys and total.counts is None:
             counts = GroupedCounts._of(self.by, GroupList([NO_LABELS] * len(self.keys), [], counts._empty))
         elif self.keys:
-            store = counts._store
-            counts = GroupedCounts._of(
-                self.by, GroupList.of(self.typed_keys(store.keys), store.records, store.empty)
-            )
+            counts = GroupedCounts._of(self.by, counts._store.rekeyed(self.typed_keys(counts._store.keys)))
         warn_of_dropped(total.n_dropped)
         return self.conclude(counts, total)
 
     def count_groups(
-        self, count: Callable[..., Any], columns: Sequence[Data], batch: Batch, place: str
+        self,
+        count: Callable[..., Any],
+        columns: Sequence[Data],
+        batch: Batch,
+        place: str,
+        count_together: Callable[..., GroupColumns] | None = None,
     ) -> Any:
-        """Calls `count` with the columns and the weights, once for each group. It gives new counts."""
+        """Calls `count` with the columns and the weights, once for each group. It gives new counts.
+
+        Small groups go to `count_together`, after their keys and the sorted place among those of each row.
+        """
         columns = [*columns, self.weights(batch, place)]
         if not self.keys:
             return count(*columns)
         keys, order, bounds = split_rows(self.key_columns(batch, place))
         columns = [None if column is None else _take(column, order) for column in columns]
-        parts = [
-            count(*(None if column is None else column[start:stop] for column in columns))
-            for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True)
-        ]
+
+        def between(start: int, stop: int) -> list[Data]:
+            return [None if column is None else column[start:stop] for column in columns]
+
+        if count_together and len(order) < MAX_ROWS_TO_COUNT_TOGETHER * len(keys[0]):
+            groups, stores, places = np.arange(len(keys[0])).repeat(np.diff(bounds)), [], []
+            for start in range(0, len(order), SLICE_ROWS):
+                rows = groups[start : start + SLICE_ROWS]
+                places.append(np.arange(rows[0], rows[-1] + 1))
+                some_keys = [column[places[-1]] for column in keys]
+                stores.append(count_together(some_keys, rows - rows[0], *between(start, start + SLICE_ROWS)))
+            return GroupedCounts._of(
+                self.by, stores[0].merged(keys, stores, places) if stores[1:] else stores[0]
+            )
+        parts = [count(*between(*rows)) for rows in pairwise(bounds.tolist())]
         return GroupedCounts._of(
             self.by, GroupList.of(keys, [part._record() for part in parts], parts[0]._empty)
         )

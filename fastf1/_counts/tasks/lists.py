@@ -18,6 +18,7 @@ from ..._tables.class_rows import in_class_order
 from ..._tables.words import encode_text
 from ..._types import Array, Data
 from .. import record as contract
+from ..sample_groups import SampleGroups
 from .base import NUMBERS, Batch, Field, Task, Total
 
 
@@ -58,7 +59,12 @@ class ListTask(Task):
             ) from error
 
     def count_samples(
-        self, count: Callable[..., Any], columns: Sequence[Data], batch: Batch, place: str
+        self,
+        count: Callable[..., Any],
+        columns: Sequence[Data],
+        batch: Batch,
+        place: str,
+        count_together: Callable[..., SampleGroups],
     ) -> Any:
         """As `count_groups`, for a `count` that takes `keep_samples` first.
 
@@ -73,7 +79,12 @@ class ListTask(Task):
             self._n_sample_cells += counts._record().n_sample_cells
             return counts
 
-        return self.count_groups(within_limit, columns, batch, place)
+        def together_within_limit(*columns: Data) -> SampleGroups:
+            store = count_together(*columns).keeping_samples(asked)
+            self._n_sample_cells += store.n_sample_cells
+            return store.without_samples() if self._n_sample_cells > contract.MAX_SAMPLE_CELLS else store
+
+        return self.count_groups(within_limit, columns, batch, place, together_within_limit)
 
     def record_with_samples(self, batch: Batch, role: str) -> Any:
         """One model's counts of a batch, with each row's."""

@@ -22,6 +22,7 @@ from ..._types import Array, Data, Label
 from ..base import AbstractCounts
 from ..resampling import Interval
 from ..single_label.counts import Counts
+from .groups import ThresholdGroups
 from .record import ThresholdRecord, checked_decimals
 
 # Batches up to this size are only checked and copied. So many of them are then counted together.
@@ -55,6 +56,8 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
     >>> (monday + tuesday).score("roc_auc")
     0.75
     """
+
+    _group_store = ThresholdGroups
 
     def __init__(
         self,

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._engine.probabilities import LOGITS_ADVICE, TABLE_SHAPE, binary_losses
 from ..._engine.records import counts_of_pairs
-from ..._engine.scored_rows import SCORE_TYPES, ScoredRows, check_two_classes, kept_rows, read_rows
+from ..._engine.scored_rows import SCORE_TYPES, ScoredRows, check_two_classes
 from ..._engine.sweep import (
     NO_SCORES,
     ROUNDED_ROWS,
@@ -24,9 +24,9 @@ from ..._engine.sweep import (
     unite_labels,
 )
 from ..._errors import brief, invalid_parameter
-from ..._inputs.containers import as_column, as_labels
+from ..._inputs.containers import as_labels
 from ..._inputs.labels import check_same_kind, is_among, kind_of, locate
-from ..._inputs.scores import Scores, read_scores
+from ..._inputs.scores import Scores
 from ..._metrics.options import check_default_positive, column_of_label, positive_class
 from ..._metrics.scoring import DEFAULT_POS_LABEL, SCORE_NEEDS, Scoring, check_needs
 from ..._metrics.table import Needs
@@ -94,7 +94,7 @@ class ThresholdRecord(Record):
     def binary(self) -> BinaryCounts:
         return self.distinct.binary(positive_class(self.labels, self.pos_label)[0])
 
-    def _stray(self, scores: Array) -> Any:
+    def stray(self, scores: Array) -> Any:
         """A score that shows the scores to be no probabilities, or None."""
         ends = () if self.logits or len(scores) == 0 else (scores.min(), scores.max())
         return next((score for score in ends if not 0 <= score <= 1), None)
@@ -102,7 +102,7 @@ class ThresholdRecord(Record):
     @property
     def has_losses(self) -> bool:
         if self.decimals is None:
-            return self._stray(self.distinct.scores[:: max(self.size - 1, 1)]) is None  # they are sorted
+            return self.stray(self.distinct.scores[:: max(self.size - 1, 1)]) is None  # they are sorted
         return self.exact_losses is not None
 
     @cached_property
@@ -119,7 +119,7 @@ class ThresholdRecord(Record):
         return binary_losses(outcomes, scores, weights, self.distinct.score_type, self.logits)
 
     def check_probabilities(self, scores: Array) -> None:
-        if (stray := self._stray(scores)) is not None:
+        if (stray := self.stray(scores)) is not None:
             raise ValueError(
                 f"The scores include {stray:g}, but a probability lies from 0 to 1. {LOGITS_ADVICE}"
             )
@@ -136,7 +136,7 @@ class ThresholdRecord(Record):
     def count(self, rows: ScoredRows) -> ThresholdRecord:
         """The record of some rows, under these settings."""
         record = replace(self, distinct=count_rows(rows, self.decimals))
-        if self.decimals is None or self._stray(rows.scores) is not None:
+        if self.decimals is None or self.stray(rows.scores) is not None:
             return record
         positive, table = column_of_label(rows.labels, self.pos_label), np.zeros(TABLE_SHAPE)
         for start in range(0, rows.size, ROUNDED_ROWS):
@@ -146,19 +146,13 @@ class ThresholdRecord(Record):
             table += binary_losses(outcomes, rows.scores[part], weights, rows.score_type, self.logits)
         return replace(record, exact_losses=table)
 
-    def count_totals(self, y_true: Data, y_score: Data, rows: Array | None, weights: Data) -> ThresholdRecord:
-        """For tables, where pos_label is matched at the end, and each entry may stand for several `rows`."""
-        true = as_column(y_true, "y_true")
-        record = self.count(
-            read_rows(true, read_scores(y_score), rows if weights is None else weights, self.ignore)
-        )
-        if rows is None:
-            return record
-        kept = kept_rows(true, self.ignore)
-        n_samples = int((rows if kept is None else rows[kept]).sum())
-        return replace(
-            record, distinct=record.distinct._replace(n_samples=n_samples, weighted=weights is not None)
-        )
+    def count_repeated(self, rows: ScoredRows, repeats: Array | None) -> ThresholdRecord:
+        """The same where each row stands for so many, and its weight for the sum of theirs."""
+        if repeats is None:
+            return self.count(rows)
+        record = self.count(rows if rows.weighted else rows._replace(weights=repeats.astype(np.float64)))
+        distinct = record.distinct._replace(n_samples=int(repeats.sum()), weighted=rows.weighted)
+        return replace(record, distinct=distinct)
 
     def empty(self) -> ThresholdRecord:
         return replace(self, distinct=NO_SCORES, exact_losses=None)
@@ -195,14 +189,19 @@ class ThresholdRecord(Record):
             exact_losses=self.exact_losses if keeps_sides else None,
         )
 
-    def at(self, threshold: float, total: ThresholdRecord) -> LabelRecord:
+    def cut(self, threshold: float) -> Array:
+        """The threshold as NumPy compares it with scores of this type."""
         if not isinstance(threshold, numbers.Real) or math.isnan(threshold):
             raise invalid_parameter("threshold", threshold, "a number, such as 0.5")
+        like = Scores("", [np.empty(0, SCORE_TYPES[self.distinct.score_type])])
+        return like.rounded(threshold).astype(self.distinct.scores.dtype)
+
+    def at(self, threshold: float, total: ThresholdRecord) -> LabelRecord:
+        cut = self.cut(threshold)
         if self.n_samples == 0:
             return no_labels()
         scores, *sides = self.binary()
-        cut = Scores("", [np.empty(0, SCORE_TYPES[self.distinct.score_type])]).rounded(threshold)
-        above = len(scores) - int(scores[::-1].searchsorted(cut.astype(scores.dtype)))
+        above = len(scores) - int(scores[::-1].searchsorted(cut))
         cells = np.array(
             [part.sum() for side in sides for part in (side[:above], side[above:])], self.count_type
         )
@@ -254,9 +253,11 @@ class ThresholdRecord(Record):
         if scoring.metric.needs is Needs.LOSSES:
             tables = np.array([cluster.losses for cluster in clusters])
             return statistic_of_losses(scoring, self.losses, self.n_samples, tables, bootstrap)
-        return statistic_of_clusters(
-            scoring, self.binary(), [cluster.binary() for cluster in clusters], bootstrap
+        joined = BinaryCounts(
+            *map(np.concatenate, zip(*(cluster.binary() for cluster in clusters), strict=True))
         )
+        bounds = np.cumsum([0, *(cluster.size for cluster in clusters)])
+        return statistic_of_clusters(scoring, self.binary(), joined, bounds, bootstrap)
 
     def interval(self, scoring: Scoring, estimate: Any, bootstrap: Bootstrap) -> Interval:
         if scoring.metric.needs is not Needs.LOSSES:
@@ -297,7 +298,8 @@ def distinct_fields(distinct: DistinctScores) -> Fields:
     return {**distinct._asdict(), "scores": distinct.scores.astype(np.float64, copy=False)}
 
 
-def read_distinct(fields: Fields) -> DistinctScores:
+def read_distinct(fields: Fields, bounds: Array | None = None) -> DistinctScores:
+    """With the rising `bounds` of groups, the scores fall only between each two."""
     labels, score_type = labels_field(fields, "labels"), value_field(fields, "score_type", str)
     n_samples, weighted = value_field(fields, "n_samples", int), value_field(fields, "weighted", bool)
     ensure(len(labels) <= 2, "it has too many classes")
@@ -307,7 +309,9 @@ def read_distinct(fields: Fields) -> DistinctScores:
         scores = scores.astype(np.float64 if score_type == "float64" else np.float32, copy=False)
         counts = numbers_field(fields, "counts", (len(labels), len(scores)), integer=False).astype(np.float64)
         total = counts.sum()
-    ensure(np.all(scores[1:] < scores[:-1]) and np.isfinite(scores).all(), "the scores are out of order")
+    bounds = np.array([0, len(scores)]) if bounds is None else bounds
+    falls = np.isin(np.flatnonzero(scores[1:] >= scores[:-1]) + 1, bounds).all()
+    ensure(falls and bounds[-1] == len(scores) and np.isfinite(scores).all(), "the scores are out of order")
     ensure(np.all(counts >= 0) and np.isfinite(total) and counts.any(axis=0).all(), "counts is out of range")
     adds_up = abs(int(total) - n_samples) <= n_samples >> 40 and np.all(counts == np.trunc(counts))
     ensure(

@@ -1,6 +1,6 @@
 """Intervals of the metrics over all thresholds, at a cost that does not grow with the distinct scores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -101,9 +101,12 @@ def interval_of_scores(
 
 
 def statistic_of_clusters(
-    scoring: Scoring, total: BinaryCounts, clusters: Sequence[BinaryCounts], bootstrap: Bootstrap
+    scoring: Scoring, total: BinaryCounts, clusters: BinaryCounts, bounds: Array, bootstrap: Bootstrap
 ) -> Statistic:
-    """Neighbouring scores share a bin. Bins keep the metric's spread, and its level is put back."""
+    """Neighbouring scores share a bin. Bins keep the metric's spread, and its level is put back.
+
+    `clusters` has the counts of one after another, between each two bounds.
+    """
     scores, *sides = total
     marks = [
         np.cumsum(side).searchsorted(np.linspace(0, side.sum(), CLUSTER_BINS, endpoint=False))
@@ -112,14 +115,14 @@ def statistic_of_clusters(
     starts = np.unique(np.concatenate([*marks, *(mark + 1 for mark in marks)]).clip(max=len(scores) - 1))
     shift = scoring.apply(*sides)[0] - scoring.apply(*(np.add.reduceat(side, starts) for side in sides))[0]
 
-    planes = [np.stack(cluster[1:]) for cluster in clusters]
-    fewest = np.sum([each.any(axis=1) for each in planes], axis=0).min()
-    if fewest < LEAST_CLUSTERS <= len(clusters):
+    planes, units = np.stack(clusters[1:]), np.arange(len(bounds) - 1).repeat(np.diff(bounds))
+    fewest = min(np.count_nonzero(np.bincount(units, plane)) for plane in planes)
+    if fewest < LEAST_CLUSTERS < len(bounds):
         bootstrap.doubt(f"One class is in only {fewest} clusters, too few for this interval to be trusted.")
-    bins = (-scores[starts]).searchsorted(
-        -np.concatenate([cluster.scores for cluster in clusters]), "right"
-    ) - 1
-    return Statistic.of_clusters(lambda sums: scoring.apply(sums[:, 0], sums[:, 1])[0] + shift, planes, bins)
+    bins = (-scores[starts]).searchsorted(-clusters.scores, "right") - 1
+    return Statistic.of_items(
+        lambda sums: scoring.apply(sums[:, 0], sums[:, 1])[0] + shift, planes, units, bins
+    )
 
 
 def _acceleration(left_out: Array, rows: Array) -> float:

@@ -9,15 +9,15 @@ import pyarrow as pa
 
 from ..._engine.encoding import encode
 from ..._engine.records import ContingencyTable
+from ..._engine.scored_rows import ScoredRows, check_two_classes, read_rows
 from ..._engine.sweep import rounded
 from ..._errors import LabelError, RowError, brief, listing
 from ..._inputs.alignment import order_of_names
 from ..._inputs.containers import as_column, as_labels, labels_at
-from ..._inputs.labels import NO_LABELS, check_same_kind, is_among, kind_of, objects, unite
+from ..._inputs.labels import check_same_kind, is_among, kind_of, objects, unite
 from ..._inputs.predictions import as_predictions
 from ..._inputs.scores import Scores, read_scores
 from ..._kernels.floats import BFLOAT16
-from ..._metrics.options import check_default_positive
 from ..._metrics.scoring import DEFAULT_POS_LABEL
 from ..._tables.arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
 from ..._tables.cells import as_lists, as_matrix
@@ -27,10 +27,14 @@ from ..._tables.inference import TRUTH_VALUES, as_text, infer_labels, integer_of
 from ..._tables.numbers import numbers_of_text
 from ..._tables.request import Request
 from ..._types import Array
+from ..base import counts_of
+from ..grouped.counts import GroupedCounts
+from ..grouped.keys import groups_of_rows
 from ..single_label.task import LabelTask
 from ..tasks.base import NUMBERS, Batch, Field, Grouping, Mistakes, Schema, Task, Total
 from ..tasks.fields import column_of, starred_columns
 from .counts import ThresholdCounts
+from .groups import ThresholdGroups
 
 _ONE_SCORE = "one score"
 # In place of a row's class: all its scores are -inf, or it has none and `missing_as` stands in.
@@ -214,23 +218,22 @@ class ScoreTask(Task):
         if true.max() < 0:
             return Total(n_dropped=n_dropped)
         check_labels(Labels.of_true(typed), request, 0)
-        positive, has_dropped = self._positive(typed), true.min() < 0
         decimals = request.decimals if request.threshold is None else None
-
-        def count(true: Array, scores: Array, rows: Array | None, weights: Array | None) -> ThresholdCounts:
-            if has_dropped:
-                kept = true >= 0
-                true, scores = true[kept], scores[kept]
-                rows, weights = (None if column is None else column[kept] for column in (rows, weights))
-            counts = ThresholdCounts(positive, decimals, logits=request.logits)
-            counts._add(counts._empty.count_totals(typed[true], scores, rows, weights))
-            return counts
-
-        scores = to_numpy(batch[role])
+        empty = ThresholdCounts(self._positive(typed), decimals, logits=request.logits)._empty
+        scores, repeats, weights = to_numpy(batch[role]), batch.get("rows"), self.weights(batch, place)
         if self.is_bfloat16 and scores.dtype == np.float32:
             scores = (scores.view(np.uint32) >> 16).astype(np.uint16).view(BFLOAT16)
-        columns = [true, scores, batch.get("rows")]
-        return Total(self.count_groups(count, columns, batch, place), _ONE_SCORE, n_dropped=n_dropped)
+        keys, groups = groups_of_rows(self.key_columns(batch, place)) if self.keys else ([], None)
+        if true.min() < 0:
+            kept = true >= 0
+            true, scores = true[kept], scores[kept]
+            repeats, weights, groups = (None if c is None else c[kept] for c in (repeats, weights, groups))
+        rows = _scored_rows(typed, true, scores, weights)
+        if groups is None:
+            counts = counts_of(empty.count_repeated(rows, repeats).aligned([empty]))
+        else:
+            counts = GroupedCounts._of(self.by, ThresholdGroups.count(keys, groups, empty, rows, repeats))
+        return Total(counts, _ONE_SCORE, n_dropped=n_dropped)
 
     def true_classes(self, batch: Batch, place: str) -> tuple[Array, Array, int]:
         """The labels, each row's among them or -1 if it is left out, and the rows dropped as missing."""
@@ -282,10 +285,6 @@ class ScoreTask(Task):
         return infer_labels([labels], [True], self.request.exact_labels)[0]
 
     def conclude(self, counts: Any, total: Total) -> Any:
-        if self.keys and self.request.pos_label is DEFAULT_POS_LABEL:  # each group may have only one class
-            check_default_positive(
-                unite([NO_LABELS, *(record.labels for record in counts._store.records)])[0]
-            )
         return counts if self.request.threshold is None else counts.at(0.5)
 
     @staticmethod
@@ -319,6 +318,15 @@ class ScoreTask(Task):
 
 def _greatest(scores: Array, name: str) -> ArrowColumn:
     return from_numpy(scores.max(axis=1).astype(np.float64))
+
+
+def _scored_rows(labels: Array, true: Array, scores: Array, weights: Array | None) -> ScoredRows:
+    """`true` has each row's place among labels that may repeat, or not occur."""
+    occurs, places = np.bincount(true, minlength=len(labels)) > 0, np.zeros(len(labels), np.int8)
+    classes, (places[occurs],) = unite([labels[occurs]])
+    check_two_classes(classes)
+    rows = read_rows(as_column(places.take(true), "y_true"), read_scores(scores), weights, None)
+    return rows._replace(labels=classes)
 
 
 def _check_not_rounded(column: ArrowColumn, scores: Array, name: str) -> None:

@@ -1,4 +1,4 @@
-"""Scores many groups of single labels at once, a chunk of groups at a time."""
+"""Scores the tp, fp and fn of many groups' classes at once."""
 
 from __future__ import annotations
 
@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._engine.records import margins
 from ..._metrics import formulas
 from ..._metrics.scoring import Scoring
 from ..._types import Array
-from ..grouped.choice import ClassChoice
+from .choice import ClassChoice
 
 # Groups with more classes than this are padded to a power of two, so that there are few widths.
-MOST_EXACT_WIDTH = 8
+MAX_EXACT_WIDTH = 8
 
 
 class Entries(NamedTuple):
@@ -23,21 +22,6 @@ class Entries(NamedTuple):
     group: Array
     classes: Array
     counts: Array  # rows of tp, fp and fn
-
-
-def entries_of(group: Array, true: Array, pred: Array, amounts: Array, n_classes: int) -> Entries:
-    """From cells that are in order."""
-    first, missed = group * n_classes, np.flatnonzero(true != pred)
-    keys = np.concatenate([first + true, first[missed] + pred[missed]])
-    order = np.argsort(keys, kind="stable")  # which is quick on two nearly sorted runs
-    keys = keys[order]
-    is_new = np.diff(keys, prepend=-1) != 0
-    places = np.empty(len(keys), np.intp)
-    places[order] = np.cumsum(is_new) - 1
-    of_true, of_pred = places[: len(true)], places[: len(true)].copy()
-    of_pred[missed] = places[len(true) :]
-    owner, classes = np.divmod(keys[is_new], n_classes)
-    return Entries(owner, classes, margins(of_true, of_pred, amounts, len(owner)))
 
 
 class GroupScorer:
@@ -72,7 +56,7 @@ class GroupScorer:
         """
         n_classes, firsts = len(self.allowed), np.cumsum(sizes) - sizes
         padded = 1 << np.frexp(sizes - 1)[1].astype(np.int64)
-        widths = np.where(sizes > MOST_EXACT_WIDTH, padded, np.maximum(sizes, 1))
+        widths = np.where(sizes > MAX_EXACT_WIDTH, padded, np.maximum(sizes, 1))
         if n_classes <= 2:
             widths[:] = n_classes
         for width in np.unique(widths).tolist():
