@@ -10,7 +10,8 @@ from .draws import Statistic
 from .fileformat import Fields, ensure, numbers_field
 from .resampling import Bootstrap
 
-# With fewer, or with an error under so many times its noise, simulated intervals miss too often.
+# In simulations, intervals of a mean loss hold at so many samples. Those of a calibration error fail where
+# it is near its noise, as the absolute value turns every bin's noise into error.
 MIN_LOSS_SAMPLES, MIN_ERROR_TO_NOISE = 100, 3
 
 

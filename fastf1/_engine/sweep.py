@@ -71,17 +71,37 @@ def count_rows(rows: ScoredRows, decimals: int | None) -> DistinctScores:
     step = max(rows.size, 1) if decimals is None else ROUNDED_ROWS
     parts: list[DistinctScores] = []
     for start in range(0, rows.size, step):
-        part_rows = slice(start, start + step)
-        scores = rows.scores[part_rows] if decimals is None else rounded(rows.scores[part_rows], decimals)
-        distinct, counts = _count(
-            rows.is_second[part_rows], scores, None if rows.weights is None else rows.weights[part_rows]
-        )
+        block = slice(start, start + step)
+        is_second, scores = rows.is_second[block], rows.scores[block]
+        weights = None if rows.weights is None else rows.weights[block]
+        if decimals is None:
+            distinct, counts = _count(is_second, scores, weights)
+        else:
+            on_grid = _count_on_grid(is_second, scores, weights, decimals)
+            distinct, counts = on_grid or _count(is_second, rounded(scores, decimals), weights)
         score_type = rows.score_type if decimals is None else "float64"
         part = DistinctScores(
             rows.labels, distinct, counts[: len(rows.labels)], score_type, len(scores), rows.weighted
         )
         parts = add_part(parts, part, merge_distinct_scores)
     return merge_distinct_scores(parts)
+
+
+def _count_on_grid(
+    positive: Array, scores: Array, weights: Array | None, decimals: int
+) -> tuple[Array, Array] | None:
+    """Counts rounded scores without a sort, unless their grid has more points than there are rows."""
+    scale = 10.0**decimals
+    low, high = (float(np.rint(float(end) * scale)) for end in (scores.min(), scores.max()))
+    if decimals < 0 or not (high - low < len(scores) and -(2**40) < low <= high < 2**40):
+        return None
+    steps = np.multiply(scores, scale, dtype=np.float64)
+    cells = np.subtract(high, np.rint(steps, out=steps), out=steps).astype(np.intp)
+    cells += cells
+    cells += positive
+    counts = np.bincount(cells, weights, 2 * int(high - low + 1)).reshape(-1, 2).T
+    occurs = np.flatnonzero(counts[0] + counts[1])
+    return (high - occurs) / scale + 0.0, np.ascontiguousarray(counts[:, occurs], np.float64)  # never -0.0
 
 
 def rounded(scores: Array, decimals: int) -> Array:

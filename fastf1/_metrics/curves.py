@@ -1,6 +1,6 @@
 """The formulas over all thresholds: curves, and the areas under them.
 
-`positives` and `negatives` are the amounts at each distinct score, falling, along the last axis.
+`positives` and `negatives` are the weights at each distinct score, falling, along the last axis.
 """
 
 import math
@@ -94,11 +94,11 @@ def _from_the_top(tp: Array, fp: Array, scores: Array) -> Curve:
     return np.append(0.0, tp), np.append(0.0, fp), np.append(math.inf, scores.astype(np.float64, copy=False))
 
 
-def _rate(amounts: Array, name: str, kind: str) -> Array:
-    if amounts[-1] > 0:
-        return np.divide(amounts, amounts[-1], out=amounts)
+def _rate(weights: Array, name: str, kind: str) -> Array:
+    if weights[-1] > 0:
+        return np.divide(weights, weights[-1], out=weights)
     warn_of_curve(f"The {name} rate is ill-defined, as y_true has no {kind} samples, and is NaN.")
-    return np.full(len(amounts), math.nan)
+    return np.full(len(weights), math.nan)
 
 
 def roc_curve(counts: BinaryCounts, drop_intermediate: bool) -> Curve:

@@ -58,10 +58,10 @@ def averaged(
 
 
 def averaged_by_sample(
-    ratio: Ratio, outcomes: Array, amounts: Array, rows: Array, fill: float
+    ratio: Ratio, outcomes: Array, weights: Array, rows: Array, fill: float
 ) -> tuple[Any, bool]:
     scores, undefined = formulas.class_scores(ratio, outcomes, fill)
-    return formulas.mean(scores, amounts, rows), undefined is not None
+    return formulas.mean(scores, weights, rows), undefined is not None
 
 
 class _Default(int):
@@ -160,14 +160,14 @@ class Scoring(NamedTuple):
         return averaged(self.ratio, counts, self.average, self.fill, self.weights, present)
 
     def evaluate_samples(
-        self, outcomes: Array, amounts: Array, rows: Array, n_labels: Array | int
+        self, outcomes: Array, weights: Array, rows: Array, n_labels: Array | int
     ) -> tuple[Any, bool]:
         """The same from each (tp, fp, fn) that samples have, for a pooled metric or a samples average."""
         if self.ratio is None:
-            return self.apply(outcomes, amounts, np.maximum(n_labels, 1))
+            return self.apply(outcomes, weights, np.maximum(n_labels, 1))
         if self.average == "samples":
-            return averaged_by_sample(self.ratio, outcomes, amounts, rows, self.fill)
-        totals = np.stack([(amounts * row).sum(axis=-1, keepdims=True) for row in outcomes])
+            return averaged_by_sample(self.ratio, outcomes, weights, rows, self.fill)
+        totals = np.stack([(weights * row).sum(axis=-1, keepdims=True) for row in outcomes])
         return averaged(self.ratio, totals, "micro", self.fill)
 
     def apply(self, *counts: Any) -> tuple[Any, bool]:

@@ -22,7 +22,7 @@ class Needs(Enum):
     CLASSES = "one label a sample: use Counts, or ThresholdCounts.at"
     # The same, with the negative class and then the positive one.
     TWO_CLASSES = "one of two labels a sample: use Counts, or ThresholdCounts.at"
-    # formula(outcomes, amounts, n_labels), with each (tp, fp, fn) that a sample has, and how many have it.
+    # formula(outcomes, weights, n_labels), with each (tp, fp, fn) that a sample has, and how many have it.
     OUTCOMES = "the labels of each sample: use Counts or MultilabelCounts, or ThresholdCounts.at"
     # formula(positives, negatives), with the weights at each distinct score. It too can be averaged.
     THRESHOLDS = f"scores: {_COUNT_SCORES}"

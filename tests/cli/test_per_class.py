@@ -184,3 +184,22 @@ def test_rows_that_score_only_some_labels_have_no_areas(fastf1_in):
     command = fastf1_in(a_csv="y_true,y_pred\na|b,a:0.9|c:0.2\nc,c:0.4|b:0.1\n")
     found = command("score a.csv --multilabel --scores --threshold 0.3 --format json").json["metrics"]
     assert found["f1_micro"] == 0.8 and "roc_auc_macro" not in found
+
+
+def test_stars_that_stand_for_true_and_false(fastf1_in):
+    command = fastf1_in(a_csv="y_true,p_true,p_false\ntrue,0.9,0.1\nFalse,0.3,0.7\n")
+    command("score a.csv --pred-col p_*").assert_refused("pass --scores")
+    assert (
+        command("score a.csv --pred-col p_* --scores --metric roc_auc --format json").json["metrics"][
+            "roc_auc"
+        ]
+        == 1
+    )
+
+
+def test_an_empty_shard_of_one_score_a_row_merges(fastf1_in):
+    command = fastf1_in(a_csv="y_true,y_pred\n", b_csv="y_true,y_pred\n0,0.1\n1,0.8\n")
+    for name in "ab":
+        assert command(f"score {name}.csv --scores --metric roc_auc --save {name}.counts").status == 0
+    for order in ("a.counts b.counts", "b.counts a.counts"):
+        assert command(f"merge {order} --format json").json["metrics"]["roc_auc"] == 1

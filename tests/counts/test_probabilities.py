@@ -166,3 +166,15 @@ def test_a_worse_brier_score_fails_a_gate_that_the_areas_pass():
 def test_a_report_shows_the_losses_unasked_only_for_logits():
     assert "log_loss" not in str(fastf1.evaluate(fastf1.ThresholdCounts().update(TRUE, PROBABILITIES)))
     assert "log_loss" in str(fastf1.evaluate(fastf1.ThresholdCounts(logits=True).update(TRUE, LOGITS)))
+
+
+@pytest.mark.parametrize("weights", [None, WEIGHTS.round()], ids=["rows", "weights"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("decimals", [-1, 0, 2, 5])
+def test_rounding_as_it_counts_is_rounding_first(decimals, dtype, weights):
+    for scores in (PROBABILITIES.round(3), LOGITS.round(3), -PROBABILITIES / 1000, LOGITS * 1e30):
+        scores = scores.astype(dtype)
+        found = fastf1.ThresholdCounts(decimals=decimals).update(TRUE, scores, weights)
+        plain = fastf1.ThresholdCounts().update(TRUE, scores.astype(float).round(decimals), weights)
+        for name in ("thresholds", "positives", "negatives"):
+            assert getattr(found, name).tobytes() == getattr(plain, name).tobytes()

@@ -366,8 +366,7 @@ class ScoreRecord(Record):
         if not (self.has_all_rows and self.scores.rows):
             raise ValueError(
                 f"An interval of {scoring.name} needs each sample's scores, which these counts have not "
-                f"kept. Count with `keep_samples=True`{'' if self.options.curves else ' and the curves'}, "
-                "or resample clusters, by naming their column with `by=`."
+                f"kept. Count with {'`keep_samples=True`' if self.options.curves else '`curves=True`'}."
             )
         blocks = random_blocks(self.scores.rows)
         if scoring.metric.needs is Needs.LOSSES:

@@ -113,7 +113,7 @@ class ClassScoreTask(ScoreTask):
                 "To drop those rows, pass `ignore=`."
             )
         if is_untyped and ("true" in self.untyped or not is_text):
-            (classes,) = infer_labels([classes], [True], exact)
+            classes = self.typed(classes)
         return classes, order[places]
 
     def conclude(self, counts: Any, total: Total) -> Any:

@@ -86,6 +86,7 @@ def column_of(source: Schema, side: str, request: Request) -> str:
     free, may_be_unnamed = free_columns(source, request), request.reads_sentences or not request.header
     if not (may_be_unnamed and side not in request.given and all(map(str.isdecimal, free))):
         hints = {
+            "scores": " For one column of scores a class, pass `scores=True`." * ("*" in name),
             "multilabel": " If each label has a column, pass `multilabel=True`.",
             "header": " If the first line is a row, pass `header=False`.",
             "truth": " For files of one label a line, name the true one with `truth=`."

@@ -280,6 +280,9 @@ class ScoreTask(Task):
         """Two classes are few enough to get their type in each batch: all must then agree."""
         if "true" not in self.untyped or len(labels) == 0:
             return labels
+        return self.typed(labels)
+
+    def typed(self, labels: Array) -> Array:
         if all(plain_spelling(label) in TRUTH_VALUES for label in labels):
             return infer_labels([labels, NUMBERS], [True, False])[0]
         return infer_labels([labels], [True], self.request.exact_labels)[0]
