@@ -29,13 +29,13 @@ MANY_ROWS = 1 << 18
 # dropping ignored rows, keeping the misses, or hashing each pair of keys.
 FAST_MATRIX_BITS = 6
 USEFUL_MATRIX_BITS = 8
-MOST_MATRIX_BITS = 11
+MAX_MATRIX_BITS = 11
 # A window this small is used however few of its keys occur; a larger one needs one class in SPARSEST keys.
 FREE_WINDOW_BITS = 15
 SPARSEST = 16
 # Where the rows outnumber the window, more classes are likely to come, so it may start emptier.
 SPARSEST_SO_FAR = 128
-MOST_WINDOW_BITS = 30
+MAX_WINDOW_BITS = 30
 # The rows that are left when ignored ones are dropped should stay in the cache.
 FILTERED_ROWS = 1 << 15
 
@@ -48,7 +48,7 @@ class Mistakes(NamedTuple):
 
     true: Array
     pred: Array
-    amounts: Array | None  # None where each counts once
+    weights: Array | None  # None where each counts once
     keys: Array | int
 
     def keys_of(self, classes: Array) -> Array:
@@ -58,7 +58,7 @@ class Mistakes(NamedTuple):
         if translation is None:
             return self
         true, pred = (translation[self.keys_of(side)] for side in (self.true, self.pred))
-        return Mistakes(true, pred, self.amounts, 0)
+        return Mistakes(true, pred, self.weights, 0)
 
 
 def _translated(keys: Array, translation: Array | None) -> Array:
@@ -85,7 +85,7 @@ class TableAccumulator:
             _check_block(columns, row)
             self.table.reserve(BLOCK_ROWS)
 
-    def absorb(self, other: TableAccumulator, translations: Sequence[Array | None]) -> None:
+    def merge(self, other: TableAccumulator, translations: Sequence[Array | None]) -> None:
         keys = map(_translated, other.table.keys(), translations)
         self.table.add(keys, other.table.rows(), other.table.weights())
 
@@ -94,11 +94,11 @@ def _first_matrix(rows: int, weighted: bool) -> Matrix:
     return Matrix(0, FAST_MATRIX_BITS if rows >= MANY_ROWS else FIRST_BITS, rows, weighted)
 
 
-def _wider_matrix(old: Matrix, new_keys: list[int], most_bits: int, rows: int) -> Matrix | None:
+def _wider_matrix(old: Matrix, new_keys: list[int], max_bits: int, rows: int) -> Matrix | None:
     """A matrix with the old one's counts and room for the new keys, if the rows are worth one."""
     true, pred, counts = old.cells()
     low, bits = _wider_window(old, _extremes(true, pred), new_keys)
-    if bits > most_bits or 1 << 2 * bits > max(4096, 4 * rows):
+    if bits > max_bits or 1 << 2 * bits > max(4096, 4 * rows):
         return None
     wider = Matrix(low, bits, rows, old.counters.weighted)
     wider.add_cells(true, pred, counts)
@@ -130,9 +130,9 @@ class CellAccumulator:
         weights = table.weights()
         return true, pred, table.rows() if weights is None else weights
 
-    def absorb(self, other: CellAccumulator, translations: Sequence[Array | None]) -> None:
+    def merge(self, other: CellAccumulator, translations: Sequence[Array | None]) -> None:
         """Adds another thread's counts. A translation gives the key here of each key there."""
-        if _absorb_alike(self.kernel, other.kernel, translations):
+        if _merge_alike(self.kernel, other.kernel, translations):
             return
         true, pred, counts = other.cells()
         true, pred = _translated(true, translations[0]), _translated(pred, translations[1])
@@ -147,7 +147,7 @@ class CellAccumulator:
             self.kernel.table.add([true, pred], 0 if self.weighted else counts, counts)
 
     def _make_room(self, old: Matrix, new_keys: list[int]) -> None:
-        wider = _wider_matrix(old, new_keys, MOST_MATRIX_BITS, self.rows)
+        wider = _wider_matrix(old, new_keys, MAX_MATRIX_BITS, self.rows)
         self.kernel = wider or TableAccumulator(2, self.weighted)
         if not wider:
             self._add_cells(*old.cells())
@@ -177,7 +177,7 @@ class ClassAccumulator:
             if row == len(true):
                 return
             new_keys = _check_block(columns, row)
-            if wider := _wider_matrix(self.kernel, new_keys, self._most_matrix_bits(), self.rows):
+            if wider := _wider_matrix(self.kernel, new_keys, self._max_matrix_bits(), self.rows):
                 self.kernel = wider
             else:
                 self._move_to_classes(new_keys, spare=2 * BLOCK_ROWS)
@@ -188,11 +188,11 @@ class ClassAccumulator:
             stop = min(start + FILTERED_ROWS, len(true))
             self._add_by_class(*without_keys(true, pred, weight, start, stop, self.ignored), 0)
 
-    def _most_matrix_bits(self) -> int:
+    def _max_matrix_bits(self) -> int:
         if self.misses is None:
             return FAST_MATRIX_BITS if self.ignored is None else USEFUL_MATRIX_BITS
         # With as many rows as cells, a matrix takes less memory than the misses may, and needs no sorting.
-        return min(max(USEFUL_MATRIX_BITS, (self.rows.bit_length() - 1) // 2), MOST_MATRIX_BITS)
+        return min(max(USEFUL_MATRIX_BITS, (self.rows.bit_length() - 1) // 2), MAX_MATRIX_BITS)
 
     def _forget_ignored(self, matrix: Matrix) -> None:
         for key in () if self.ignored is None else self.ignored.tolist():
@@ -215,24 +215,24 @@ class ClassAccumulator:
         return self.taken
 
     def _take_mistakes(self) -> None:
-        """The misses are in the kernel's own numbers, so they are taken before it is replaced."""
+        """The misses are in the kernel's class numbers, so they are taken before it is replaced."""
         if self.misses is None:
             return
         if isinstance(self.kernel, Matrix):
-            true, pred, amounts = self.kernel.cells()
+            true, pred, counts = self.kernel.cells()
             wrong = true != pred
             low = self.kernel.low
-            found = Mistakes(true[wrong] - low, pred[wrong] - low, amounts[wrong], low)
+            found = Mistakes(true[wrong] - low, pred[wrong] - low, counts[wrong], low)
         else:
             keys = self.kernel.low if isinstance(self.kernel, Classes) else self.kernel.keys()[0]
             found = Mistakes(*self.misses.take(), keys)
         if len(found.true):
             self.taken.append(found)
 
-    def absorb(self, other: ClassAccumulator, translations: Sequence[Array | None]) -> None:
+    def merge(self, other: ClassAccumulator, translations: Sequence[Array | None]) -> None:
         """Adds another thread's counts. A translation gives the key here of each key there."""
         mine, theirs = self.kernel, other.kernel
-        is_added = _absorb_alike(mine, theirs, translations)
+        is_added = _merge_alike(mine, theirs, translations)
         if not (is_added and isinstance(mine, Matrix)):
             self.taken += [mistakes.translated(translations[0]) for mistakes in other.mistakes()]
         if is_added:
@@ -252,7 +252,7 @@ class ClassAccumulator:
         free = min(1 << FREE_WINDOW_BITS, max(1024, SPARSEST * self.rows))
         found = max(len(keys), known)
         affordable = max(free, SPARSEST * found, min(SPARSEST_SO_FAR * found, self.rows // 2))
-        fits_window = bits <= MOST_WINDOW_BITS and 1 << bits <= affordable
+        fits_window = bits <= MAX_WINDOW_BITS and 1 << bits <= affordable
         if isinstance(old, HashedClasses) and not fits_window:
             del keys, counts  # views of the arrays that are about to be replaced
             old.reserve(spare)
@@ -271,7 +271,7 @@ def _holds(window: Window, keys: list[int]) -> bool:
     return all(0 <= key - window.low < 1 << window.bits for key in keys)
 
 
-def _absorb_alike(mine: object, theirs: object, translations: Sequence[Array | None]) -> bool:
+def _merge_alike(mine: object, theirs: object, translations: Sequence[Array | None]) -> bool:
     """Adds the counters of a window of the same keys and layout, and says whether it was one."""
     if not (isinstance(mine, Window) and isinstance(theirs, Window) and type(mine) is type(theirs)):
         return False
@@ -281,7 +281,7 @@ def _absorb_alike(mine: object, theirs: object, translations: Sequence[Array | N
         theirs.counters.lanes,
     )
     if is_alike := same_layout and all(translation is None for translation in translations):
-        mine.counters.absorb(theirs.counters)
+        mine.counters.merge(theirs.counters)
     return is_alike
 
 

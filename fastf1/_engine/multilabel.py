@@ -71,7 +71,7 @@ class _DenseAccumulator:
             self.kept.append(Bits.of(start, *(own if keep.all() else own[keep] for own in (true, pred))))
         return samples, weight
 
-    def absorb(self, other: _DenseAccumulator) -> None:
+    def merge(self, other: _DenseAccumulator) -> None:
         self.sums += other.sums
 
 
@@ -104,8 +104,8 @@ class _SparseAccumulator:
             raise ValueError(changed_input("y_true or y_pred"))
         return list(samples), weight
 
-    def absorb(self, other: _SparseAccumulator) -> None:
-        self.counters.absorb(other.counters)
+    def merge(self, other: _SparseAccumulator) -> None:
+        self.counters.merge(other.counters)
 
 
 _Accumulator = TypeVar("_Accumulator", _DenseAccumulator, _SparseAccumulator)
@@ -219,9 +219,9 @@ def _scan(
     results = in_threads(count, shares)
     total, found = next(results)
     for accumulator, outcomes in results:
-        total.absorb(accumulator)
+        total.merge(accumulator)
         if found and outcomes:
-            found.absorb(outcomes, [None] * outcome_columns)
+            found.merge(outcomes, [None] * outcome_columns)
     if found is None:
         return total, None
     return total, table_of_numbers(found.table.keys(), found.table.rows(), found.table.weights())

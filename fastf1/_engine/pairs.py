@@ -34,16 +34,16 @@ from .threads import usable_threads
 # For cells that are only a step on the way to the classes' counts.
 FIRST_ROWS_BY_CELLS = 1 << 20
 PASSING_CELLS = 1 << 18
-# Mistakes are kept one by one for at most this many rows, so that their memory does not follow the rows.
+# Mistakes are kept one by one for at most this many rows, so that their memory does not grow with the rows.
 ROWS_BY_MISTAKES = 1 << 25
 # Each ignored key costs a pass over a block.
-MOST_IGNORED_KEYS = 16
+MAX_IGNORED_KEYS = 16
 
 
 def count_pairs(
     true: Column, pred: Column, weights: Array | None, pairs: bool, ignore: Array | None = None
 ) -> ClassCounts:
-    """The counts of two columns of one size. Whole weights give whole counts.
+    """The counts of two columns of one size. Integer weights give integer counts.
 
     With `pairs`, they have the table of cells. Rows whose true label is in `ignore` are left out.
     """
@@ -73,15 +73,15 @@ def count_directly(y_true: Data, y_pred: Data) -> tuple[Array, Array] | None:
 
     Most calls are of this kind, and choosing a kernel would cost many of them more than counting does.
     """
-    most_rows = 2 * scanning.THREAD_ROWS - 1
-    is_long = type(y_true) is np.ndarray and y_true.size > most_rows
+    max_rows = 2 * scanning.THREAD_ROWS - 1
+    is_long = type(y_true) is np.ndarray and y_true.size > max_rows
     if is_long and (y_true.dtype.kind == "b" or usable_threads() == 1):
-        most_rows = 8 * PACKED_ROWS
-    return count_plain(y_true, y_pred, most_rows)
+        max_rows = 8 * PACKED_ROWS
+    return count_plain(y_true, y_pred, max_rows)
 
 
 def check_sums(sums: Array, weights: Array) -> None:
-    """A weight that is not finite shows in the sums, so the weights need no pass of their own."""
+    """A weight that is not finite shows in the sums, so the weights need no pass of their missed_cells."""
     with np.errstate(over="ignore", invalid="ignore"):
         if np.isfinite(sums.sum()):
             return
@@ -115,7 +115,7 @@ def _count_in_floats(
 
 
 def _are_keys(ignore: Array, encoder: Encoder) -> bool:
-    return encoder is INTEGERS and ignore.dtype == np.int64 and len(ignore) <= MOST_IGNORED_KEYS
+    return encoder is INTEGERS and ignore.dtype == np.int64 and len(ignore) <= MAX_IGNORED_KEYS
 
 
 def _are_bytes(true: Column, pred: Column, row: int) -> bool:
@@ -145,7 +145,7 @@ def _classes_through_cells(
     shared: bool,
     ignore: Array | None,
 ) -> Iterator[ClassCounts]:
-    """Takes only so many rows at a time that the memory of their cells follows the classes."""
+    """Takes only so many rows at a time that the memory of their cells grows only with the classes."""
     start, end = rows
     step = end - start if _are_bytes(true, pred, start) else FIRST_ROWS_BY_CELLS
     while start < end:
@@ -187,13 +187,13 @@ def _count_classes(
 
 def _table_of_matrix(matrix: Matrix, labels: Array, keys: Array, order: Array | None) -> ContingencyTable:
     """keys[order[i]] stands for labels[i]."""
-    true, pred, amounts = matrix.cells()
+    true, pred, weights = matrix.cells()
     class_of_key = np.empty(1 << matrix.bits, np.intp)
     class_of_key[(keys if order is None else keys[order]) - matrix.low] = np.arange(len(keys))
     true, pred = class_of_key[true - matrix.low], class_of_key[pred - matrix.low]
     if order is not None:
-        (true, pred), (amounts,) = sum_duplicates([true, pred], amounts)
-    return pair_table(labels, true, pred, amounts, matrix.counters.weighted)
+        (true, pred), (weights,) = sum_duplicates([true, pred], weights)
+    return pair_table(labels, true, pred, weights, matrix.counters.weighted)
 
 
 def _table_of_mistakes(
@@ -207,22 +207,22 @@ def _table_of_mistakes(
     if order is not None:
         class_of_key[order] = class_of_key.copy()
     cells: list[Array] = [hits * (side + 1)]
-    amounts, single = [tp[hits]], []
+    weights, single = [tp[hits]], []
     for some in mistakes:
         numbers = np.arange(int(max(some.true.max(), some.pred.max())) + 1)
         classes = class_of_key.take(keys.searchsorted(some.keys_of(numbers)), mode="clip")
-        own = classes.take(some.true) * side + classes.take(some.pred)
-        if some.amounts is None:
-            single.append(own)
+        missed_cells = classes.take(some.true) * side + classes.take(some.pred)
+        if some.weights is None:
+            single.append(missed_cells)
         else:
-            cells.append(own)
-            amounts.append(some.amounts)
+            cells.append(missed_cells)
+            weights.append(some.weights)
     if single:
         distinct, repeats = np.unique(np.concatenate(single), return_counts=True)
         cells.append(distinct)
-        amounts.append(repeats)
+        weights.append(repeats)
     (joined,), (sums,) = sum_duplicates(
-        [np.concatenate(cells)], np.concatenate(amounts), in_runs=not weighted
+        [np.concatenate(cells)], np.concatenate(weights), in_runs=not weighted
     )
     return pair_table(labels, *np.divmod(joined, side), sums, weighted)
 

@@ -14,8 +14,8 @@ from .._types import Array
 from .threads import check_stop, in_threads, share_rows
 
 # Counters are 32 bits wide, so longer columns are counted in several segments.
-MOST_SEGMENT_ROWS = 1 << 31
-# The least rows that are worth a thread.
+MAX_SEGMENT_ROWS = 1 << 31
+# The fewest rows that are worth a thread.
 THREAD_ROWS = 1 << 19
 THREAD_ROWS_OF_TEXT = 1 << 16
 THREAD_ROWS_OF_BOOL = 1 << 22
@@ -23,7 +23,7 @@ THREAD_ROWS_OF_BOOL = 1 << 22
 
 class Accumulator(Protocol):
     def add(self, columns: Sequence[Array], weight: Array | None) -> None: ...
-    def absorb(self, other: Any, translations: Sequence[Array | None]) -> None: ...
+    def merge(self, other: Any, translations: Sequence[Array | None]) -> None: ...
 
 
 _Accumulator = TypeVar("_Accumulator", bound=Accumulator)
@@ -32,7 +32,7 @@ _Accumulator = TypeVar("_Accumulator", bound=Accumulator)
 def segments(columns: Sequence[Column]) -> Iterator[tuple[int, int]]:
     """Cuts the rows where any column changes its encoder."""
     size = columns[0].size
-    cuts = {size, *range(0, size, MOST_SEGMENT_ROWS)}
+    cuts = {size, *range(0, size, MAX_SEGMENT_ROWS)}
     for column in columns:
         cuts.update(column.encoder_changes())
     return pairwise(sorted(cuts))
@@ -56,27 +56,29 @@ def scan(
     """
     encoders = [column.encoder_at(rows[0]) for column in columns]
     convert_weights = weights is not None and not (is_packed(weights) and weights.dtype == np.float64)
-    most = CONVERTED_ROWS if convert_weights else 4 * PACKED_ROWS
+    max_rows = CONVERTED_ROWS if convert_weights else 4 * PACKED_ROWS
     shares = share_rows(*rows, max(_thread_rows(columns) // columns[-1].cost, 1), weights is not None)
 
     def count(parts: Iterable[tuple[int, int]]) -> tuple[_Accumulator, list[Encoder]]:
-        own = [encoder.for_thread() for encoder in encoders]
-        if shared and isinstance(own[0], Text):
-            own = [own[0]] * len(own)
+        thread_encoders = [encoder.for_thread() for encoder in encoders]
+        if shared and isinstance(thread_encoders[0], Text):
+            thread_encoders = [thread_encoders[0]] * len(thread_encoders)
         accumulator = new_accumulator((rows[1] - rows[0]) // len(shares))
-        for start, stop in (each for part in parts for each in aligned_slices(columns, *part, most)):
+        for start, stop in (each for part in parts for each in aligned_slices(columns, *part, max_rows)):
             check_stop()
             keys = [
-                encoder.keys(column.values(start, stop)) for encoder, column in zip(own, columns, strict=True)
+                encoder.keys(column.values(start, stop))
+                for encoder, column in zip(thread_encoders, columns, strict=True)
             ]
             accumulator.add(keys, weights_between(weights, start, stop))
-        return accumulator, own
+        return accumulator, thread_encoders
 
     results = in_threads(count, shares)
     total, encoders = next(results)
-    for accumulator, own in results:
-        total.absorb(
-            accumulator, [encoder.adopt(other) for encoder, other in zip(encoders, own, strict=True)]
+    for accumulator, thread_encoders in results:
+        total.merge(
+            accumulator,
+            [encoder.adopt(other) for encoder, other in zip(encoders, thread_encoders, strict=True)],
         )
     return total, encoders
 
@@ -85,7 +87,7 @@ def _thread_rows(columns: Sequence[Column]) -> int:
     firsts = [column.chunks[0].values for column in columns]
     kinds = {"U" if isinstance(values, ArrowText) else values.dtype.kind for values in firsts}
     if kinds & {"O", "T"}:  # these are read with the GIL held
-        return MOST_SEGMENT_ROWS
+        return MAX_SEGMENT_ROWS
     return (
         THREAD_ROWS_OF_TEXT if kinds & {"U", "S"} else THREAD_ROWS_OF_BOOL if kinds == {"b"} else THREAD_ROWS
     )

@@ -23,7 +23,7 @@ from .pairs import check_sums
 from .records import ClassCounts, ContingencyTable, make_table, no_counts
 from .threads import check_stop, in_threads, share_rows
 
-# The tags that are taken from Python's lists at a time, and the least that are worth a thread.
+# The tags that are taken from Python's lists at a time, and the fewest that are worth a thread.
 LISTED_TAGS = 1 << 14
 THREAD_TAGS = 1 << 18
 SIDES = objects(["y_true", "y_pred"])
@@ -54,25 +54,27 @@ def count_spans(
         found = _Accumulator(weights, by_sample, groups)
         matcher = Matcher(bounds, rules_of(code_of.scheme), by_sample or weights is not None, found.add)
         true_keys, pred_keys = _reader(true, code_of), _reader(pred, code_of)
-        most = PACKED_ROWS if len(columns) == 2 else LISTED_TAGS
+        max_tags = PACKED_ROWS if len(columns) == 2 else LISTED_TAGS
         for first, last in parts:
-            for start, stop in aligned_slices(columns, int(bounds[first]), int(bounds[last]), most):
+            for start, stop in aligned_slices(columns, int(bounds[first]), int(bounds[last]), max_tags):
                 check_stop()
                 keys = *true_keys(start, stop), *pred_keys(start, stop)
                 try:
-                    matcher.add(start, *keys)
+                    illegal = matcher.add(start, *keys)
                 except UnreadableLabel as unreadable:
                     row, side = unreadable.args
                     raise (true, pred)[side].bad_tag(row, code_of) from None
+                if illegal:
+                    found.illegal.table.add(illegal[:1], illegal[1], None)
         found.counts = matcher.counts
         return found
 
-    least = true.n_sentences + 1  # Python's lists are read with the GIL held
+    min_sentences = true.n_sentences + 1  # Python's lists are read with the GIL held
     if len(columns) == 2:
-        least = max(THREAD_TAGS * true.n_sentences // max(true.n_tags * columns[1].cost, 1), 1)
-    total, *others = in_threads(count, share_rows(0, true.n_sentences, least, weights is not None))
+        min_sentences = max(THREAD_TAGS * true.n_sentences // max(true.n_tags * columns[1].cost, 1), 1)
+    total, *others = in_threads(count, share_rows(0, true.n_sentences, min_sentences, weights is not None))
     for other in others:
-        total.absorb(other)
+        total.merge(other)
     return total.record(code_of, true.n_sentences)
 
 
@@ -119,7 +121,7 @@ class _Accumulator:
 
     def __init__(self, weights: Array | None, by_sample: bool, groups: Array | None) -> None:
         self.weights, self.by_sample, self.groups = weights, by_sample, groups
-        self.counts, self.amounts = np.zeros(0, np.int64), np.zeros(0)
+        self.counts, self.weight_sums = np.zeros(0, np.int64), np.zeros(0)
         self.illegal = TableAccumulator(1 if groups is None else 2, False)
         self.entities = [NO_LABELS]
 
@@ -128,15 +130,16 @@ class _Accumulator:
             [illegal] if self.groups is None else [illegal, self.groups[illegal_sentences]], None
         )
         if self.weights is not None and len(entities):
-            self.amounts = _added(
-                self.amounts, np.bincount(entities & _LOW_HALF, self.weights[entities >> 32])
+            self.weight_sums = _added(
+                self.weight_sums, np.bincount(entities & _LOW_HALF, self.weights[entities >> 32])
             )
         if self.by_sample:
             self.entities.append(entities.copy())
 
-    def absorb(self, other: _Accumulator) -> None:
-        self.counts, self.amounts = _added(self.counts, other.counts), _added(self.amounts, other.amounts)
-        self.illegal.absorb(other.illegal, [None, None])
+    def merge(self, other: _Accumulator) -> None:
+        self.counts = _added(self.counts, other.counts)
+        self.weight_sums = _added(self.weight_sums, other.weight_sums)
+        self.illegal.merge(other.illegal, [None, None])
         self.entities += other.entities
 
     def record(self, code_of: TagCodes, n_sentences: int) -> ClassCounts:
@@ -144,7 +147,7 @@ class _Accumulator:
         order = np.array(sorted(np.flatnonzero(counts.any(axis=1)).tolist(), key=names.__getitem__), np.intp)
         labels = objects([names[number] for number in order.tolist()])
         if self.weights is not None:
-            counts = _added(self.amounts, np.zeros(counts.size)).reshape(-1, 3)
+            counts = _added(self.weight_sums, np.zeros(counts.size)).reshape(-1, 3)
             check_sums(counts, self.weights)
         by_sample = self._by_sample(labels, order) if self.by_sample else None
         weighted = self.weights is not None

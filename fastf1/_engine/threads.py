@@ -17,9 +17,9 @@ _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 # Counting is bound by memory well before this, and each thread has counters of its own.
-MOST_DEFAULT_THREADS = 8
+MAX_DEFAULT_THREADS = 8
 # Sums of floats are cut by the number of rows alone, into at most this many parts.
-MOST_WEIGHTED_PARTS = 8
+MAX_WEIGHTED_PARTS = 8
 
 _chosen: int | None = None
 _team = threading.local()  # `.stop` is an Event while this thread works beside others
@@ -42,7 +42,7 @@ class _Shared(Generic[_Task]):
 
 
 def set_num_threads(n: int | None) -> None:
-    """Set the most threads that one call may use.
+    """Set the maximum number of threads that one call may use.
 
     Parameters
     ----------
@@ -58,12 +58,12 @@ def set_num_threads(n: int | None) -> None:
     """
     global _chosen
     if n is not None and (isinstance(n, bool) or not isinstance(n, numbers.Integral) or n < 1):
-        raise invalid_parameter("n", n, "a whole number of threads from 1 up, or None for the default")
+        raise invalid_parameter("n", n, "an integer from 1 up, or None for the default")
     _chosen = None if n is None else int(n)
 
 
 def get_num_threads() -> int:
-    """Return the most threads that one call may use.
+    """Return the maximum number of threads that one call may use.
 
     Returns
     -------
@@ -81,12 +81,12 @@ def get_num_threads() -> int:
         return _chosen
     if setting := os.environ.get("FASTF1_NUM_THREADS", "").strip():
         if not setting.isdecimal() or int(setting) < 1:
-            raise invalid_parameter("FASTF1_NUM_THREADS", setting, "a whole number from 1 up")
+            raise invalid_parameter("FASTF1_NUM_THREADS", setting, "an integer from 1 up")
         return int(setting)
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     return min(
-        cpus, MOST_DEFAULT_THREADS, cpu_quota() or cpus, (outermost.isdecimal() and int(outermost)) or cpus
+        cpus, MAX_DEFAULT_THREADS, cpu_quota() or cpus, (outermost.isdecimal() and int(outermost)) or cpus
     )
 
 
@@ -101,21 +101,22 @@ def check_stop() -> None:
         raise _Stopped
 
 
-def share_rows(start: int, stop: int, least: int, weighted: bool) -> Sequence[Iterable[tuple[int, int]]]:
-    """The ranges of rows for each of several counters, which get `least` rows or more: about a millisecond.
+def share_rows(start: int, stop: int, min_rows: int, weighted: bool) -> Sequence[Iterable[tuple[int, int]]]:
+    """The ranges of rows for each of several counters, which get `min_rows` or more: about a millisecond.
 
-    Whole counts add up in any order, so their threads draw from one queue, and a slow core takes less.
+    Integer counts add up in any order, so their threads draw from one queue, and a slow core takes less.
     """
-    most = (stop - start) // least
-    if weighted and most > 1:
-        return [[part] for part in _cut(start, stop, min(1 << most.bit_length() - 1, MOST_WEIGHTED_PARTS))]
-    threads = 1 if most < 2 else min(most, usable_threads())
+    max_parts = (stop - start) // min_rows
+    if weighted and max_parts > 1:
+        n_parts = min(1 << max_parts.bit_length() - 1, MAX_WEIGHTED_PARTS)
+        return [[part] for part in _cut(start, stop, n_parts)]
+    threads = 1 if max_parts < 2 else min(max_parts, usable_threads())
     if threads == 1:
         return [[(start, stop)]]
     # Each part costs a turn with the GIL, so they start long. Short ones at the end even the threads out.
     bounds = [start]
     while (left := stop - bounds[-1]) > 0:
-        bounds.append(bounds[-1] + min(left, max(left // (2 * threads), least // 2, 1)))
+        bounds.append(bounds[-1] + min(left, max(left // (2 * threads), min_rows // 2, 1)))
     return [_Shared(pairwise(bounds))] * threads
 
 

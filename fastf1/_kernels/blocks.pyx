@@ -83,7 +83,7 @@ cdef const int64_t* widen(const number_t* labels, Py_ssize_t n, int64_t* out) no
 
 cdef const int64_t* read_keys(const Labels* labels, Py_ssize_t row, Py_ssize_t n,
                               int64_t* buffer) noexcept nogil:
-    """The keys of n rows, in place or in buffer. NULL if one of them is not a whole number."""
+    """The keys of n rows, in place or in buffer. NULL if one of them is not an integer."""
     cdef const char* data = labels.data + row * labels.width
     cdef Py_ssize_t i
     if labels.kind == simd.KIND_INT64:
@@ -122,7 +122,7 @@ cdef bint read_offsets(const Labels* labels, Py_ssize_t row, Py_ssize_t n, int64
 
 
 def key_range(cnp.ndarray array):
-    """The least and the greatest key of an array that is not empty."""
+    """The minimum and the maximum key of an array that is not empty."""
     cdef Labels labels = view_labels(array)
     cdef int64_t buffer[BLOCK]
     cdef int64_t low = INT64_MAX, high = INT64_MIN

@@ -63,7 +63,7 @@ typedef struct {
         {read_8_##level, read_16_##level, read_32_##level, read_64_##level},                                \
         read_float_##level, read_double_##level, floats_reach_##level, doubles_reach_##level};
 
-CELL_LOOPS(baseline, )
+CELL_LOOPS(baseline, ) /* vectorised */
 #if HAVE_AVX2
 CELL_LOOPS(avx2, TARGET_AVX2)
 #endif

@@ -105,14 +105,14 @@ def reach_thresholds(cnp.ndarray block, cnp.ndarray thresholds not None):
     if given > 1 and not by_label:
         thresholds = thresholds[np.newaxis].repeat(max(READ // given, 1), axis=0)
         period = cnp.PyArray_SIZE(thresholds)
-    cdef const void* least = cnp.PyArray_DATA(thresholds)
+    cdef const void* cutoffs = cnp.PyArray_DATA(thresholds)
     cdef uint8_t* out = <uint8_t*>cnp.PyArray_DATA(cells)
     cdef int is_nan = 0
     with nogil:
         for line in range(scores.rows):
             if scores.kind == SCORE_FLOAT64:
-                is_nan |= reach_line(&scores, line, <const double*>least + line * step, period, out)
+                is_nan |= reach_line(&scores, line, <const double*>cutoffs + line * step, period, out)
             else:
-                is_nan |= reach_line(&scores, line, <const float*>least + line * step, period, out)
+                is_nan |= reach_line(&scores, line, <const float*>cutoffs + line * step, period, out)
             out += scores.columns
     return None if is_nan else cells.T if by_label else cells

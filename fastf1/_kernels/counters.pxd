@@ -10,7 +10,7 @@ cdef class Counters:
     cdef Py_ssize_t planes, items, lane
     cdef void* data
 
-    cdef int settle(self) except -1
+    cdef int flush(self) except -1
     cdef tuple occupied(self, long long first)
 
 

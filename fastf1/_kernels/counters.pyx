@@ -58,16 +58,16 @@ cdef class Counters:
         self.storage = np.full(size, -0.0) if weighted else cnp.PyArray_ZEROS(1, &size, cnp.NPY_UINT32, 0)
         self.data = cnp.PyArray_DATA(self.storage)
 
-    cdef int settle(self) except -1:
+    cdef int flush(self) except -1:
         """Moves what a kernel has counted in `low_bytes` to the counters proper."""
         if self.low_bytes is not None:
             np.add(self.storage, self.low_bytes, out=self.storage)
             self.low_bytes = None
         return 0
 
-    def absorb(self, Counters other not None):
+    def merge(self, Counters other not None):
         """Adds counters of the same layout."""
-        other.settle()
+        other.flush()
         np.add(self.storage, other.storage, out=self.storage)
 
     def add(self, items, counts):
@@ -80,7 +80,7 @@ cdef class Counters:
         """The items that any row reached, numbered from `first`, and their counts in 64 bits."""
         cdef cnp.npy_intp shape[2]
         cdef Py_ssize_t lane, plane, start, i, n = 0
-        self.settle()
+        self.flush()
         shape[0] = self.items
         cdef cnp.ndarray mark_array = cnp.PyArray_ZEROS(1, shape, cnp.NPY_BOOL, 0)
         cdef char* marks = <char*>cnp.PyArray_DATA(mark_array)

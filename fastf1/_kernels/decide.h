@@ -6,8 +6,9 @@
 #include <stdlib.h>
 
 #include "floats.h"
+#include "vectors.h"
 
-/* The most rows in one call. */
+/* The maximum rows in one call. */
 #define DECIDED_ROWS 1024
 
 /* What find_greatest met: a NaN, and a row whose scores are all -inf. */
@@ -21,7 +22,7 @@ typedef struct {
 
 /* The portable loops take PART scores of a long row at a time, or TOGETHER classes of every row: memory
    serves several streams faster than one. */
-enum { PART = 256, TOGETHER = 4 };
+enum { PART = 256, TOGETHER = 4, MAX_LANES = 16, FETCH_AHEAD = 4096 };
 
 static inline ptrdiff_t part_of(ptrdiff_t n) { return n < PART ? n : PART; }
 
@@ -35,13 +36,13 @@ static inline int has_long_rows(Block block) {
 
 #define NAME(name) name##_float
 #define REAL float
-#define WHOLE int32_t
+#define INTEGER int32_t
 #define READ read_floats
 #include "decide_portable.h"
 
 #define NAME(name) name##_double
 #define REAL double
-#define WHOLE int64_t
+#define INTEGER int64_t
 #define READ read_doubles
 #include "decide_portable.h"
 
@@ -61,11 +62,11 @@ static int find_greatest(SimdLevel level, Block block, int32_t *out) {
     return DISPATCH(greatest, level, block, out);
 }
 
-/* How many classes come before the row's own, whose score is given. Of equals, the later class comes first.
+/* How many classes come before the true one, whose score is given. Of equals, the later class comes first.
    It takes only finite scores. */
-static int find_ranks(SimdLevel level, Block block, const int32_t *own, const double *own_score,
+static int find_ranks(SimdLevel level, Block block, const int32_t *true_class, const double *true_score,
                       int32_t *out) {
-    return DISPATCH(ranks, level, block, own, own_score, out);
+    return DISPATCH(ranks, level, block, true_class, true_score, out);
 }
 
 /* Whether each row's one score reaches a threshold, which its type holds exactly. It does not take NaN. */

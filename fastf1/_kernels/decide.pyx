@@ -24,13 +24,13 @@ cdef extern from "decide.h" nogil:
         ScoreKind kind
 
     int find_greatest(simd.SimdLevel level, Block block, int32_t* out)
-    bint find_ranks(simd.SimdLevel level, Block block, const int32_t* own, const double* own_score,
+    bint find_ranks(simd.SimdLevel level, Block block, const int32_t* true_class, const double* true_score,
                     int32_t* out)
     bint find_positives(simd.SimdLevel level, Block block, double threshold, uint8_t* out)
 
 cdef enum:
-    MOST_AXES = 64
-    # The scores of the rows' own classes are read first, so a block is no more than what is fetched ahead.
+    MAX_AXES = 64
+    # The scores of the rows' true classes are read first, so a block is no more than what is fetched ahead.
     RANKED_SCORES = 1 << 10
 
 
@@ -38,14 +38,14 @@ cdef enum:
 cdef struct Runs:
     Block first
     int axes  # those outside a run
-    Py_ssize_t shape[MOST_AXES]
-    Py_ssize_t strides[MOST_AXES]
+    Py_ssize_t shape[MAX_AXES]
+    Py_ssize_t strides[MAX_AXES]
 
 
 cdef int view_runs(cnp.ndarray scores, Py_ssize_t start, Py_ssize_t stop, Runs* runs) except -1:
     cdef ScoreKind kind = kind_of_scores(scores)
     cdef int axis, last = cnp.PyArray_NDIM(scores) - 1
-    if not 1 <= last < MOST_AXES or not 1 <= cnp.PyArray_DIM(scores, last) <= INT32_MAX:
+    if not 1 <= last < MAX_AXES or not 1 <= cnp.PyArray_DIM(scores, last) <= INT32_MAX:
         raise ValueError("A kernel takes rows of scores, with the classes on the last axis.")
     if not 0 <= start <= stop <= cnp.PyArray_SIZE(scores) // cnp.PyArray_DIM(scores, last):
         raise ValueError("The scores have no such rows.")
@@ -122,15 +122,16 @@ def positives(cnp.ndarray scores, Py_ssize_t start, Py_ssize_t stop, double thre
     return None if refused else decided
 
 
-cdef bint read_own(Block block, const int64_t* keys, int32_t* own, double* own_score) noexcept nogil:
+cdef bint read_true_scores(Block block, const int64_t* keys, int32_t* true_class,
+                           double* true_score) noexcept nogil:
     cdef Py_ssize_t i
     cdef int64_t key
     for i in range(block.rows):
         key = read_index(keys, True, i)
         if <uint64_t>key >= <uint64_t>block.classes:
             return False
-        own[i] = <int32_t>key
-        own_score[i] = score_at(block.data + i * block.row_stride + key * block.class_stride, block.kind)
+        true_class[i] = <int32_t>key
+        true_score[i] = score_at(block.data + i * block.row_stride + key * block.class_stride, block.kind)
     return True
 
 
@@ -145,23 +146,23 @@ def among_top(cnp.ndarray scores, cnp.ndarray classes, Py_ssize_t k):
     cdef cnp.ndarray decided = np.empty(labels.size, bool)
     cdef uint8_t* out = <uint8_t*>cnp.PyArray_DATA(decided)
     cdef int64_t buffer[DECIDED_ROWS]
-    cdef int32_t own[DECIDED_ROWS]
+    cdef int32_t true_class[DECIDED_ROWS]
     cdef int32_t ranks[DECIDED_ROWS]
-    cdef double own_score[DECIDED_ROWS]
+    cdef double true_score[DECIDED_ROWS]
     cdef const int64_t* keys
     cdef int32_t top = min(k, runs.first.classes)
-    cdef Py_ssize_t i, rows, row = 0, most = max(RANKED_SCORES // runs.first.classes & ~7, 8)
+    cdef Py_ssize_t i, rows, row = 0, max_rows = max(RANKED_SCORES // runs.first.classes & ~7, 8)
     cdef Block block
     with nogil:
         while row < labels.size:
-            block = block_at(&runs, row, min(labels.size, row + most))
+            block = block_at(&runs, row, min(labels.size, row + max_rows))
             rows = block.rows
             for i in range(0, rows * labels.width, 64):
                 prefetch_l2(<uintptr_t>labels.data + (row + DECIDED_ROWS) * labels.width + i)
             keys = read_keys(&labels, row, rows, buffer)
-            if keys == NULL or not read_own(block, keys, own, own_score):
+            if keys == NULL or not read_true_scores(block, keys, true_class, true_score):
                 break
-            if find_ranks(simd.level, block, own, own_score, ranks):
+            if find_ranks(simd.level, block, true_class, true_score, ranks):
                 break
             for i in range(rows):
                 out[row + i] = ranks[i] < top

@@ -2,14 +2,11 @@
    loaded and transposed, so that each vector holds one class. Other layouts take the portable loops. */
 
 /* Flattening compiles the portable loops for AVX2 too, and a loop apart for each constant kind. */
-#define WHOLE_AVX2 __attribute__((target("avx2,f16c"), flatten)) static
-#define PART_AVX2 __attribute__((target("avx2,f16c"))) static inline
+#define INLINE_AVX2 __attribute__((target("avx2,f16c"))) static inline
 #define BY_KIND(loop, block, ...)                                             \
     ((block).kind == SCORE_FLOAT32   ? loop(block, SCORE_FLOAT32, __VA_ARGS__) \
      : (block).kind == SCORE_FLOAT16 ? loop(block, SCORE_FLOAT16, __VA_ARGS__) \
                                      : loop(block, SCORE_BFLOAT16, __VA_ARGS__))
-
-enum { FETCH_AHEAD = 4096 };
 
 /* How many of the first rows can be transposed. With under four classes a load runs on into the next row,
    so there must be one, with no gap before it. */
@@ -27,7 +24,7 @@ static inline Block rows_from(Block block, ptrdiff_t row) {
     return block;
 }
 
-PART_AVX2 __m256 four_of_two_rows(const char *low, const char *high, ScoreKind kind) {
+INLINE_AVX2 __m256 four_of_two_rows(const char *low, const char *high, ScoreKind kind) {
     if (kind == SCORE_FLOAT32) /* GCC 9 has no _mm256_loadu2_m128 */
         return _mm256_set_m128(_mm_loadu_ps((const float *)high), _mm_loadu_ps((const float *)low));
     __m128i halves = _mm_unpacklo_epi64(_mm_loadu_si64(low), _mm_loadu_si64(high));
@@ -36,7 +33,8 @@ PART_AVX2 __m256 four_of_two_rows(const char *low, const char *high, ScoreKind k
 }
 
 /* Classes j to j + 3 of the eight rows from `first` on. Meanwhile it fetches as much of the coming rows. */
-PART_AVX2 void transpose(const char *first, ptrdiff_t stride, ptrdiff_t j, ScoreKind kind, __m256 *classes) {
+INLINE_AVX2 void transpose(const char *first, ptrdiff_t stride, ptrdiff_t j, ScoreKind kind,
+                           __m256 *classes) {
     const char *at = first + j * width_of(kind);
     uintptr_t coming = (uintptr_t)first + 8 * stride + FETCH_AHEAD + 8 * j * width_of(kind);
     prefetch_l2(coming);
@@ -77,7 +75,7 @@ typedef struct {
     __m256i j, found;
 } Running;
 
-PART_AVX2 void step_greatest(Running *best, __m256 scores) {
+INLINE_AVX2 void step_greatest(Running *best, __m256 scores) {
     __m256i is_greater = _mm256_castps_si256(_mm256_cmp_ps(scores, best->score, _CMP_GT_OQ));
     best->found = _mm256_max_epi32(best->found, _mm256_and_si256(best->j, is_greater));
     best->score = _mm256_max_ps(best->score, scores);
@@ -85,21 +83,21 @@ PART_AVX2 void step_greatest(Running *best, __m256 scores) {
     best->j = _mm256_add_epi32(best->j, _mm256_set1_epi32(1));
 }
 
-/* Here j counts up from minus the row's own class, and so is positive for the later classes. */
-PART_AVX2 void step_rank(Running *own, __m256 scores) {
-    __m256 is_later = _mm256_castsi256_ps(_mm256_cmpgt_epi32(own->j, _mm256_setzero_si256()));
-    __m256 comes_before = _mm256_blendv_ps(_mm256_cmp_ps(scores, own->score, _CMP_GT_OQ),
-                                           _mm256_cmp_ps(scores, own->score, _CMP_GE_OQ), is_later);
-    own->found = _mm256_sub_epi32(own->found, _mm256_castps_si256(comes_before));
-    own->refused = _mm256_or_ps(own->refused, _mm256_sub_ps(scores, scores));
-    own->j = _mm256_add_epi32(own->j, _mm256_set1_epi32(1));
+/* Here j counts up from minus the row's true class, and so is positive for the later classes. */
+INLINE_AVX2 void step_rank(Running *rank, __m256 scores) {
+    __m256 is_later = _mm256_castsi256_ps(_mm256_cmpgt_epi32(rank->j, _mm256_setzero_si256()));
+    __m256 comes_before = _mm256_blendv_ps(_mm256_cmp_ps(scores, rank->score, _CMP_GT_OQ),
+                                           _mm256_cmp_ps(scores, rank->score, _CMP_GE_OQ), is_later);
+    rank->found = _mm256_sub_epi32(rank->found, _mm256_castps_si256(comes_before));
+    rank->refused = _mm256_or_ps(rank->refused, _mm256_sub_ps(scores, scores));
+    rank->j = _mm256_add_epi32(rank->j, _mm256_set1_epi32(1));
 }
 
-PART_AVX2 int holds_nan(__m256 values) {
+INLINE_AVX2 int holds_nan(__m256 values) {
     return _mm256_movemask_ps(_mm256_cmp_ps(values, values, _CMP_UNORD_Q));
 }
 
-PART_AVX2 int greatest_transposed(Block block, ScoreKind kind, ptrdiff_t rows, int32_t *out) {
+INLINE_AVX2 int greatest_transposed(Block block, ScoreKind kind, ptrdiff_t rows, int32_t *out) {
     Running best = {.refused = _mm256_setzero_ps()};
     __m256 lowest = _mm256_setzero_ps();
     for (ptrdiff_t row = 0; row < rows; row += 8) {
@@ -115,14 +113,14 @@ PART_AVX2 int greatest_transposed(Block block, ScoreKind kind, ptrdiff_t rows, i
     return (holds_nan(best.refused) ? MET_NAN : 0) | (masked ? MET_MASKED_ROW : 0);
 }
 
-PART_AVX2 int ranks_transposed(Block block, ScoreKind kind, ptrdiff_t rows, const int32_t *own,
-                               const double *own_score, int32_t *out) {
+INLINE_AVX2 int ranks_transposed(Block block, ScoreKind kind, ptrdiff_t rows, const int32_t *true_class,
+                                 const double *true_score, int32_t *out) {
     Running rank = {.refused = _mm256_setzero_ps()};
     for (ptrdiff_t row = 0; row < rows; row += 8) {
-        rank.score = _mm256_set_m128(_mm256_cvtpd_ps(_mm256_loadu_pd(own_score + row + 4)),
-                                     _mm256_cvtpd_ps(_mm256_loadu_pd(own_score + row)));
+        rank.score = _mm256_set_m128(_mm256_cvtpd_ps(_mm256_loadu_pd(true_score + row + 4)),
+                                     _mm256_cvtpd_ps(_mm256_loadu_pd(true_score + row)));
         rank.found = _mm256_setzero_si256();
-        rank.j = _mm256_sub_epi32(rank.found, _mm256_loadu_si256((const __m256i *)(own + row)));
+        rank.j = _mm256_sub_epi32(rank.found, _mm256_loadu_si256((const __m256i *)(true_class + row)));
 #define STEP(scores) step_rank(&rank, scores)
         EACH_CLASS(block, block.data + row * block.row_stride, kind, STEP);
 #undef STEP
@@ -131,19 +129,20 @@ PART_AVX2 int ranks_transposed(Block block, ScoreKind kind, ptrdiff_t rows, cons
     return holds_nan(rank.refused);
 }
 
-WHOLE_AVX2 int greatest_avx2(Block block, int32_t *out) {
+FLATTENED_AVX2 static int greatest_avx2(Block block, int32_t *out) {
     ptrdiff_t rows = transposable_rows(block);
     int refused = BY_KIND(greatest_transposed, block, rows, out);
     return refused | BY_TYPE(greatest, rows_from(block, rows), SIMD_AVX2, out + rows);
 }
 
-WHOLE_AVX2 int ranks_avx2(Block block, const int32_t *own, const double *own_score, int32_t *out) {
+FLATTENED_AVX2 static int ranks_avx2(Block block, const int32_t *true_class, const double *true_score,
+                                     int32_t *out) {
     ptrdiff_t rows = transposable_rows(block);
-    int refused = BY_KIND(ranks_transposed, block, rows, own, own_score, out);
+    int refused = BY_KIND(ranks_transposed, block, rows, true_class, true_score, out);
     block = rows_from(block, rows);
-    return refused | BY_TYPE(ranks, block, SIMD_AVX2, own + rows, own_score + rows, out + rows);
+    return refused | BY_TYPE(ranks, block, SIMD_AVX2, true_class + rows, true_score + rows, out + rows);
 }
 
-WHOLE_AVX2 int positives_avx2(Block block, double threshold, uint8_t *out) {
+FLATTENED_AVX2 static int positives_avx2(Block block, double threshold, uint8_t *out) {
     return BY_TYPE(positives, block, SIMD_AVX2, threshold, out);
 }

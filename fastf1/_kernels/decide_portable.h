@@ -18,14 +18,58 @@ static inline const REAL *NAME(along_class)(Block block, ptrdiff_t j, SimdLevel 
     return READ(first, block.row_stride, block.rows, block.kind, level >= SIMD_AVX2, buffer);
 }
 
-/* In a long row a new greatest score is rare, so a branch costs little. */
+/* TOGETHER neighbouring classes of one row after another. Compilers transpose these in registers. */
+static inline const REAL *NAME(neighbours)(Block block, ptrdiff_t j, SimdLevel level, REAL *buffer) {
+    uint16_t halves[TOGETHER * DECIDED_ROWS];
+    ptrdiff_t width = width_of(block.kind);
+    uintptr_t coming = (uintptr_t)block.data + block.rows * (block.row_stride + j * width);
+    for (ptrdiff_t i = 0; i < block.rows; i++) {
+        const char *row = block.data + i * block.row_stride + j * width;
+        prefetch_l2(coming + i * TOGETHER * width);
+        if (width == sizeof(REAL)) memcpy(buffer + TOGETHER * i, row, TOGETHER * sizeof(REAL));
+        else memcpy(halves + TOGETHER * i, row, TOGETHER * sizeof(uint16_t));
+    }
+    if (width == sizeof(REAL)) return buffer;
+    return READ((const char *)halves, width, TOGETHER * block.rows, block.kind, level >= SIMD_AVX2, buffer);
+}
+
+/* The greatest of `best` and of MAX_LANES scores or more. A compiler may not reorder comparisons that could
+   meet a NaN, so the lanes are spelled out. The last step overlaps the one before. */
+static inline REAL NAME(max_of)(const REAL *scores, ptrdiff_t n, REAL best) {
+    REAL lanes[MAX_LANES];
+    for (int lane = 0; lane < MAX_LANES; lane++) lanes[lane] = best;
+    for (ptrdiff_t i = 0; i < n; i += MAX_LANES) {
+        const REAL *step = scores + (i < n - MAX_LANES ? i : n - MAX_LANES);
+        prefetch_l2((uintptr_t)step + FETCH_AHEAD);
+        KEEP_LOOP
+        for (int lane = 0; lane < MAX_LANES; lane++) /* vectorised */
+            lanes[lane] = lanes[lane] > step[lane] ? lanes[lane] : step[lane];
+    }
+    for (int half = MAX_LANES / 2; half; half /= 2) {
+        KEEP_LOOP
+        for (int lane = 0; lane < half; lane++)
+            lanes[lane] = lanes[lane] > lanes[lane + half] ? lanes[lane] : lanes[lane + half];
+    }
+    return lanes[0];
+}
+
+/* Narrows `start` and `stop` to the scores that are not below `bar`, if those are one or none. */
+static inline void NAME(narrow)(const REAL *scores, REAL bar, ptrdiff_t *start, ptrdiff_t *stop) {
+    const INTEGER one = PART * PART, end = one + (INTEGER)*stop; /* places add up to less than `one` */
+    INTEGER sum = 0;
+    for (INTEGER mark = one; mark < end; mark++) /* vectorised */
+        sum += mark & (*scores++ < bar ? 0 : -1);
+    if (sum < 2 * one) *start = sum % one, *stop = *start + sum / one;
+}
+
 static inline int NAME(greatest_of_row)(Block block, SimdLevel level, ptrdiff_t row, int32_t *out) {
     REAL buffer[PART], best = -INFINITY;
     *out = 0;
     for (ptrdiff_t j = 0; j < block.classes; j += PART) {
-        ptrdiff_t n = part_of(block.classes - j);
-        const REAL *scores = NAME(along_row)(block, row, j, n, level, buffer);
-        for (ptrdiff_t i = 0; i < n; i++) {
+        ptrdiff_t start = 0, stop = part_of(block.classes - j);
+        const REAL *scores = NAME(along_row)(block, row, j, stop, level, buffer);
+        if (stop >= MAX_LANES) NAME(narrow)(scores, NAME(max_of)(scores, stop, best), &start, &stop);
+        for (ptrdiff_t i = start; i < stop; i++) {
             if (scores[i] <= best) continue;
             if (scores[i] != scores[i]) return MET_NAN;
             best = scores[i], *out = (int32_t)(j + i);
@@ -35,17 +79,20 @@ static inline int NAME(greatest_of_row)(Block block, SimdLevel level, ptrdiff_t 
 }
 
 /* Brings each row's greatest score so far, and its class, up to date with n classes from `first` on. */
-INLINED WHOLE NAME(take_classes)(Block block, SimdLevel level, WHOLE first, int n, REAL *__restrict best,
-                                 WHOLE *__restrict found) {
-    REAL buffers[TOGETHER][DECIDED_ROWS];
+INLINED INTEGER NAME(take_classes)(Block block, SimdLevel level, INTEGER first, int n, int are_neighbours,
+                                   REAL *__restrict best, INTEGER *__restrict found) {
+    REAL buffer[TOGETHER * DECIDED_ROWS];
     const REAL *scores[TOGETHER];
-    WHOLE refused = 0;
-    for (int j = 0; j < n; j++) scores[j] = NAME(along_class)(block, first + j, level, buffers[j]);
-    for (ptrdiff_t i = 0; i < block.rows; i++) {
+    INTEGER refused = 0;
+    const REAL *packed = are_neighbours ? NAME(neighbours)(block, first, level, buffer) : NULL;
+    for (int j = 0; j < n; j++)
+        scores[j] = are_neighbours ? packed + j
+                                   : NAME(along_class)(block, first + j, level, buffer + j * DECIDED_ROWS);
+    for (ptrdiff_t i = 0; i < block.rows; i++) { /* vectorised */
         REAL so_far = best[i];
-        WHOLE leader = found[i];
+        INTEGER leader = found[i];
         for (int j = 0; j < n; j++) {
-            REAL score = scores[j][i];
+            REAL score = scores[j][are_neighbours ? TOGETHER * i : i];
             refused |= score != score ? -1 : 0;
             leader ^= (leader ^ (first + j)) & (score > so_far ? -1 : 0);
             so_far = so_far > score ? so_far : score;
@@ -57,38 +104,42 @@ INLINED WHOLE NAME(take_classes)(Block block, SimdLevel level, WHOLE first, int 
 
 static inline int NAME(greatest)(Block block, SimdLevel level, int32_t *__restrict out) {
     REAL best[DECIDED_ROWS];
-    WHOLE found[DECIDED_ROWS], refused = 0, masked = 0;
+    INTEGER found[DECIDED_ROWS], refused = 0, masked = 0;
     if (has_long_rows(block)) {
         for (ptrdiff_t row = 0; row < block.rows; row++)
             refused |= NAME(greatest_of_row)(block, level, row, out + row);
         return (int)refused;
     }
     for (ptrdiff_t i = 0; i < block.rows; i++) best[i] = -INFINITY, found[i] = 0;
-    WHOLE j = 0;
-    for (; j + TOGETHER <= block.classes; j += TOGETHER)
-        refused |= NAME(take_classes)(block, level, j, TOGETHER, best, found);
-    /* Each constant count gets a loop of its own. */
-    if (block.classes - j == 3) refused |= NAME(take_classes)(block, level, j, 3, best, found);
-    if (block.classes - j == 2) refused |= NAME(take_classes)(block, level, j, 2, best, found);
-    if (block.classes - j == 1) refused |= NAME(take_classes)(block, level, j, 1, best, found);
-    for (ptrdiff_t i = 0; i < block.rows; i++) {
+    /* The last classes overlap those before, which changes nothing. Constants give each case its loop. */
+    for (ptrdiff_t j = 0, last = block.classes - TOGETHER; last >= 0 && j < block.classes; j += TOGETHER) {
+        INTEGER first = (INTEGER)(j < last ? j : last);
+        if (block.class_stride == width_of(block.kind))
+            refused |= NAME(take_classes)(block, level, first, TOGETHER, 1, best, found);
+        else
+            refused |= NAME(take_classes)(block, level, first, TOGETHER, 0, best, found);
+    }
+    if (block.classes == 3) refused |= NAME(take_classes)(block, level, 0, 3, 0, best, found);
+    if (block.classes == 2) refused |= NAME(take_classes)(block, level, 0, 2, 0, best, found);
+    if (block.classes == 1) refused |= NAME(take_classes)(block, level, 0, 1, 0, best, found);
+    for (ptrdiff_t i = 0; i < block.rows; i++) { /* vectorised */
         out[i] = (int32_t)found[i];
         masked |= best[i] == -INFINITY ? -1 : 0;
     }
     return (int)((refused & MET_NAN) | (masked & MET_MASKED_ROW));
 }
 
-static inline int NAME(ranks)(Block block, SimdLevel level, const int32_t *own, const double *own_score,
-                              int32_t *__restrict out) {
+static inline int NAME(ranks)(Block block, SimdLevel level, const int32_t *true_class,
+                              const double *true_score, int32_t *__restrict out) {
     REAL buffer[PART];
-    WHOLE refused = 0;
+    INTEGER refused = 0;
     for (ptrdiff_t row = 0; row < block.rows; row++) {
-        REAL bar = (REAL)own_score[row];
-        WHOLE rank = 0;
+        REAL bar = (REAL)true_score[row];
+        INTEGER rank = 0;
         for (ptrdiff_t j = 0; j < block.classes; j += PART) {
-            WHOLE n = (WHOLE)part_of(block.classes - j), place = (WHOLE)(own[row] - j);
+            INTEGER n = (INTEGER)part_of(block.classes - j), place = (INTEGER)(true_class[row] - j);
             const REAL *scores = NAME(along_row)(block, row, j, n, level, buffer);
-            for (WHOLE i = 0; i < n; i++) {
+            for (INTEGER i = 0; i < n; i++) { /* vectorised */
                 refused |= scores[i] - scores[i] != 0;
                 rank += (scores[i] > bar) | ((scores[i] == bar) & (i > place));
             }
@@ -101,8 +152,8 @@ static inline int NAME(ranks)(Block block, SimdLevel level, const int32_t *own, 
 static inline int NAME(positives)(Block block, SimdLevel level, double threshold, uint8_t *__restrict out) {
     REAL buffer[DECIDED_ROWS], bar = (REAL)threshold;
     const REAL *scores = NAME(along_class)(block, 0, level, buffer);
-    WHOLE refused = 0;
-    for (ptrdiff_t i = 0; i < block.rows; i++) {
+    INTEGER refused = 0;
+    for (ptrdiff_t i = 0; i < block.rows; i++) { /* vectorised */
         refused |= scores[i] != scores[i] ? -1 : 0;
         out[i] = scores[i] >= bar;
     }
@@ -111,5 +162,5 @@ static inline int NAME(positives)(Block block, SimdLevel level, double threshold
 
 #undef NAME
 #undef REAL
-#undef WHOLE
+#undef INTEGER
 #undef READ

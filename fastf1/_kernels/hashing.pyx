@@ -32,9 +32,11 @@ cnp.import_array()
 # No input can be built to collide. Results do not depend on it, as codes follow the rows.
 seed = int.from_bytes(os.urandom(8), "little")
 
+cpdef enum:
+    MAX_COLUMNS = 10
+
 cdef enum:
-    MOST_COLUMNS = 10
-    MOST_ENTRIES = 1 << 30
+    MAX_ENTRIES = 1 << 30
     # A table of more entries than this misses the cache, and is worth fetching ahead.
     CACHED_ENTRIES = 1 << 15
     TRIED_SLOTS = 3
@@ -44,8 +46,6 @@ cdef enum:
     FN = 2
     MORE_TP = 3
     PLANES = 4
-
-MAX_COLUMNS = MOST_COLUMNS
 
 
 cdef struct Table:
@@ -179,7 +179,7 @@ cdef class KeyTable:
     cdef cnp.ndarray slot_array, key_array
 
     def __init__(self, Py_ssize_t width):
-        if not 1 <= width <= MOST_COLUMNS:
+        if not 1 <= width <= MAX_COLUMNS:
             raise ValueError(f"A key has 1 to {MAX_COLUMNS} columns.")
         self.table.width = width
         self.key_array = np.empty((0, width), np.int64)
@@ -195,10 +195,10 @@ cdef class KeyTable:
         cdef Py_ssize_t capacity = self.table.size + more
         if capacity <= self.table.capacity:
             return
-        if capacity > MOST_ENTRIES:
+        if capacity > MAX_ENTRIES:
             raise ValueError("The labels hold more than 2**30 distinct values, which is the limit.")
         # Small tables grow gently, to stay in the cache; large ones double, as copying them is slow.
-        capacity = min(capacity + (capacity if capacity > CACHED_ENTRIES else capacity // 8), MOST_ENTRIES)
+        capacity = min(capacity + (capacity if capacity > CACHED_ENTRIES else capacity // 8), MAX_ENTRIES)
         self.table.capacity, self.slot_array = 0, None  # the slots go first, which lowers the peak of memory
         self.extend_values(capacity)
         self.key_array = extended(self.key_array, capacity)
@@ -226,8 +226,8 @@ cdef class KeyTable:
 
     cdef bint encode_block(self, const Labels* labels, Py_ssize_t row, Py_ssize_t n,
                            uint32_t* codes) noexcept nogil:
-        cdef int64_t buffers[MOST_COLUMNS][BLOCK]
-        cdef const int64_t* columns[MOST_COLUMNS]
+        cdef int64_t buffers[MAX_COLUMNS][BLOCK]
+        cdef const int64_t* columns[MAX_COLUMNS]
         cdef Py_ssize_t column
         cdef Rows coming
         coming.true, coming.pred = labels[0], labels[self.table.width - 1]
@@ -242,7 +242,7 @@ cdef class KeyTable:
 
     def encode(self, *columns):
         """The code of each row of columns whose values are all keys."""
-        cdef Labels labels[MOST_COLUMNS]
+        cdef Labels labels[MAX_COLUMNS]
         cdef Py_ssize_t n, row = 0, size = self.view(columns, labels)
         cdef cnp.ndarray codes = np.empty(size, np.int32)
         cdef uint32_t* out = <uint32_t*>cnp.PyArray_DATA(codes)
@@ -250,7 +250,7 @@ cdef class KeyTable:
             n = min(<Py_ssize_t>BLOCK, size - row)
             self.reserve(n)
             if not self.encode_block(labels, row, n, out + row):
-                raise ValueError("A label is not a whole number.")
+                raise ValueError("A label is not an integer.")
             row += n
         return codes
 
@@ -272,7 +272,7 @@ cdef class Tuples(KeyTable):
         return 0
 
     def count(self, tuple columns, cnp.ndarray weight, Py_ssize_t row):
-        cdef Labels labels[MOST_COLUMNS]
+        cdef Labels labels[MAX_COLUMNS]
         cdef uint32_t codes[BLOCK]
         cdef Py_ssize_t i, n, size = self.view(columns, labels)
         cdef const double* weights = view_weights(weight, size)
@@ -370,8 +370,8 @@ cdef bint count_hashed_block(Table* table, void* counters, const Rows* rows, Py_
     cdef uint32_t slots[BLOCK]
     cdef uint32_t wrong_codes[BLOCK]
     cdef uint32_t places[BLOCK]
-    cdef double own_weights[BLOCK]
-    cdef double* weights = kept_weights + kept.size if kept_weights else &own_weights[0]
+    cdef double unkept_weights[BLOCK]
+    cdef double* weights = kept_weights + kept.size if kept_weights else &unkept_weights[0]
     cdef const int64_t* true = read_keys(&rows.true, row, n, true_buffer)
     cdef const int64_t* pred = read_keys(&rows.pred, row, n, pred_buffer)
     cdef const int64_t* wrong = pred_buffer

@@ -2,8 +2,7 @@
    reading with counting. */
 #include <immintrin.h>
 
-/* The rows in a vector and in a block, and how many rows ahead memory is fetched. */
-enum { WIDTH = 8, STEP = 128, AHEAD = 512 };
+enum { WIDTH = 8 }; /* the rows in a vector */
 
 typedef uint32_t Lanes __attribute__((vector_size(4 * WIDTH)));
 
@@ -24,7 +23,7 @@ static void build_shuffles(void) {
             if (mask >> from & 1) pack_32[mask][to++] = (uint8_t)from;
 }
 
-/* Writes a whole vector that starts with the selected lanes, and returns how many those are. */
+/* Writes a full vector that starts with the selected lanes, and returns how many those are. */
 TARGET_AVX2 static inline ptrdiff_t store_selected(uint32_t *out, Lanes lanes, uint32_t selected) {
     __m256i shuffle = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)pack_32[selected]));
     _mm256_storeu_si256((__m256i *)out, _mm256_permutevar8x32_epi32((__m256i)lanes, shuffle));
@@ -88,12 +87,12 @@ TARGET_AVX2 static ptrdiff_t count_runs_avx2(const uint8_t *t, const uint8_t *p,
         if (!_mm256_testz_si256(_mm256_or_si256(a, b), _mm256_set1_epi8((char)too_high))) break;
         uint32_t first = rows_equal_to(a, b, t[i], p[i]);
         uint32_t last = rows_equal_to(a, b, t[i + 31], p[i + 31]) & ~first;
-        uint32_t *own = counters + (i >> 5 & 1) * lane;
-        own[cell_of_bytes(t[i], p[i], bits)] += _mm_popcnt_u32(first);
-        own[cell_of_bytes(t[i + 31], p[i + 31], bits) + 2 * lane] += _mm_popcnt_u32(last);
+        uint32_t *copy = counters + (i >> 5 & 1) * lane;
+        copy[cell_of_bytes(t[i], p[i], bits)] += _mm_popcnt_u32(first);
+        copy[cell_of_bytes(t[i + 31], p[i + 31], bits) + 2 * lane] += _mm_popcnt_u32(last);
         for (uint32_t others = ~(first | last); others; others &= others - 1, strays++) {
             ptrdiff_t row = i + __builtin_ctz(others);
-            own[cell_of_bytes(t[row], p[row], bits)]++;
+            copy[cell_of_bytes(t[row], p[row], bits)]++;
         }
     }
     return i;
@@ -173,9 +172,7 @@ TARGET_AVX2 INLINED ptrdiff_t stream(Keys t, Keys p, const double *weight, ptrdi
         }
         __m256i outside = _mm256_srli_epi64(wide, at.bits) | (__m256i)(narrow >> at.bits);
         if (!_mm256_testz_si256(outside, outside)) return row;
-        uint32_t *fp = (uint32_t *)at.counters + ((ptrdiff_t)1 << at.bits), *more_fp = fp + at.lane;
-        for (ptrdiff_t i = 1; i < misses; i += 2) fp[missed_pred[i - 1]]++, more_fp[missed_pred[i]]++;
-        if (misses) fp[missed_pred[misses - 1]] += misses & 1;
+        add_false_positives(at, missed_pred, misses);
         if (missed) missed->size += misses;
     }
     for (ptrdiff_t i = 0; row && i < STEP; i += WIDTH) add_rows(lanes, slots + i, weight, row - STEP + i);

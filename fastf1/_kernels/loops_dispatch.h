@@ -2,9 +2,9 @@
    C, and in loops_avx2.h. */
 #include "loops.h"
 
-/* A whole number under 2^51 as an integer; anything else gives a value that no window holds.
+/* A float that is an integer under 2^51, as that integer. Any other gives a value that no window holds.
    Adding 1.5 * 2^52 leaves the integer in the low bits, without a conversion that NaN makes undefined. */
-static inline uint64_t small_whole_number(double label) {
+static inline uint64_t small_integer(double label) {
     const double shift = 6755399441055744.0;
     double shifted = label + shift;
     double checked = shifted - shift == label ? shifted : 0.0;
@@ -62,7 +62,8 @@ static ptrdiff_t count_runs_baseline(const uint8_t *t, const uint8_t *p, ptrdiff
 static inline ptrdiff_t finish_class_slots(const uint32_t *t, const uint32_t *p, ptrdiff_t i, ptrdiff_t n,
                                            int bits, uint32_t *__restrict slots, uint32_t *missed_true,
                                            uint32_t *missed_pred, ptrdiff_t end) {
-    for (ptrdiff_t j = i; j < n; j++) slots[j] = t[j] + (t[j] != p[j] ? 2u << bits : 0);
+    for (ptrdiff_t j = i; j < n; j++) /* vectorised */
+        slots[j] = t[j] + (t[j] != p[j] ? 2u << bits : 0);
     for (; i < n; i++) {
         uint32_t a = t[i], b = p[i];
         missed_true[end] = a, missed_pred[end] = b;
@@ -76,13 +77,65 @@ static ptrdiff_t class_slots_baseline(const uint32_t *t, const uint32_t *p, ptrd
     return finish_class_slots(t, p, 0, n, bits, slots, missed_true, missed_pred, 0);
 }
 
-/* Without vector code, the callers' own loops over blocks count every row. */
+/* The rows in a block of the loops that stream, and how many rows ahead they fetch memory. */
+enum { STEP = 128, AHEAD = 512 };
+
+static inline void add_false_positives(Layout at, const uint32_t *missed_pred, ptrdiff_t n) {
+    uint32_t *fp = (uint32_t *)at.counters + ((ptrdiff_t)1 << at.bits), *more_fp = fp + at.lane;
+    for (ptrdiff_t i = 1; i < n; i += 2) fp[missed_pred[i - 1]]++, more_fp[missed_pred[i]]++;
+    if (n) fp[missed_pred[n - 1]] += n & 1;
+}
+
+/* Without vector code, the caller's loop over blocks counts every row. */
 static ptrdiff_t stream_cells_baseline(Keys t, Keys p, const double *weight, ptrdiff_t n, Layout at) {
     return 0;
 }
 
+/* The slots of class_slots, and the predictions' offsets, straight from the commonest labels. */
+static inline uint64_t int64_slots(const int64_t *t, const int64_t *p, ptrdiff_t n, int64_t low, uint32_t fn,
+                                   uint32_t *__restrict slots, uint32_t *__restrict predicted) {
+    uint64_t seen = 0;
+    for (ptrdiff_t i = 0; i < n; i++) { /* vectorised */
+        uint64_t a = (uint64_t)t[i] - (uint64_t)low, b = (uint64_t)p[i] - (uint64_t)low;
+        seen |= a | b;
+        slots[i] = (uint32_t)a + ((uint32_t)a != (uint32_t)b ? fn : 0);
+        predicted[i] = (uint32_t)b;
+    }
+    return seen;
+}
+
+/* Plain C cannot pack the misses in vectors, so the loop that adds the slots packs them as it goes. */
+INLINED ptrdiff_t stream_int64_classes(const int64_t *t, const int64_t *p, ptrdiff_t n, Layout at,
+                                       Missed *missed) {
+    const uint32_t fn = 2u << at.bits;
+    uint32_t slots[STEP], predicted[STEP], unkept[STEP], *tp = at.counters;
+    ptrdiff_t row = 0;
+    for (; row + STEP <= n; row += STEP) {
+        if (int64_slots(t + row, p + row, STEP, at.low, fn, slots, predicted) >> at.bits) break;
+        uint32_t *missed_true = missed ? missed->of_true + missed->size : NULL;
+        uint32_t *missed_pred = missed ? missed->of_pred + missed->size : unkept;
+        ptrdiff_t misses = 0;
+        for (ptrdiff_t i = 0; i < STEP; i += 8) {
+            prefetch_l2((uintptr_t)t + 8 * (row + i + AHEAD));
+            prefetch_l2((uintptr_t)p + 8 * (row + i + AHEAD));
+            for (int j = 0; j < 8; j++) {
+                uint32_t slot = slots[i + j];
+                (tp + (j & 1) * at.lane)[slot]++;
+                if (missed) missed_true[misses] = slot - fn;
+                missed_pred[misses] = predicted[i + j];
+                misses += slot >= fn;
+            }
+        }
+        add_false_positives(at, missed_pred, misses);
+        if (missed) missed->size += misses;
+    }
+    return row;
+}
+
 static ptrdiff_t stream_classes_baseline(Keys t, Keys p, ptrdiff_t n, Layout at, Missed *missed) {
-    return 0;
+    if (t.kind != KIND_INT64 || p.kind != KIND_INT64) return 0;
+    return missed ? stream_int64_classes(t.data, p.data, n, at, missed)
+                  : stream_int64_classes(t.data, p.data, n, at, NULL);
 }
 
 static inline ptrdiff_t finish_differing(const int64_t *a, const int64_t *b, ptrdiff_t i, ptrdiff_t n,

@@ -13,27 +13,27 @@
         return seen;                                                                              \
     }
 
-OFFSETS(bool, uint8_t, uint32_t, label != 0)
-OFFSETS(uint8, uint8_t, uint32_t, label)
-OFFSETS(int8, int8_t, uint32_t, label)
-OFFSETS(uint16, uint16_t, uint32_t, label)
-OFFSETS(int16, int16_t, uint32_t, label)
-OFFSETS(uint32, uint32_t, uint64_t, label)
-OFFSETS(int32, int32_t, uint32_t, label)
-OFFSETS(int64, int64_t, uint64_t, label)
-OFFSETS(float32, float, uint64_t, small_whole_number(label))
-OFFSETS(float64, double, uint64_t, small_whole_number(label))
+OFFSETS(bool, uint8_t, uint32_t, label != 0) /* vectorised */
+OFFSETS(uint8, uint8_t, uint32_t, label) /* vectorised */
+OFFSETS(int8, int8_t, uint32_t, label) /* vectorised */
+OFFSETS(uint16, uint16_t, uint32_t, label) /* vectorised */
+OFFSETS(int16, int16_t, uint32_t, label) /* vectorised */
+OFFSETS(uint32, uint32_t, uint64_t, label) /* vectorised */
+OFFSETS(int32, int32_t, uint32_t, label) /* vectorised */
+OFFSETS(int64, int64_t, uint64_t, label) /* vectorised */
+OFFSETS(float32, float, uint64_t, small_integer(label)) /* vectorised */
+OFFSETS(float64, double, uint64_t, small_integer(label)) /* vectorised */
 #undef OFFSETS
 
 TARGET static void NAME(cells)(const uint32_t *t, const uint32_t *p, ptrdiff_t n, int bits,
                                uint32_t *__restrict out) {
-    for (ptrdiff_t i = 0; i < n; i++) out[i] = t[i] << bits | p[i];
+    for (ptrdiff_t i = 0; i < n; i++) out[i] = t[i] << bits | p[i]; /* vectorised */
 }
 
 TARGET static uint64_t NAME(int64_cells)(const int64_t *t, const int64_t *p, ptrdiff_t n, int64_t low,
                                          int bits, uint32_t *__restrict out) {
     uint64_t seen = 0;
-    for (ptrdiff_t i = 0; i < n; i++) {
+    for (ptrdiff_t i = 0; i < n; i++) { /* vectorised */
         uint64_t row = (uint64_t)t[i] - (uint64_t)low, column = (uint64_t)p[i] - (uint64_t)low;
         seen |= row | column;
         out[i] = (uint32_t)(row << bits | column);
@@ -48,7 +48,7 @@ TARGET static uint8_t NAME(byte_cells)(const uint8_t *t, const uint8_t *p, ptrdi
     volatile uint16_t opaque_side = (uint16_t)(1 << bits);
     uint16_t side = opaque_side, mask = (uint16_t)((1 << 2 * bits) - 1);
     uint8_t seen = 0;
-    for (ptrdiff_t i = 0; i < n; i++) {
+    for (ptrdiff_t i = 0; i < n; i++) { /* vectorised */
         seen |= t[i] | p[i];
         out[i] = (uint16_t)(t[i] * side + p[i]) & mask;
     }
@@ -68,7 +68,7 @@ TARGET static uint64_t NAME(sum_along)(const uint8_t *t, const uint8_t *p, ptrdi
     while (n - i >= 8) {
         ptrdiff_t words = (n - i) / 8 < WORDS ? (n - i) / 8 : WORDS;
         uint64_t in_true = 0, in_pred = 0, in_both = 0;
-        for (ptrdiff_t word = 0; word < words; word++) {
+        for (ptrdiff_t word = 0; word < words; word++) { /* vectorised */
             uint64_t a = load64(t + i + 8 * word), b = load64(p + i + 8 * word);
             seen |= a | b;
             in_true += a, in_pred += b, in_both += a & b;
@@ -91,7 +91,7 @@ TARGET static uint8_t NAME(sum_across)(const uint8_t *t, const uint8_t *p, ptrdi
                                        uint8_t *__restrict in_true, uint8_t *__restrict in_pred,
                                        uint8_t *__restrict in_both) {
     uint8_t seen = 0;
-    for (ptrdiff_t i = 0; i < n; i++) {
+    for (ptrdiff_t i = 0; i < n; i++) { /* vectorised */
         uint8_t a = t[i], b = p[i];
         seen |= a | b;
         in_true[i] += a, in_pred[i] += b, in_both[i] += a & b;

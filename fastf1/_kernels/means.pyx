@@ -28,16 +28,16 @@ cdef double total(const Terms* terms, Py_ssize_t start, Py_ssize_t n) noexcept n
     """Sums pairwise, in NumPy's order."""
     cdef double sums[8]
     cdef double result = 0
-    cdef Py_ssize_t i, half = n // 16 * 8, whole = n // 8 * 8
+    cdef Py_ssize_t i, half = n // 16 * 8, unrolled = n // 8 * 8
     if n > 128:
         return total(terms, start, half) + total(terms, start + half, n - half)
-    if whole:
+    if unrolled:
         for i in range(8):
             sums[i] = score(terms, start + i)
-        for i in range(8, whole):
+        for i in range(8, unrolled):
             sums[i & 7] += score(terms, start + i)
         result = ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]))
-    for i in range(whole, n):
+    for i in range(unrolled, n):
         result += score(terms, start + i)
     return result
 

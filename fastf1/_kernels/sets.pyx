@@ -197,7 +197,7 @@ cdef class SetCounters:
         self.rows += n
         return result if valid else None
 
-    def absorb(self, SetCounters other not None):
+    def merge(self, SetCounters other not None):
         """Adds the counts of other rows. Nothing more may be counted afterwards."""
         if other.labels.dtype != self.labels.dtype or len(other.labels) != len(self.labels):
             raise ValueError("The counters differ in kind.")

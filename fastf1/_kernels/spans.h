@@ -29,11 +29,11 @@ static inline int lowest_bit(uint64_t word) {
 /* Most of a text is ignored, or is O on both sides after the same. Every other row gets a mark. */
 static inline void mark_rows_baseline(Places t, Places p, uint32_t ignored, ptrdiff_t n,
                                       uint32_t *__restrict marks) {
-    for (ptrdiff_t i = 0; i < n; i++) {
+    for (ptrdiff_t i = 0; i < n; i++) { /* vectorised */
         t.places[i] = t.places[i] < t.last ? t.places[i] : t.last;
         p.places[i] = p.places[i] < p.last ? p.places[i] : p.last;
     }
-    for (ptrdiff_t i = 0; i < n; i++) {
+    for (ptrdiff_t i = 0; i < n; i++) { /* vectorised */
         uint32_t before = (t.places[i - 1] ^ t.outside) | (p.places[i - 1] ^ p.outside);
         uint32_t here = (t.places[i] ^ t.outside) | (p.places[i] ^ p.outside);
         marks[i] = t.places[i] == ignored ? 0 : before | here;

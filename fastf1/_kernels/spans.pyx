@@ -43,8 +43,10 @@ cpdef enum:
     ILLEGAL = 8
 
 cdef enum:
-    MOST_STEPS = 2 * BLOCK  # one a row, and one to the O that follows a sentence
-    MOST_FOUND = 8000
+    MAX_STEPS = 2 * BLOCK  # one a row, and one to the O that follows a sentence
+    MAX_FOUND = 8000
+    # With so many rows to each of its cells, a table of illegal steps costs little even if it stays empty.
+    ROWS_PER_STEP_KIND = 32
 
 
 @cython.final
@@ -101,20 +103,22 @@ cdef class Matcher:
 
     Sentence s is rows bounds[s] to bounds[s + 1]. `take` is lent three arrays of what was found: each
     illegal step's first code, second code and side, in 32, 31 and 1 bits; and if `by_sentence`, each entity's
-    sentence and place in `counts`, in 32 bits each, and each illegal step's sentence.
+    sentence and place in `counts`, in 32 bits each, and each illegal step's sentence. Otherwise a long slice
+    with few types has its illegal steps counted in a table instead, which `add` returns.
     """
 
     cdef readonly cnp.ndarray counts  # tp, fp and fn of each type in turn
     cdef cnp.ndarray illegal, entities, illegal_sentences
-    cdef Py_ssize_t n_illegal, n_entities, sentence
+    cdef int64_t* illegal_counts  # by side, first code and second code; or NULL
+    cdef Py_ssize_t n_codes, n_illegal, n_entities, sentence
     cdef const int64_t[::1] bounds
     cdef uint32_t rules[16]
     cdef bint by_sentence
     cdef object take
     # The tags that matter in a block. Before them is the last of the block before, and after them padding.
-    cdef uint32_t true[1 + MOST_STEPS + 64]
-    cdef uint32_t pred[1 + MOST_STEPS + 64]
-    cdef int64_t sentences[MOST_STEPS]
+    cdef uint32_t true[1 + MAX_STEPS + 64]
+    cdef uint32_t pred[1 + MAX_STEPS + 64]
+    cdef int64_t sentences[MAX_STEPS]
     # Whether an entity holds the last true tag, and the last predicted one, and is the same so far in both.
     cdef uint64_t in_true, in_pred, in_both
 
@@ -122,12 +126,15 @@ cdef class Matcher:
         if not 0 < bounds.shape[0] <= 1 << 31:
             raise ValueError("One update takes under 2**31 sentences.")
         self.bounds, self.rules, self.by_sentence, self.take = bounds, rules, by_sentence, take
-        self.counts, self.illegal = np.zeros(3, np.int64), np.empty(MOST_FOUND, np.int64)
-        self.entities, self.illegal_sentences = np.empty((2, MOST_FOUND if by_sentence else 0), np.int64)
+        self.counts, self.illegal = np.zeros(3, np.int64), np.empty(MAX_FOUND, np.int64)
+        self.entities, self.illegal_sentences = np.empty((2, MAX_FOUND if by_sentence else 0), np.int64)
 
     def add(self, Py_ssize_t first_row, cnp.ndarray true_keys, CodeTable true_table not None,
             cnp.ndarray pred_keys, CodeTable pred_table not None):
-        """Raises UnreadableLabel(row, side) at the first key with no code, where side 0 is the true one."""
+        """Returns the distinct illegal steps that were counted in a table, and their counts; or None.
+
+        Raises UnreadableLabel(row, side) at the first key with no code, where side 0 is the true one.
+        """
         cdef Labels true = view_labels(true_keys), pred = view_labels(pred_keys)
         cdef Py_ssize_t row = 0, n = 0
         cdef Py_ssize_t missing = 3 * max(true_table.n_types, pred_table.n_types) - len(self.counts)
@@ -137,10 +144,15 @@ cdef class Matcher:
             raise ValueError("There are no sentences.")
         if missing > 0:
             self.counts = np.concatenate([self.counts, np.zeros(missing, np.int64)])
+        self.n_codes = len(self.counts) // 3 * 8
+        cdef cnp.ndarray table = None
+        if not self.by_sentence and 2 * self.n_codes * self.n_codes < true.size // ROWS_PER_STEP_KIND:
+            table = np.zeros((2, self.n_codes, self.n_codes), np.int64)
+        self.illegal_counts = NULL if table is None else <int64_t*>cnp.PyArray_DATA(table)
         while row < true.size:
             self.n_illegal = self.n_entities = 0
             with nogil:
-                while row < true.size and max(self.n_illegal, self.n_entities) + 2 * MOST_STEPS <= MOST_FOUND:
+                while row < true.size and max(self.n_illegal, self.n_entities) + 2 * MAX_STEPS <= MAX_FOUND:
                     n = self.keep(&true, true_table, &pred, pred_table, first_row, row)
                     if n < 0:
                         break
@@ -151,6 +163,10 @@ cdef class Matcher:
             if self.n_illegal or self.n_entities:
                 self.take(self.illegal[:self.n_illegal], self.entities[:self.n_entities],
                           self.illegal_sentences[:self.n_illegal])
+        if table is None:
+            return None
+        side, first, second = found = table.nonzero()
+        return first << 32 | second << 1 | side, table[found]
 
     cdef Py_ssize_t keep(self, const Labels* true, CodeTable true_table, const Labels* pred,
                          CodeTable pred_table, Py_ssize_t first_row, Py_ssize_t row) noexcept nogil:
@@ -164,13 +180,16 @@ cdef class Matcher:
         cdef Places t = true_table.read(true, row, n, true_places)
         cdef Places p = pred_table.read(pred, row, n, pred_places)
         mark_rows(simd.level, t, p, true_table.unite_ignored(t.places, n), n, marks)
-        rows[simd.loops.where(marks, n, rows)] = UINT32_MAX
+        cdef Py_ssize_t n_marked = simd.loops.where(marks, n, rows)
+        rows[n_marked] = UINT32_MAX
 
         cdef const int32_t* true_codes = &true_table.codes[0]
         cdef const int32_t* pred_codes = &pred_table.codes[0]
         cdef const uint32_t* marked = rows
         cdef uintptr_t true_ahead = <uintptr_t>true.data + (row + 2 * BLOCK) * true.width
         cdef uintptr_t pred_ahead = <uintptr_t>pred.data + (row + 2 * BLOCK) * pred.width
+        # The marked rows fetch a coming block between them.
+        cdef Py_ssize_t fetched = min(BLOCK * max(true.width, pred.width) // max(n_marked, 1) + 1, 64)
         cdef int32_t true_code, pred_code
         first_row += row
         while start < n:
@@ -178,8 +197,9 @@ cdef class Matcher:
                 self.sentence += 1
             stop, first = max(self.bounds[self.sentence + 1] - first_row, start + 1), count
             while marked[0] < min(stop, n):
-                prefetch_l2(true_ahead + 64 * count)
-                prefetch_l2(pred_ahead + 64 * count)
+                prefetch_l2(true_ahead)
+                prefetch_l2(pred_ahead)
+                true_ahead, pred_ahead = true_ahead + fetched, pred_ahead + fetched
                 true_code, pred_code = true_codes[t.places[marked[0]]], pred_codes[p.places[marked[0]]]
                 if true_code | pred_code < 0:
                     return -1 - (2 * <Py_ssize_t>marked[0] + (true_code >= 0))
@@ -237,11 +257,18 @@ cdef class Matcher:
     cdef inline void add_illegal(self, const uint32_t* codes, Py_ssize_t at, uint64_t steps,
                                  int side) noexcept nogil:
         cdef int64_t* illegal = <int64_t*>cnp.PyArray_DATA(self.illegal)
-        cdef Py_ssize_t i
+        cdef int64_t* counts = self.illegal_counts
+        cdef const uint32_t* step
+        cdef Py_ssize_t i, end = self.n_illegal, n_codes = self.n_codes
+        while steps and counts != NULL:
+            step = codes + at + lowest_bit(steps)
+            counts[(side * n_codes + step[0]) * n_codes + step[1]] += 1
+            steps &= steps - 1
         while steps:
             i = at + lowest_bit(steps)
             if self.by_sentence:
-                (<int64_t*>cnp.PyArray_DATA(self.illegal_sentences))[self.n_illegal] = self.sentences[i]
-            illegal[self.n_illegal] = <int64_t>codes[i] << 32 | codes[i + 1] << 1 | side
-            self.n_illegal += 1
+                (<int64_t*>cnp.PyArray_DATA(self.illegal_sentences))[end] = self.sentences[i]
+            illegal[end] = <int64_t>codes[i] << 32 | codes[i + 1] << 1 | side
+            end += 1
             steps &= steps - 1
+        self.n_illegal = end

@@ -27,16 +27,16 @@ cdef enum:
     # From this window up, 32-bit counters would leave the second-level cache.
     BYTE_COUNTER_BITS = 16
     # Lanes keep a repeating class from stalling the loop, while they fit in the cache.
-    MOST_COUNTERS_IN_LANES = 1 << 16
+    MAX_COUNTERS_IN_LANES = 1 << 16
     # count_plain guesses its window from this many rows at either end.
     SAMPLED_ROWS = 1024
-    MOST_PLAIN_BITS = 15
-    MOST_PLAIN_MATRIX_BITS = 6
+    MAX_PLAIN_BITS = 15
+    MAX_PLAIN_MATRIX_BITS = 6
 
 
 cdef Counters new_counters(Py_ssize_t planes, Py_ssize_t items, Py_ssize_t rows, bint weighted):
     """Counters for about so many rows."""
-    cdef bint in_lanes = planes * items <= MOST_COUNTERS_IN_LANES and 16 * planes * items <= rows
+    cdef bint in_lanes = planes * items <= MAX_COUNTERS_IN_LANES and 16 * planes * items <= rows
     return Counters.__new__(Counters, planes, items, 4 if in_lanes else 1, weighted)
 
 
@@ -238,12 +238,12 @@ cdef class Classes(Window):
         cdef Rows rows = self.view(true, pred, weight, row)
         cdef uint32_t unkept[2][BLOCK]
         cdef double unkept_weights[BLOCK]
-        cdef simd.Missed own
+        cdef simd.Missed block_misses
         cdef simd.Missed* kept = NULL
         cdef double* weights = unkept_weights
         cdef uint8_t* low_bytes = self.low_bytes()
         cdef Py_ssize_t n
-        own.of_true, own.of_pred = unkept[0], unkept[1]
+        block_misses.of_true, block_misses.of_pred = unkept[0], unkept[1]
         if misses is not None:
             misses.reserve(rows.true.size - row, weight is not None)
             kept, weights = &misses.rows, misses.weights
@@ -254,8 +254,8 @@ cdef class Classes(Window):
                     self.layout(), kept
                 )
             while row < rows.true.size:
-                n, own.size = min(<Py_ssize_t>BLOCK, rows.true.size - row), 0
-                if not self.count_block(&rows, row, n, low_bytes, kept if kept else &own, weights):
+                n, block_misses.size = min(<Py_ssize_t>BLOCK, rows.true.size - row), 0
+                if not self.count_block(&rows, row, n, low_bytes, kept if kept else &block_misses, weights):
                     break
                 row += n
         return row
@@ -323,24 +323,24 @@ cdef inline bint is_plain(data):
     )
 
 
-def count_plain(true, pred, Py_ssize_t most_rows):
+def count_plain(true, pred, Py_ssize_t max_rows):
     """The keys and counts of two flat, packed arrays of small class numbers, in one step.
 
-    None for any other objects, for no rows or more than `most_rows`, and if a label is outside the window.
+    None for any other objects, for no rows or more than `max_rows`, and if a label is outside the window.
     """
     if not (is_plain(true) and is_plain(pred)):
         return None
     cdef Py_ssize_t size = cnp.PyArray_DIM(true, 0)
-    if size != cnp.PyArray_DIM(pred, 0) or not 0 < size <= min(most_rows, 1 << 30):
+    if size != cnp.PyArray_DIM(pred, 0) or not 0 < size <= min(max_rows, 1 << 30):
         return None
     cdef Rows rows = view_rows(true, pred, None)
     cdef uint64_t seen = sampled_bits(&rows.true) | sampled_bits(&rows.pred)
-    if seen >> MOST_PLAIN_BITS:
+    if seen >> MAX_PLAIN_BITS:
         return None
     cdef int bits = 1
     while seen >> bits:
         bits += 1
-    if bits <= MOST_PLAIN_MATRIX_BITS and 4 << 2 * bits <= size:
+    if bits <= MAX_PLAIN_MATRIX_BITS and 4 << 2 * bits <= size:
         kernel = Matrix.__new__(Matrix, 0, bits, size, False)
     else:
         kernel = Classes.__new__(Classes, 0, bits, size, False)

@@ -51,6 +51,17 @@ def test_against_numpy(dtype, layout):
             assert np.array_equal(decide.positives(scores, start, rows, 0.25), values[start:, 0] >= 0.25)
 
 
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("width", [32, 47, 256, 257, 272, 600])
+def test_one_greatest_score_or_one_nan_at_each_place_of_a_long_row(dtype, width):
+    values = np.random.default_rng(2).integers(-60, 60, (width, width)) / 4
+    np.fill_diagonal(values, 16)
+    for row, expected in zip(stored(values, dtype), range(width), strict=True):
+        assert decide.greatest(row[np.newaxis], 0, 1)[0].tolist() == [expected]
+    np.fill_diagonal(values, np.nan)
+    assert all(decide.greatest(row[np.newaxis], 0, 1)[0] is None for row in stored(values, dtype))
+
+
 def test_any_axes():
     rng = np.random.default_rng(1)
     for _ in range(200):

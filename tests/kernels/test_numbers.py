@@ -165,7 +165,7 @@ def test_a_bad_float_is_found_wherever_it_lies(bad, step):
 
 
 def test_long_columns_are_counted_in_stretches(monkeypatch):
-    monkeypatch.setattr(scan, "MOST_SEGMENT_ROWS", 1000)
+    monkeypatch.setattr(scan, "MAX_SEGMENT_ROWS", 1000)
     assert_counts(*noisy_labels(5500, 30), eighths(5500))
 
 

@@ -118,6 +118,19 @@ def test_a_key_is_checked_before_it_is_an_index(bad, side):
 
 
 @pytest.mark.usefixtures("each_instruction_set")
+@pytest.mark.parametrize("scheme", ENTITY)
+def test_a_long_batch_has_the_illegal_transitions_of_its_short_parts(scheme):
+    tags = ["O", *(f"{prefix}-{name}" for name in "ab" for prefix in SCHEMES[scheme])]
+    true, pred = np.random.default_rng(3).integers(0, len(tags), (2, 2000, 25))
+    at_once, in_parts = (fastf1.SpanCounts(scheme, tags=tags) for _ in range(2))
+    at_once.update(true, pred)
+    for part in np.split(np.arange(2000), 20):
+        in_parts.update(true[part], pred[part])
+    for side in ("y_true", "y_pred"):
+        assert at_once.illegal_transitions(side) == in_parts.illegal_transitions(side) != {}
+
+
+@pytest.mark.usefixtures("each_instruction_set")
 def test_any_bounds_and_rules_stay_inside_the_arrays():
     rng, table, found = np.random.default_rng(1), CodeTable(range(-1, 24), -1), []
     for trial in range(100):

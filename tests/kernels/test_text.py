@@ -79,7 +79,7 @@ def test_random_offsets_and_views_stay_in_bounds():
 
 def test_threads_that_got_no_rows_merge():
     total, idle = (ClassAccumulator(1000, weighted=False) for _ in range(2))
-    total.absorb(idle, [np.empty(0, np.int64)] * 2)
+    total.merge(idle, [np.empty(0, np.int64)] * 2)
     total.add([np.array([0, 5]), np.array([0, 0])], None)
     keys, counts = total.classes()
     assert (keys.tolist(), counts.tolist()) == ([0, 5], [[1, 0], [1, 0], [0, 1]])
