@@ -34,7 +34,7 @@ def test_json(fastf1_in):
     assert result["metrics"]["f2_macro"] == pytest.approx(
         metrics.fbeta_score(TRUE, PRED, beta=2, average="macro", sample_weight=FRAME["w"])
     )
-    columns = metrics.precision_recall_fscore_support(TRUE, PRED, sample_weight=FRAME["w"])
+    columns = metrics.precision_recall_fscore_support(TRUE, PRED, average=None, sample_weight=FRAME["w"])
     for label, row in enumerate(result["classes"]):
         assert list(row) == ["label", "precision", "recall", "f1", "support"]
         assert list(row.values()) == pytest.approx([label, *(column[label] for column in columns)])

@@ -1,6 +1,7 @@
 """Files as people have them."""
 
 import gzip
+import sys
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,7 @@ def test_every_way_to_save_a_table_gives_the_same_counts(write, form):
         "a.ndjson.gz",
         "a.parquet",
         "000000_0",
-        "it's [1]*?.csv",
+        "it's [1].csv" if sys.platform == "win32" else "it's [1]*?.csv",
         "{a}; --.parquet",
     ],
 )

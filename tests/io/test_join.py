@@ -247,7 +247,7 @@ fastf1.count({"id": [0], "y_pred": [0]}, truth=truth, on="id")
 """
 
 
-@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="open files are listed in /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="open files are listed in /proc")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_a_join_and_leaves_nothing(tmp_path, number):
     with subprocess.Popen(

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import sys
 
 import pytest
 
@@ -82,6 +83,7 @@ def test_tables_with_deleted_rows_are_refused(write, mark, kind):
             found(*patterns)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
 def test_a_link_does_not_make_a_file_count_twice(write):
     os.symlink(write(ROWS, "out/a.csv"), "out/b.csv")
     with pytest.raises(ValueError, match="given twice"):
