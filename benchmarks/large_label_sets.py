@@ -30,7 +30,9 @@ def bench_propensities(workload):
     gains = fastf1.inverse_propensity(tagged_rows(workload, 500_000, 500_000, 5, seed=1)[0])
     lists = [row.tolist() for row in np.split(true.indices, true.indptr[1:-1])], ranked.tolist()
 
-    def napkin(values=np.asarray(gains)):  # noqa: B008
+    values = np.asarray(gains)
+
+    def napkin():
         from napkinxc.metrics import psprecision_at_k
 
         return psprecision_at_k(*lists, values, k=5)[-1]
@@ -40,9 +42,8 @@ def bench_propensities(workload):
         yield Case(
             f"psp@5, {len(ranked):,} rows, 500,000 labels, {name}",
             lambda sides=sides: fastf1.RankCounts(5, inverse_propensity=gains).update(*sides).score("psp@5"),
-            {},
+            peers,
             [faster(peer, 100) for peer in peers if sides is not lists],
-            slow_peers=peers,
         )
 
 
@@ -65,16 +66,14 @@ def bench_sparse_scores(workload):
     yield Case(
         f"a threshold for each label, {title}",
         lambda: fastf1.best_threshold(true, scores, min_support=1).score[some],
-        {},
+        {"scikit-learn": lambda: np.array([*map(best_f1, *columns)])},
         [faster("scikit-learn", 1)],
-        slow_peers={"scikit-learn": lambda: np.array([*map(best_f1, *columns)])},
     )
     named = true.getnnz(axis=0) > 0
     true, scores, some = true[:, named], scores[:, named], np.cumsum(named)[some] - 1
     yield Case(
         f"average precision by label, {title}",
         lambda: fastf1.average_precision_score(true, scores, average=None)[some],
-        {},
+        {"scikit-learn": lambda: np.array([*map(metrics.average_precision_score, *columns)])},
         [faster("scikit-learn", 1)],
-        slow_peers={"scikit-learn": lambda: np.array([*map(metrics.average_precision_score, *columns)])},
     )

@@ -79,17 +79,19 @@ class Ascent:
 
     def _improve(self, target: int) -> bool:
         """Moves one offset to its best value, and says whether that gained."""
-        own, column = np.flatnonzero(self.pred == target), self.columns[target]
-        others = self.logs[own] + self.offsets
+        members, column = np.flatnonzero(self.pred == target), self.columns[target]
+        others = self.logs[members] + self.offsets
         others[:, target] = -np.inf
         # For each row, the best class other than the target, and its log-probability plus offset.
         rival, lead = self.pred.copy(), self.top.copy()
-        rival[own], lead[own] = others.argmax(axis=1), others.max(axis=1)
-        rival[own[rival[own] == target]] = (target + 1) % self.width  # where all others have no probability
+        rival[members], lead[members] = others.argmax(axis=1), others.max(axis=1)
+        rival[members[rival[members] == target]] = (
+            target + 1
+        ) % self.width  # where all others have no probability
         turns = lead - column  # the offset above which each row turns to the target
-        without = self._moved(self.counts, own, self.pred[own], rival[own])
+        without = self._moved(self.counts, members, self.pred[members], rival[members])
 
-        wanted = max(MIN_NEAR_ROWS, 2 * (len(own) + self.sizes[target]))
+        wanted = max(MIN_NEAR_ROWS, 2 * (len(members) + self.sizes[target]))
         while True:
             reach = max(_about_smallest(turns, wanted), self.offsets[target] + MARGIN)
             near = np.flatnonzero(turns <= reach)
@@ -127,9 +129,9 @@ class Ascent:
 
         gained = value(target, np.cumsum(weights * (true == target)), np.cumsum(weights * (true != target)))
         by_rival = np.argsort(rival.astype(np.min_scalar_type(self.width)), kind="stable")
-        classes, amounts = rival[by_rival], weights[by_rival]
-        hits = amounts * (true == rival)[by_rival]
-        losses = np.stack([hits, amounts - hits])
+        classes, sorted_weights = rival[by_rival], weights[by_rival]
+        hits = sorted_weights * (true == rival)[by_rival]
+        losses = np.stack([hits, sorted_weights - hits])
         earlier = np.cumsum(losses, axis=1) - losses
         before = without[:2, classes] - (earlier - earlier[:, classes.searchsorted(classes)])
         lost = np.empty(len(rows))

@@ -211,7 +211,8 @@ def _count(
         return RankHits(*counters.counts()), counters.met_negative
 
     # The parts are fixed, as for weights, so that sums of floats are the same on any number of threads.
-    parts, negatives = zip(*in_threads(count, share_rows(0, n_samples, step, True)), strict=True)
+    shares = share_rows(0, n_samples, step, True)
+    parts, negatives = zip(*in_threads(count, shares, len(shares)), strict=True)
     hits = end_to_end(parts) if options.by_sample else merge_hits(parts)
     if weights is not None:
         check_sums(hits.sizes, weights)

@@ -146,7 +146,7 @@ class TagCodes(dict[Any, int]):
             if tag not in self._by_id:
                 return (
                     f"{brief(tag)}, but tags names the ids 0 to {len(self.tags) - 1}. If that id marks "
-                    f"padding, pass ignore={brief(tag)}."
+                    f"padding, pass `ignore={brief(tag)}`."
                 )
             tag = self._by_id[tag]
         parts = self._parts(tag) if isinstance(tag, str) else None

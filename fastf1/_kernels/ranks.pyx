@@ -18,7 +18,7 @@ from .floats cimport ScoreMatrix, view_scores
 from .hashing cimport mix
 from .rank_terms cimport Cell, GainTotals, Moments, Terms, Totals, add_gain, add_hit, keep_greatest
 from .score_rows cimport ScoreRow, count_equal, dense_row, score_of, sparse_row
-from .sets cimport NEGATIVE_LABEL, SHORT_ROW, Row, Side, match_short_row, read_row, view_side
+from .sets cimport NEGATIVE_LABEL, SHORT_ROW, Row, Side, match_short_row, read_row, short_row_gains, view_side
 
 cnp.import_array()
 
@@ -121,7 +121,7 @@ cdef class RankCounters:
         self.weights = np.zeros(room)
         self.n_terms, self.hit_ranks = 5 if has_gains else 3, np.empty(self.k, np.int64)
         self.sums = np.zeros((room, self.k, self.n_terms + (10 if has_gains else 4) * self.has_moments))
-        self.hits_at, self.gain_at, self.ideal_at, self.score_at = np.zeros((4, self.k + 1))
+        self.hits_at, self.gain_at, self.ideal_at, self.score_at = np.zeros((4, self.k + SHORT_ROW))
         self.stamp = 1
         self.make_room(0)
 
@@ -170,7 +170,8 @@ cdef class RankCounters:
         return 0
 
     cdef Py_ssize_t count_short_rows(self, const Side* truth, const Side* rankings, Py_ssize_t row,
-                                     const double* weights, const uint8_t* tied) noexcept nogil:
+                                     const double* weights, const uint8_t* tied,
+                                     const double* gains) except -1 nogil:
         """Counts from `row` on in vector registers, and returns the first row that they cannot take."""
         cdef Row true, ranked
         cdef int hits, met = 0
@@ -186,6 +187,11 @@ cdef class RankCounters:
             self.pattern_rows[pattern] += 1
             if weights != NULL:
                 self.pattern_weights[pattern] += weights[row]
+            if gains != NULL:
+                short_row_gains(true.labels, true.wide, <int>true.size, ranked.labels, ranked.wide,
+                                <int>ranked.size, gains + true.start, &self.gain_at[0], &self.ideal_at[0])
+                self.add_gains(self.add_samples(true.size, 0, 0), true.size, min(ranked.size, self.k),
+                               1 if weights == NULL else weights[row])
             row += 1
         self.met_negative |= met & NEGATIVE_LABEL != 0
         return row
@@ -333,22 +339,22 @@ cdef class RankCounters:
                 or (ties is not None and ties.tied.shape[0] != n)):
             raise ValueError("The rows do not suit these counters.")
         cdef const uint8_t* tied = &ties.tied[0] if ties is not None and n else NULL
+        cdef const double* all_gains = &gains[0] if self.has_gains and gains.shape[0] else NULL
         cdef const double* row_gains = NULL
         cdef double row_weight
-        cdef bint takes_patterns = not (self.has_gains or self.by_sample or self.by_key)
         cdef Row true, ranked, columns
         cdef ScoreRow scores
         with nogil:
             while True:
-                if takes_patterns:
-                    row = self.count_short_rows(&truth, &rankings, row, weights, tied)
+                if not (self.by_sample or self.by_key):
+                    row = self.count_short_rows(&truth, &rankings, row, weights, tied, all_gains)
                 if row == n or not (read_row(&truth, row, &true) and read_row(&rankings, row, &ranked)):
                     break
                 row_weight = 1 if weights == NULL else weights[row]
                 if self.by_key and keys[row] != self.key:
                     self.key, self.n_closed = keys[row], self.n_groups
-                if self.has_gains:
-                    row_gains = &gains[true.start] if true.size else NULL
+                if all_gains != NULL:
+                    row_gains = all_gains + true.start
                 if tied != NULL and tied[row]:
                     if not ties.is_sparse:
                         scores = dense_row(&ties.scores, row)

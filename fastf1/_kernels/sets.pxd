@@ -12,6 +12,8 @@ cdef extern from "short_rows.h" nogil:
     enum: SHORT_ROW, NEGATIVE_LABEL, SLOT_TP, SLOT_FN, SLOT_FP
     int match_short_row(SimdLevel level, const char* truth, bint wide_true, int n_true,
                         const char* ranked, bint wide_ranked, int n_ranked)
+    void short_row_gains(const char* truth, bint wide_true, int n_true, const char* ranked, bint wide_ranked,
+                         int n_ranked, const double* gains, double* by_rank, double* falling)
     int short_row_slots(SimdLevel level, const char* truth, bint wide_true, int n_true,
                         const char* pred, bint wide_pred, int n_pred, uint32_t width, uint32_t* slots)
 

@@ -62,6 +62,40 @@ TARGET_AVX2 static int match_short_row_avx2(const char *truth, int wide_true, in
     return counts_above(hits, 0, n_ranked) | (signs ? NEGATIVE_LABEL : 0);
 }
 
+TARGET_AVX2 static inline __m256d where_equal(__m256i labels, __m256i label, __m256d gain) {
+    return _mm256_and_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(labels, label)), gain);
+}
+
+/* Puts a gain among four that fall. `before` holds, in its first lane, the one that comes before them. */
+TARGET_AVX2 static inline __m256d inserted(__m256d falling, __m256d before, __m256d gain) {
+    __m256d shifted = _mm256_blend_pd(_mm256_permute4x64_pd(falling, 0x90), before, 1);
+    return _mm256_max_pd(falling, _mm256_min_pd(shifted, gain));
+}
+
+TARGET_AVX2 static void short_row_gains_avx2(const char *truth, int wide_true, int n_true, const char *ranked,
+                                             int wide_ranked, int n_ranked, const double *gains,
+                                             double *by_rank, double *falling) {
+    EightLabels r = load_labels(ranked, wide_ranked, n_ranked);
+    __m256d low = _mm256_setzero_pd(), high = low, greatest = low, least = low;
+    for (int i = 0; i < n_true; i++) {
+        __m256i label =
+            _mm256_set1_epi64x(wide_true ? ((const int64_t *)truth)[i] : ((const int32_t *)truth)[i]);
+        __m256d gain = _mm256_set1_pd(gains[i]);
+        low = _mm256_or_pd(low, where_equal(r.low, label, gain));
+        high = _mm256_or_pd(high, where_equal(r.high, label, gain));
+        least = inserted(least, _mm256_permute4x64_pd(greatest, 0xff), gain);
+        greatest = inserted(greatest, gain, gain);
+    }
+    /* Unused lanes hold the label 0. */
+    __m256d n = _mm256_set1_pd(n_ranked);
+    low = _mm256_and_pd(low, _mm256_cmp_pd(_mm256_setr_pd(0, 1, 2, 3), n, _CMP_LT_OQ));
+    high = _mm256_and_pd(high, _mm256_cmp_pd(_mm256_setr_pd(4, 5, 6, 7), n, _CMP_LT_OQ));
+    _mm256_storeu_pd(by_rank, low);
+    _mm256_storeu_pd(by_rank + 4, high);
+    _mm256_storeu_pd(falling, greatest);
+    _mm256_storeu_pd(falling + 4, least);
+}
+
 /* A row in 32-bit lanes. Unused lanes get negative values from `filler` down, which match nothing.
    `invalid` gains bits if a label lies outside 0 to width - 1. */
 TARGET_AVX2 static inline __m256i load_columns(const char *labels, int wide, int n, uint32_t width,
@@ -124,6 +158,16 @@ static inline int match_short_row(SimdLevel level, const char *truth, int wide_t
         return match_short_row_avx2(truth, wide_true, n_true, ranked, wide_ranked, n_ranked);
 #endif
     return -1;
+}
+
+/* For a row that match_short_row took, and its true labels' gains: the gain at each of SHORT_ROW ranks, and
+   the gains from the greatest down. Both are filled up with zeros. */
+static inline void short_row_gains(const char *truth, int wide_true, int n_true, const char *ranked,
+                                   int wide_ranked, int n_ranked, const double *gains, double *by_rank,
+                                   double *falling) {
+#if HAVE_AVX2
+    short_row_gains_avx2(truth, wide_true, n_true, ranked, wide_ranked, n_ranked, gains, by_rank, falling);
+#endif
 }
 
 /* Writes 4 * label + SLOT for each label of both sides, and returns the hits. `slots` holds 2 * SHORT_ROW,

@@ -4,14 +4,16 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from plain_ranks import plain_ranking, plain_scores, random_rankings
+from plain_ranks import ideal_scores, plain_ranking, plain_scores, random_rankings
 
 import fastf1
+from fastf1._counts.ranks.counts import rank_hits
 from fastf1._engine import ranks
 from fastf1._kernels.cells import reach_thresholds, read_cells
 from fastf1._kernels.lists import join_integers, join_objects
 from fastf1._kernels.ranking import rank_dense, rank_sparse
 from fastf1._kernels.ranks import RankCounters
+from fastf1._metrics.table import METRICS
 
 pytestmark = pytest.mark.usefixtures("each_instruction_set")
 
@@ -42,6 +44,29 @@ def test_hits_of_short_and_long_rows(rows, labels, k, shift, threads, monkeypatc
         for name in (f"precision@{k}", f"recall@{k - 1}", f"ndcg@{k}", f"mrr@{k}", f"map@{k - 1}"):
             expected = np.average(plain_scores(true, ranked, name), weights=weights)
             assert counts.score(name, zero_division=0) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize(("labels", "k"), [(5, 2), (9, 5), (9, 8), (12, 11), (60, 20)])
+def test_gains_of_short_and_long_rows(labels, k):
+    true, ranked = random_rankings(300, labels, 2)
+    true[::2] = [list(dict.fromkeys(row)) for row in true[::2]]  # no vector code takes a repeat
+    gains = np.random.default_rng(0).integers(0, 20, labels) / 4
+    for weights in (None, np.arange(300) % 5):
+        counts = fastf1.RankCounts(k, inverse_propensity=gains).update(true, ranked, weights)
+        for name in (f"psp@{k}", f"psndcg@{k}", "psp@1"):
+            sums = plain_scores(true, ranked, name, 0, gains), ideal_scores(true, name, gains)
+            gained, ideal = np.average(sums, axis=1, weights=weights)
+            assert counts.score(name) == pytest.approx(gained / ideal, abs=1e-12)
+
+
+def test_each_sample_as_a_group(monkeypatch):
+    monkeypatch.setattr(ranks, "BLOCK_ENTRIES", 256)
+    (true, ranked), gains = random_rankings(300, 10, 3), np.arange(1.0, 11)
+    options = ranks.RankOptions(4, gains.take, by_sample=True)
+    hits = rank_hits(true, ranked, None, None, options)
+    for name, given in (("map", None), ("psndcg", gains)):
+        each, _ = METRICS[f"{name}@k"].formula.fractions(hits, 3, 0)
+        np.testing.assert_allclose(each, plain_scores(true, ranked, f"{name}@3", 0, given), 1e-12)
 
 
 def test_sides_of_two_widths_compare_all_their_bits():
