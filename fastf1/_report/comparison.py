@@ -10,7 +10,8 @@ from .._types import Data
 from .changes import add_changes
 from .evaluate import ERROR_KEYWORDS, REPORT_KEYWORDS
 from .evaluation import Evaluation
-from .job import Job, name_of
+from .job import Job
+from .options import name_of
 from .scoring import Scorer
 from .summary import Summary
 

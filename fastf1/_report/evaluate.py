@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .._types import Data, Label, ZeroDivision
 from .evaluation import Evaluation
-from .job import Job, counts_of, name_of
+from .job import Job
+from .options import counts_of, name_of
 
 if TYPE_CHECKING:
     from .._counts.base import AbstractCounts
