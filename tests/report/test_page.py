@@ -157,25 +157,23 @@ def test_every_type_has_a_page(counts):
         assert not re.search(r"\bnan\b", text)
 
 
-def test_no_option_is_lost_on_the_picture():
-    matplotlib = pytest.importorskip("matplotlib")
-
-    def picture(**options):
-        with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "0"}):
-            of_scores(**{"require_each_group": None, "plot": "a.svg"} | options)
-        return re.sub(r"<dc:date>.*", "", Path("a.svg").read_text("utf-8"))
-
-    plain = picture()
-    assert ">west<" in plain and ">baseline<" in plain and picture() == plain
-    for options in (
-        {"baseline": None},
-        {"threshold": 0.5},
-        {"metrics": "f2"},
-        {"exclude_labels": 0},
-        {"interval": True, "n_resamples": 100},
-        {"require": "f1_macro>0.1"},
-    ):
-        assert picture(**options) != plain, options
+def test_no_option_is_lost_on_the_picture(monkeypatch):
+    figures = []
+    monkeypatch.setattr(
+        pytest.importorskip("matplotlib.figure").Figure, "savefig", lambda f, *_, **__: figures.append(f)
+    )
+    result = of_scores(metrics="f2", exclude_labels=0, interval=True, n_resamples=100, plot="a.png").to_dict()
+    panels = {ax.get_title(): ax for ax in figures[0].axes}
+    assert "roc_auc>=baseline for each group: unmet" in figures[0].get_suptitle()
+    assert {"f2 by group, the worst first", "Confusion matrix: baseline", "Calibration"} <= panels.keys()
+    assert len(panels["f1 by class, the worst first"].get_yticks()) == 1
+    groups, west = panels["roc_auc by group, the worst first"], result["groups"][2]
+    assert groups.get_yticklabels()[0].get_text() == "west"
+    shown = [line.get_xdata()[0] for line in groups.lines]
+    assert shown == [side["metrics"]["roc_auc"] for side in (west["baseline"], west)]
+    limits = west["intervals"]["roc_auc"]
+    assert groups.collections[0].get_segments()[0][:, 0].tolist() == [limits["low"], limits["high"]]
+    assert panels["ROC curve"].lines[-1].get_ydata() == pytest.approx(np.mean(NEW[TRUE] >= 0.3))
 
 
 def test_classes_are_ranked_by_the_metric_that_a_gate_judges():
@@ -187,7 +185,7 @@ def test_classes_are_ranked_by_the_metric_that_a_gate_judges():
 
 def test_a_comparison_calls_only_a_tested_change_better():
     models = ({"y_pred": scores} for scores in (OLD, NEW))
-    options = {"scores": True, "threshold": 0.3, "by": "site", "metrics": "roc_auc", "plot": "a.svg"}
+    options = {"scores": True, "threshold": 0.3, "by": "site", "metrics": "roc_auc"}
     result = fastf1.compare_tables(*models, truth={"y_true": TRUE, "site": SITES}, **options)
     tested, _, untested = "".join(result.render("md")).partition("by class")
     west = result.to_dict()["groups"][2]["baseline"]["paired"]["roc_auc"]
