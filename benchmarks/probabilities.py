@@ -19,7 +19,7 @@ def probabilities(workload, n, k):
     The true class's logit leads by a margin, so positives and negatives overlap as a model's do.
     """
     true, _ = workload.labels(n, k)
-    true[:k] = np.arange(k)
+    true[:k] = np.arange(k)  # every class occurs
     rng = np.random.default_rng(3)
     scores = rng.standard_normal((len(true), k), np.float32)
     margins = rng.standard_normal((1000, k - 1)).max(axis=1) - rng.standard_normal(1000)

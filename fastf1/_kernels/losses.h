@@ -8,7 +8,7 @@
 #include "floats.h"
 #include "vectors.h"
 
-/* LOSS_ROWS is the most rows in a block. FACTORS likelihoods of at least MIN_EPSILON have a normal product. */
+/* A block has up to LOSS_ROWS rows. FACTORS likelihoods of at least MIN_EPSILON have a normal product. */
 enum { LOSS_ROWS = 512, FACTORS = 16, SUM_LANES = 8 };
 #define MIN_EPSILON 1e-19
 
@@ -51,7 +51,7 @@ INLINED uint64_t any_outside(const void *values, int is_double, ptrdiff_t n) {
     uint32_t is_float_outside = 0;
     for (ptrdiff_t i = 0; i < n; i++) {
         if (is_double) outside |= is_outside(value_at(values, 1, i));
-        else is_float_outside |= (floats[i] >= 0) & (floats[i] <= 1) ? 0 : ~0u;
+        else is_float_outside |= ((floats[i] >= 0) & (floats[i] <= 1)) ? 0 : ~0u;
     }
     for (ptrdiff_t i = 0; i < n * (4 << is_double); i += 64) prefetch_l2((uintptr_t)values + 4096 + i);
     return outside | is_float_outside;
