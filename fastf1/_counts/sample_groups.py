@@ -12,7 +12,15 @@ import numpy as np
 
 from .._engine.by_sample import with_samples
 from .._engine.pairs import check_sums
-from .._engine.records import ClassCounts, ContingencyTable, make_table, merge_tables, sum_by, sum_duplicates
+from .._engine.records import (
+    ClassCounts,
+    ContingencyTable,
+    make_table,
+    merge_tables,
+    rank_values,
+    sum_by,
+    sum_duplicates,
+)
 from .._metrics.scoring import Scoring
 from .._types import Array
 from . import record as contract
@@ -22,7 +30,7 @@ from .grouped.class_scores import Entries, GroupScorer
 from .grouped.columns import GroupColumns, summary_of
 from .grouped.store import Convert
 from .resampling import Bootstrap
-from .samplewise import SampleRecord, cells_of_samples
+from .samplewise import SampleRecord
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -50,21 +58,18 @@ class SampleGroups(GroupColumns):
         weights: Array | None,
     ) -> Self:
         """From the record of samples without their weights, which has kept them all. `groups` is sorted."""
-        assert record.classes.by_sample
-        table, labels, numbers = record.classes.by_sample, record.labels, np.arange(len(keys[0]))
-        samples, classes, planes = cells_of_samples(table, labels)
+        labels, numbers = record.labels, np.arange(len(keys[0]))
+        samples, classes, planes, counts = record.sample_cells()
         group, rows = groups[samples], np.bincount(groups)
-        cells = summed(
-            [numbers, labels, np.arange(3)], [group, classes, planes], table.rows, weights, samples
-        )
+        cells = summed([numbers, labels, np.arange(3)], [group, classes, planes], counts, weights, samples)
         codes = [group, samples - (rows.cumsum() - rows)[group], classes, planes]
-        kept = ContingencyTable(
-            [numbers, np.arange(rows.max()), labels, np.arange(3)], codes, table.rows, None
-        )
+        kept = ContingencyTable([numbers, np.arange(rows.max()), labels, np.arange(3)], codes, counts, None)
         none = record.empty().classes
-        counts = ClassCounts(labels, np.zeros((3, len(labels)), np.int64), none.table, 0, weights is not None)
+        no_counts = ClassCounts(
+            labels, np.zeros((3, len(labels)), np.int64), none.table, 0, weights is not None
+        )
         return cls(
-            keys, replace(record, classes=counts), rows, cells, details, kept if weights is None else None
+            keys, replace(record, classes=no_counts), rows, cells, details, kept if weights is None else None
         )
 
     @abstractmethod
@@ -100,8 +105,8 @@ class SampleGroups(GroupColumns):
         """The classes of these groups, and each cell's place among them."""
         if self.has_every_class:
             return self.summary.labels, self.cells.codes[1]
-        found, places = np.unique(self.cells.codes[1], return_inverse=True)
-        return self.summary.labels[found], places
+        found, places = rank_values(self.cells.codes[1])
+        return self.summary.labels[found], places.astype(np.int64)
 
     @cached_property
     def _total(self) -> SampleRecord:
@@ -172,9 +177,9 @@ class SampleGroups(GroupColumns):
     def _entries(self) -> Entries:
         (group, _, planes), classes = self.cells.codes, self._classes[1]
         is_new = (np.diff(group, prepend=-1) != 0) | (np.diff(classes, prepend=-1) != 0)
-        counts = np.zeros((3, np.count_nonzero(is_new)), self.cells.amounts.dtype)
+        counts = np.zeros((3, np.count_nonzero(is_new)))
         counts[planes, is_new.cumsum() - 1] = self.cells.amounts
-        return Entries(group[is_new], classes[is_new], counts)
+        return Entries(np.bincount(group[is_new], minlength=len(self)), classes[is_new], counts)
 
     def scores(self, scorings: Sequence[Scoring], choice: ClassChoice) -> list[tuple[Array, bool]]:
         total = self._total
@@ -190,7 +195,7 @@ class SampleGroups(GroupColumns):
         return [(column, undefined or bool(np.isnan(column).any())) for column, undefined in columns]
 
     def _column(self, scoring: Scoring, choice: ClassChoice) -> tuple[Array, bool]:
-        (column,), (undefined,) = GroupScorer([scoring], choice, self._classes[0])(self._entries, len(self))
+        (column,), (undefined,) = GroupScorer([scoring], choice, self._classes[0])(self._entries)
         return column, bool(undefined)
 
     def statistic(self, scoring: Scoring, bootstrap: Bootstrap) -> Statistic:

@@ -56,7 +56,7 @@ class SampleRecord(ClassRecord):
     def sample_cells(self) -> list[Array]:
         """For each cell of the samples: its sample, its class, its row of the counts, and its count."""
         assert self.classes.by_sample
-        return [*cells_of_samples(self.classes.by_sample, self.labels), self.classes.by_sample.rows]
+        return [*_cells(self.classes.by_sample, self.labels), self.classes.by_sample.rows]
 
     def mistakes_by_sample(self) -> Array:
         """How many labels or entities each sample has too many or too few."""
@@ -70,7 +70,7 @@ class SampleRecord(ClassRecord):
                 f"To resample {scoring.name}, the counts of each sample are needed, and these counts do not "
                 "hold them all. Count with `keep_samples=True`."
             )
-        samples, classes, planes = cells_of_samples(table, self.labels)
+        samples, classes, planes = _cells(table, self.labels)
         n_classes, n_labels = len(self.labels), len(self.listed)
         if scoring.ratio is not None and scoring.average != "samples":
             # A matrix's column without any 1 is in every average, as it is in the estimate.
@@ -95,7 +95,7 @@ class SampleRecord(ClassRecord):
         fields = {**super().fields(), "keep_samples": self.keep_samples}
         if table := self.classes.by_sample:
             fields |= {
-                "sample_cells": np.stack(cells_of_samples(table, self.labels)),
+                "sample_cells": np.stack(_cells(table, self.labels)),
                 "sample_counts": table.rows,
             }
         return fields
@@ -126,7 +126,7 @@ def read_samples(fields: Fields, classes: ClassCounts) -> tuple[ClassCounts, boo
     return classes._replace(by_sample=table), keep_samples
 
 
-def cells_of_samples(by_sample: ContingencyTable, labels: Array) -> list[Array]:
+def _cells(by_sample: ContingencyTable, labels: Array) -> list[Array]:
     """For each cell, its sample, its place among the labels, and its row of the counts."""
     numbers, classes, planes = by_sample.labels
     values = numbers, locate(labels, classes), planes

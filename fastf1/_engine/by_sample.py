@@ -9,7 +9,7 @@ import numpy as np
 
 from .._inputs.indicators import Sets, end_to_end, sets_of_dense
 from .._types import Array
-from .records import ClassCounts, ContingencyTable, DeferredTable, make_table, sum_duplicates
+from .records import ClassCounts, ContingencyTable, DeferredTable, rank_values
 
 
 def with_samples(record: ClassCounts, build: Callable[[], ContingencyTable], n_cells: int) -> ClassCounts:
@@ -52,9 +52,19 @@ def table_by_sample(true: Sets, pred: Sets, labels: Array | None) -> Contingency
     numbers = np.arange(true.shape[0])
     samples = np.concatenate([numbers.repeat(np.diff(own.bounds)) for own in (true, pred)])
     indices = [own.indices[own.bounds[0] : own.bounds[-1]] for own in (true, pred)]
-    is_true = (np.arange(len(samples)) < len(indices[0])).astype(np.int64)
-    columns, codes = np.unique(np.concatenate(indices, dtype=np.int64), return_inverse=True)
-    (samples, codes), (in_true, in_pred) = sum_duplicates([samples, codes], is_true, 1 - is_true)
-    planes = np.where(in_true == 0, 1, np.where(in_pred == 0, 2, 0))
-    names = [numbers, columns if labels is None else labels[columns], np.arange(3)]
-    return make_table(names, [samples, codes, planes], np.ones(len(samples), np.int64), None)
+    columns, codes = rank_values(np.concatenate(indices, dtype=np.int64))
+    # A word is a sample, a column, and whether it is predicted. Sorting puts a hit's two words together.
+    shift = len(columns).bit_length()
+    words = (samples << shift | codes) << 1
+    words[len(indices[0]) :] |= 1
+    words.sort()
+    is_bound = np.ones(len(words) + 1, bool)
+    np.greater(words[1:] ^ words[:-1], 1, out=is_bound[1:-1])
+    bounds = np.flatnonzero(is_bound)
+    firsts, lasts = words[bounds[:-1]], words[bounds[1:] - 1]
+    planes, cells = (firsts & 1) + 2 * (~lasts & 1), firsts >> 1
+    names, codes = columns if labels is None else labels[columns], cells & (1 << shift) - 1
+    table = ContingencyTable(
+        [numbers, names, np.arange(3)], [cells >> shift, codes, planes], np.ones(len(cells), np.int64), None
+    )
+    return table if np.all(names[1:] > names[:-1]) else table.rebuilt(table.labels, table.codes)

@@ -224,6 +224,11 @@ def rank_dense_integers(values: Array) -> tuple[Array, Array] | None:
     return found + low, ranks.take(offsets)
 
 
+def rank_values(values: Array) -> tuple[Array, Array]:
+    """The same for any values that sort."""
+    return rank_dense_integers(values) or np.unique(values, return_inverse=True)
+
+
 def stable_order(indices: Array) -> Array:
     """np.argsort of integers from 0 up. Sorting each in one word with its position is much faster."""
     bits = len(indices).bit_length()

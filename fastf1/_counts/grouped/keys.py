@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..._engine.encoding import encode
-from ..._engine.records import rank_dense_integers, stable_order
+from ..._engine.records import rank_dense_integers, rank_values, stable_order
 from ..._inputs.column import Column
 from ..._inputs.labels import unite
 from ..._types import Array
@@ -17,7 +17,7 @@ def _numbered(columns: Sequence[tuple[Array, list[Array]]]) -> tuple[list[Array]
     keys = [labels]
     for labels, (codes,) in others:
         pairs = groups.astype(np.int64) * len(labels) + codes
-        found, groups = rank_dense_integers(pairs) or np.unique(pairs, return_inverse=True)
+        found, groups = rank_values(pairs)
         before, last = np.divmod(found, max(len(labels), 1))
         keys = [*(column[before] for column in keys), labels[last]]
     return keys, groups

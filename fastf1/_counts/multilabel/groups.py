@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..._engine.records import sum_by
+from ..._engine.records import rank_values, sum_by
 from ..._metrics.scoring import Scoring
 from ..._types import Array
 from ..draws import Statistic
@@ -15,7 +15,6 @@ from ..grouped.choice import ClassChoice
 from ..record import check_not_negative
 from ..resampling import Bootstrap
 from ..sample_groups import SampleGroups, summed
-from ..samplewise import cells_of_samples
 from .record import MultilabelRecord, is_by_sample
 
 if TYPE_CHECKING:
@@ -29,10 +28,8 @@ class LabelSetGroups(SampleGroups):
     def of_record(
         cls, keys: list[Array], groups: Array, record: MultilabelRecord, weights: Array | None
     ) -> Self:
-        assert record.classes.by_sample
-        table, n_samples = record.classes.by_sample, len(groups)
-        samples, _, planes = cells_of_samples(table, record.labels)
-        outcomes = sum_by(planes * n_samples + samples, table.rows, 3 * n_samples).reshape(3, -1)
+        (samples, _, planes, counts), n_samples = record.sample_cells(), len(groups)
+        outcomes = sum_by(planes * n_samples + samples, counts, 3 * n_samples).reshape(3, -1)
         codes = [groups, *outcomes]
         labels = [np.arange(column.max() + 1) for column in codes]
         details = summed(labels, codes, np.ones(n_samples, np.int64), weights, slice(None))
@@ -45,7 +42,7 @@ class LabelSetGroups(SampleGroups):
     def _outcomes(self) -> tuple[Array, Array]:
         """The distinct ones, and each cell's among them. The codes of outcomes are their values."""
         codes, shape = tuple(self.details.codes[1:]), tuple(map(len, self.details.labels[1:]))
-        found, places = np.unique(np.ravel_multi_index(codes, shape), return_inverse=True)
+        found, places = rank_values(np.ravel_multi_index(codes, shape))
         return np.stack(np.unravel_index(found, shape)), places
 
     def _column(self, scoring: Scoring, choice: ClassChoice) -> tuple[Array, bool]:
@@ -53,9 +50,7 @@ class LabelSetGroups(SampleGroups):
             return super()._column(scoring, choice)
         check_not_negative(self.details.amounts)
         (outcomes, places), groups = self._outcomes, self.details.codes[0]
-        n_labels = np.bincount(self._entries.group, minlength=len(self))
-        if choice.named is not None:
-            n_labels[:] = len(choice.named)
+        n_labels = self._entries.sizes if choice.named is None else np.full(len(self), len(choice.named))
         step, column, is_undefined = CHUNK_CELLS // outcomes.shape[1] + 1, np.empty(len(self)), False
         bounds = groups.searchsorted(np.arange(0, len(self) + step, step))
         for index, start in enumerate(range(0, len(self), step)):

@@ -28,6 +28,8 @@ class MultilabelTask(ScoredTask):
         super().__init__(request, sources)
         self.labels = self.sparse_labels if self.labels is None else self.labels
 
+    matrix_groups: type[MatrixGroups] | None = MatrixGroups  # the store of what `_count_matrices` gives
+
     def empty(self) -> MultilabelCounts:
         return MultilabelCounts(self.names or self.labels)
 
@@ -65,7 +67,7 @@ class MultilabelTask(ScoredTask):
         )
 
         count = partial(self._count_matrices, labels, request.top_k if pred_is_matrix else None)
-        together = partial(_count_together, MatrixGroups, count)
+        together = self.matrix_groups and partial(_count_together, self.matrix_groups, count)
         return Total(self.count_samples(count, [true, pred], batch, place, together), "rows of a 0/1 matrix")
 
     def _decided(self, scored: ScoredLists, name: str) -> ArrowColumn:

@@ -126,6 +126,8 @@ class ClassScoreTask(ScoreTask):
 class LabelScoreTask(MultilabelTask):
     """Rows that score only some of the labels have no areas, and give MultilabelCounts as they always do."""
 
+    matrix_groups = None
+
     def empty(self) -> Any:
         request = self.request
         threshold = (0 if request.logits else 0.5) if request.threshold is None else request.threshold

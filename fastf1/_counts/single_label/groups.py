@@ -13,6 +13,7 @@ import numpy as np
 from ..._engine.records import ContingencyTable, margins, merge_tables, sum_duplicates, unite_sorted
 from ..._engine.threads import in_threads
 from ..._inputs.labels import kind_of
+from ..._kernels.groups import margins_of_groups
 from ..._metrics.options import check_no_padding
 from ..._metrics.scoring import Scoring, check_single_label
 from ..._types import Array
@@ -46,10 +47,6 @@ class GroupTable(GroupStore):
         is_bound = np.ones(self.size + 1, bool)
         is_bound[1:-1] = np.any([codes[1:] != codes[:-1] for codes in self.table.codes[:-2]], axis=0)
         return np.flatnonzero(is_bound)
-
-    def _group_of_cells(self, start: int, stop: int) -> Array:
-        """For the cells of some groups, which are numbered from 0."""
-        return np.repeat(np.arange(stop - start), np.diff(self._bounds[start : stop + 1]))
 
     @cached_property
     def _classes(self) -> tuple[Array, list[Array]]:
@@ -115,12 +112,15 @@ class GroupTable(GroupStore):
         def score(groups: tuple[int, int]) -> Array:
             start, stop = groups
             cells, undefined = slice(self._bounds[start], self._bounds[stop]), np.zeros(len(scorings), bool)
-            pairs = *self._pairs(cells), self.table.amounts[cells]
-            entries = _entries_of(self._group_of_cells(start, stop), *pairs, len(labels))
+            lengths, weights = (
+                np.diff(self._bounds[start : stop + 1]),
+                self.table.amounts[cells].astype(np.float64),
+            )
+            entries = Entries(*margins_of_groups(lengths, *self._pairs(cells), weights, len(labels)))
             if self.table.weights is not None:
                 check_not_negative(entries.counts)
             for rows, scorer in scorers:
-                columns[rows, start:stop], undefined[rows] = scorer(entries, stop - start)
+                columns[rows, start:stop], undefined[rows] = scorer(entries)
             return undefined
 
         cuts = np.unique(self._bounds.searchsorted([*range(0, self.size, CHUNK_CELLS), self.size]))
@@ -147,7 +147,7 @@ class GroupTable(GroupStore):
     def statistic(self, scoring: Scoring, bootstrap: Bootstrap) -> Statistic:
         classes, (true, pred) = self._classes[0], self._pairs(slice(None))
         bootstrap.check_classes(scoring, classes, margins(true, pred, self.table.rows, len(classes)))
-        groups = self._group_of_cells(0, len(self))
+        groups = np.arange(len(self)).repeat(np.diff(self._bounds))
         return Statistic.of_pairs(scoring, len(classes), groups, true, pred, self.table.amounts)
 
     def fields(self) -> Fields:
@@ -170,18 +170,3 @@ class GroupTable(GroupStore):
         empty = no_labels(optional_labels_field(fields, "chosen"), optional_labels_field(fields, "ignore"))
         codes, (rows, *sums) = sum_duplicates(codes, rows, *([] if weights is None else [weights]))
         return cls(ContingencyTable(labels, codes, rows, sums[0] if sums else None), empty)
-
-
-def _entries_of(group: Array, true: Array, pred: Array, amounts: Array, n_classes: int) -> Entries:
-    """From cells that are in order."""
-    first, missed = group * n_classes, np.flatnonzero(true != pred)
-    keys = np.concatenate([first + true, first[missed] + pred[missed]])
-    order = np.argsort(keys, kind="stable")  # which is quick on two nearly sorted runs
-    keys = keys[order]
-    is_new = np.diff(keys, prepend=-1) != 0
-    places = np.empty(len(keys), np.intp)
-    places[order] = np.cumsum(is_new) - 1
-    of_true, of_pred = places[: len(true)], places[: len(true)].copy()
-    of_pred[missed] = places[len(true) :]
-    owner, classes = np.divmod(keys[is_new], n_classes)
-    return Entries(owner, classes, margins(of_true, of_pred, amounts, len(owner)))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ..._engine.encoding import encode
+from ..._engine.threads import in_threads
 from ..._errors import LabelError, brief, warn
 from ..._inputs.arrow import ArrowSlices
 from ..._inputs.column import Column
@@ -197,21 +198,9 @@ class Task(ABC):
             return count(*columns)
         keys, order, bounds = split_rows(self.key_columns(batch, place))
         columns = [None if column is None else _take(column, order) for column in columns]
-
-        def between(start: int, stop: int) -> list[Data]:
-            return [None if column is None else column[start:stop] for column in columns]
-
         if count_together and len(order) < MAX_ROWS_TO_COUNT_TOGETHER * len(keys[0]):
-            groups, stores, places = np.arange(len(keys[0])).repeat(np.diff(bounds)), [], []
-            for start in range(0, len(order), SLICE_ROWS):
-                rows = groups[start : start + SLICE_ROWS]
-                places.append(np.arange(rows[0], rows[-1] + 1))
-                some_keys = [column[places[-1]] for column in keys]
-                stores.append(count_together(some_keys, rows - rows[0], *between(start, start + SLICE_ROWS)))
-            return GroupedCounts._of(
-                self.by, stores[0].merged(keys, stores, places) if stores[1:] else stores[0]
-            )
-        parts = [count(*between(*rows)) for rows in pairwise(bounds.tolist())]
+            return GroupedCounts._of(self.by, _count_in_slices(count_together, keys, bounds, columns))
+        parts = [count(*_between(columns, *rows)) for rows in pairwise(bounds.tolist())]
         return GroupedCounts._of(
             self.by, GroupList.of(keys, [part._record() for part in parts], parts[0]._empty)
         )
@@ -282,6 +271,30 @@ class Task(ABC):
 def warn_of_dropped(n_rows: int) -> None:
     if n_rows:
         warn(f"In {n_rows:,} of the rows, the true label stands for a missing value. They are left out.")
+
+
+def _count_in_slices(
+    count: Callable[..., GroupColumns], keys: list[Array], bounds: Array, columns: Sequence[Data]
+) -> GroupColumns:
+    """A slice ends with a group, so that the sum has nothing to sort, unless that group is long."""
+    groups, cuts = np.arange(len(keys[0])).repeat(np.diff(bounds)), np.arange(0, bounds[-1], SLICE_ROWS)
+    starts = bounds[groups[cuts]]
+    slices = list(pairwise([*np.where(cuts - starts < SLICE_ROWS, starts, cuts).tolist(), len(groups)]))
+
+    def count_slice(rows: tuple[int, int]) -> tuple[GroupColumns, Array]:
+        first, last = groups[rows[0]], groups[rows[1] - 1]
+        some_keys = [column[first : last + 1] for column in keys]
+        return count(some_keys, groups[slice(*rows)] - first, *_between(columns, *rows)), np.arange(
+            first, last + 1
+        )
+
+    stores, places = zip(*in_threads(count_slice, slices, len(slices)), strict=True)
+    store: GroupColumns = stores[0]
+    return store.merged(keys, stores, places) if stores[1:] else store
+
+
+def _between(columns: Sequence[Data], start: int, stop: int) -> list[Data]:
+    return [None if column is None else column[start:stop] for column in columns]
 
 
 def _take(column: Data, rows: Array) -> Data:

@@ -64,7 +64,7 @@ class ListTask(Task):
         columns: Sequence[Data],
         batch: Batch,
         place: str,
-        count_together: Callable[..., SampleGroups],
+        count_together: Callable[..., SampleGroups] | None,
     ) -> Any:
         """As `count_groups`, for a `count` that takes `keep_samples` first.
 
@@ -80,11 +80,14 @@ class ListTask(Task):
             return counts
 
         def together_within_limit(*columns: Data) -> SampleGroups:
+            assert count_together
             store = count_together(*columns).keeping_samples(asked)
             self._n_sample_cells += store.n_sample_cells
             return store.without_samples() if self._n_sample_cells > contract.MAX_SAMPLE_CELLS else store
 
-        return self.count_groups(within_limit, columns, batch, place, together_within_limit)
+        return self.count_groups(
+            within_limit, columns, batch, place, together_within_limit if count_together else None
+        )
 
     def record_with_samples(self, batch: Batch, role: str) -> Any:
         """One model's counts of a batch, with each row's."""

@@ -1,0 +1,6 @@
+from .._types import Array
+
+def margins_of_groups(
+    lengths: Array, true: Array, pred: Array, weights: Array, n_classes: int
+) -> tuple[Array, Array, Array]: ...
+def pack_groups(firsts: Array, sizes: Array, counts: Array, columns: Array | None, width: int) -> Array: ...
