@@ -69,9 +69,9 @@ static inline const float *read_floats(const char *at, ptrdiff_t stride, ptrdiff
     } else {
         if (avx2) i = widen_halves_avx2(halves, kind, n, buffer);
         if (kind == SCORE_FLOAT16)
-            for (; i < n; i++) buffer[i] = float_of_float16(halves[i]); /* vectorised */
+            for (; i < n; i++) buffer[i] = float_of_float16(halves[i]);
         else
-            for (; i < n; i++) buffer[i] = float_of_bfloat16(halves[i]); /* vectorised */
+            for (; i < n; i++) buffer[i] = float_of_bfloat16(halves[i]);
     }
     return buffer;
 }
