@@ -1,6 +1,7 @@
 """Labels in memory."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -113,27 +114,35 @@ def bench_million_classes(workload):
     )
 
 
+HIGH_IDS = np.arange(10_000) << 48
+
+
+def ids_case(title, ids, codes):
+    true, pred = ids[codes[0]], ids[codes[1]]
+    frame = pl.DataFrame({"y_true": true, "y_pred": pred})
+    return Case(
+        f"10,000 {title}",
+        macro_f1(true, pred),
+        {"bincounts of the codes": peers.three_bincounts(*codes, 10_000)},
+        [faster("Polars group-by", 8)],
+        {"Polars group-by": lambda: peers.polars_cells(frame)},
+        {"scikit-learn": peers.sklearn_f1(true, pred)},
+        max_bytes=100 * 10_000,
+    )
+
+
 def bench_scattered_ids(workload):
-    scattered, high = np.random.default_rng(4).integers(0, 2**62, 10_000), np.arange(10_000) << 48
-    plain = workload.labels(10 * M, 10_000)
-    is_heavy = np.random.default_rng(8).random(len(plain[0])) < 0.9
-    heavy = [np.where(is_heavy, side % 5, side) for side in plain]
-    for title, (ids, codes) in {
-        "scattered 62-bit ids": (scattered, plain),
-        "ids that differ only in their high bits": (high, plain),
-        "such ids, five of which take nine rows in ten": (high, heavy),
-    }.items():
-        true, pred = ids[codes[0]], ids[codes[1]]
-        frame = pl.DataFrame({"y_true": true, "y_pred": pred})
-        yield Case(
-            f"10,000 {title}",
-            macro_f1(true, pred),
-            {"bincounts of the codes": peers.three_bincounts(*codes, 10_000)},
-            [faster("Polars group-by", 8)],
-            {"Polars group-by": lambda frame=frame: peers.polars_cells(frame)},
-            {"scikit-learn": peers.sklearn_f1(true, pred)},
-            max_bytes=100 * 10_000,
-        )
+    codes = workload.labels(10 * M, 10_000)
+    yield ids_case("scattered 62-bit ids", np.random.default_rng(4).integers(0, 2**62, 10_000), codes)
+    yield ids_case("ids that differ only in their high bits", HIGH_IDS, codes)
+    is_heavy = np.random.default_rng(8).random(len(codes[0])) < 0.9
+    heavy = [np.where(is_heavy, side % 5, side) for side in codes]
+    yield ids_case("such ids, five of which take nine rows in ten", HIGH_IDS, heavy)
+
+
+def bench_long_tailed_ids(workload):
+    codes = replace(workload, distribution="long-tailed").labels(10 * M, 10_000)
+    yield ids_case("long-tailed ids that differ only in their high bits", HIGH_IDS, codes)
 
 
 def bench_strings(workload):

@@ -55,6 +55,15 @@ def bench_entities(workload):
     yield _ids(f"{true.size:,} tag ids with word pieces and padding", true, pred)
 
 
+def bench_long_tailed_tags(workload):
+    """Each tag is drawn alone, so most are in an entity and many steps are illegal: the worst case."""
+    rng, draw = np.random.default_rng(3), replace(workload, distribution="long-tailed").classes
+    n = workload.rows(10 * M) // 128 * 128
+    true = draw(rng, n, len(TAGS))
+    pred = np.where(rng.random(n) < 0.9, true, draw(rng, n, len(TAGS)))
+    yield _ids(f"{n:,} long-tailed tag ids, 90% right", true.reshape(-1, 128), pred.reshape(-1, 128))
+
+
 def _ids(title, true, pred):
     def as_lists():
         used = true != -100

@@ -17,7 +17,7 @@ def logits(workload, n, k):
     return true, scores
 
 
-def _greatest(title, true, scores, axis):
+def greatest_case(title, true, scores, axis):
     return Case(
         f"update_scores, {title}",
         lambda: fastf1.Counts().update_scores(true, scores, axis=axis).f1(),
@@ -52,11 +52,13 @@ def bench_logits(workload):
     for n, k in [(5 * M, 2), (2 * M, 10), (M // 2, 100)]:
         true, scores = logits(workload, n, k)
         title = f"{len(true):,} x {k} float32"
-        yield _greatest(title, true, scores, -1)
+        yield greatest_case(title, true, scores, -1)
         if k >= 10:
             yield _top_five(title, true, scores)
     height = max(workload.rows(512), 1)
     true, scores = logits(workload, 4 * 1024 * 520, 19)
     pixels = 4 * height * 1024
     scores = np.ascontiguousarray(scores[:pixels].reshape(4, height, 1024, 19).transpose(0, 3, 1, 2))
-    yield _greatest(f"4 x 19 x {height} x 1024 on axis 1", true[:pixels].reshape(4, height, 1024), scores, 1)
+    yield greatest_case(
+        f"4 x 19 x {height} x 1024 on axis 1", true[:pixels].reshape(4, height, 1024), scores, 1
+    )
