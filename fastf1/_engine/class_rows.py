@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from .._errors import LabelError, brief, listing
 from .._inputs.alignment import check_row_order, column_names
+from .._inputs.arrays import plain_arrays
 from .._inputs.cells import UNKNOWN
 from .._inputs.containers import as_column, as_weights, is_sparse
 from .._inputs.labels import check_same_kind, is_among, kind_of, locate, objects
@@ -75,13 +75,9 @@ def join_class_rows(parts: Sequence[ClassRows]) -> ClassRows:
 
 def plain_rows(y_true: Data, y_score: Data, logits: bool) -> ClassRows | None:
     """A copy of small arrays or tensors of columns and floats, as a training loop has. None for others."""
-    if not type(y_true) is type(y_score) is np.ndarray:
-        if not type(y_true) is type(y_score) is getattr(sys.modules.get("torch"), "Tensor", None):
-            return None
-        try:
-            y_true, y_score = y_true.numpy(), y_score.numpy()
-        except (TypeError, RuntimeError):  # the usual way reads it, or says why it cannot
-            return None
+    if not (arrays := plain_arrays(y_true, y_score)):
+        return None
+    y_true, y_score = arrays
     if not 0 < y_score.size <= SMALL_SCORES:
         return None
     low, high = (-MAX_BUFFERED_LOGIT, MAX_BUFFERED_LOGIT) if logits else (0.0, 1.0)

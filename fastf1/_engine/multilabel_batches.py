@@ -31,7 +31,7 @@ from .._inputs.indicators import (
 )
 from .._inputs.label_lists import LabelLists, as_label_lists, check_layout, check_not_matrices
 from .._inputs.labels import check_same_kind, kind_of, locate
-from .._inputs.scores import Scores
+from .._inputs.scores import DeviceScores, Scores
 from .._types import Array, Data
 from .by_sample import Bits, sets_of_bits, table_by_sample, with_samples
 from .label_sets import as_sets, rank_blocks
@@ -197,6 +197,7 @@ def batch_of_scores(
     ignore: float | None,
     threshold: Data,
     k: int | None,
+    decides_on_device: bool = False,
 ) -> MultilabelBatch:
     check_row_order(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     true, scores = _matrix(y_true, "y_true"), as_label_scores(y_score)
@@ -213,6 +214,9 @@ def batch_of_scores(
         pred = scores.reaching(
             finite_below(scores.values, _thresholds(threshold, scores.shape[1], names, None))
         )
+    elif decides_on_device and isinstance(scores, DeviceScores):
+        thresholds = finite_below(scores, _thresholds(threshold, scores.shape[axis], names, None))
+        pred = Binary(scores.reaching(thresholds, axis), "y_score", axis)
     else:
         pred = Thresholded(scores, axis, _thresholds(threshold, scores.shape[axis], names, order))
     return _batch(true, pred, weights, axis, ignore, names)

@@ -1,21 +1,24 @@
 """Copies of small batches of single labels, which are buffered and then counted together."""
 
-import sys
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
-from .._inputs.arrays import labels_of_chunk
+from .._inputs.arrays import labels_of_chunk, plain_arrays
 from .._inputs.column import Column
 from .._inputs.containers import as_columns
 from .._inputs.encoders import Chunk, Text
 from .._inputs.labels import kind_of
+from .._inputs.scores import is_readable
+from .._kernels import decide
 from .._kernels.blocks import UnreadableLabel
 from .._types import Array, Data
 
 SMALL_ROWS = 1 << 15
 SMALL_ROWS_OF_TEXT = 1 << 11
+SMALL_SCORES = 1 << 17
 MAX_BUFFERED_ROWS = 1 << 17
 BATCH_OVERHEAD = 16  # the memory of its arrays, in rows
 # No sum of weights under this overflows.
@@ -27,17 +30,35 @@ LabelBatch = tuple[Array, ...]
 
 def plain_batch(y_true: Data, y_pred: Data) -> LabelBatch | None:
     """A copy of small arrays or tensors of integers, which need no check. None for anything else."""
-    if not type(y_true) is type(y_pred) is np.ndarray:
-        if not type(y_true) is type(y_pred) is getattr(sys.modules.get("torch"), "Tensor", None):
-            return None
-        try:
-            y_true, y_pred = y_true.numpy(), y_pred.numpy()
-        except (TypeError, RuntimeError):  # the usual way reads it, or says why it cannot
-            return None
-    is_integer = y_true.dtype.kind in "iub" and y_pred.dtype.kind in "iub"
-    if is_integer and 0 < y_true.size <= SMALL_ROWS and y_true.shape == y_pred.shape:
-        return y_true.flatten(), y_pred.flatten()
+    if not (arrays := plain_arrays(y_true, y_pred)):
+        return None
+    true, pred = arrays
+    is_integer = true.dtype.kind in "iub" and pred.dtype.kind in "iub"
+    if is_integer and 0 < true.size <= SMALL_ROWS and true.shape == pred.shape:
+        return true.flatten(), pred.flatten()
     return None
+
+
+def plain_scored_batch(y_true: Data, y_score: Data, axis: Any, ignore: Array | None) -> LabelBatch | None:
+    """The same from a small matrix with a column for each class. None too if there may be a fault."""
+    if type(axis) is not int or axis not in (1, -1) or not (arrays := plain_arrays(y_true, y_score)):
+        return None
+    true, scores = arrays
+    if scores.ndim != 2 or true.shape != scores.shape[:1] or true.dtype.kind not in "iu":
+        return None
+    n_rows, n_classes = scores.shape
+    if not (0 < n_rows <= SMALL_ROWS and 1 < n_classes <= SMALL_SCORES // n_rows and is_readable(scores)):
+        return None
+    pred, has_masked_row = decide.greatest(scores, 0, n_rows)
+    if pred is None or has_masked_row or true.dtype == np.uint64:
+        return None
+    # As unsigned integers, negative labels are large. argmax is the quickest reduction to set up.
+    true = true.astype(np.int64)
+    columns = true.view(np.uint64)
+    if columns.item(columns.argmax()) < n_classes:
+        return true, pred
+    is_padded = ignore is not None and set(true[columns >= n_classes].tolist()).issubset(ignore.tolist())
+    return (true, pred) if is_padded else None
 
 
 def checked_batch(true: Column, pred: Column, weights: Array | None) -> LabelBatch | None:

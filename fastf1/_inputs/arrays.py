@@ -21,17 +21,27 @@ def is_instance(data: Any, module: str, *names: str) -> bool:
 
 def _array_of_tensor(tensor: Any, name: str) -> Array:
     torch = sys.modules["torch"]
-    if tensor.device.type != "cpu":
-        raise TypeError(
-            f"{name} is a tensor on {tensor.device}. Counting runs on the CPU: pass {name}.cpu()."
-        )
+    if tensor.is_meta:
+        raise TypeError(f"{name} is a tensor on the meta device, so it holds no values.")
     if tensor.is_nested:
         raise LabelError(f"{name} is a nested tensor. {LIST_ADVICE}")
     if tensor.layout != torch.strided:
         raise TypeError(f"{name} is a sparse tensor. Pass {name}.to_dense().")
     if tensor.is_floating_point() and tensor.dtype not in (torch.float16, torch.float32, torch.float64):
         tensor = tensor.detach().float()  # NumPy lacks bfloat16 and float8, whose values all fit float32
-    return tensor.numpy(force=True)
+    return tensor.numpy(force=True)  # which copies it from a GPU
+
+
+def plain_arrays(first: Any, second: Any) -> tuple[Array, Array] | None:
+    """Two arrays, or views of two CPU tensors, at the least cost. None for anything else."""
+    if type(first) is type(second) is np.ndarray:
+        return first, second
+    if type(first) is type(second) is getattr(sys.modules.get("torch"), "Tensor", None):
+        try:
+            return first.numpy(), (second.detach() if second.requires_grad else second).numpy()
+        except (TypeError, RuntimeError):  # the usual way reads them, or says why it cannot
+            return None
+    return None
 
 
 def array_of_sequence(items: Any, name: str) -> Array:

@@ -135,7 +135,7 @@ class Thresholded(_Arrays):
 
 def finite_below(scores: Scores, thresholds: Array) -> Array:
     """Thresholds at the precision of the scores, which a masked score of -inf never reaches."""
-    lowest = np.finfo(np.float64 if scores.chunks[0].itemsize > 4 else np.float32).min
+    lowest = np.finfo(np.float64 if scores.dtype.itemsize > 4 else np.float32).min
     return np.maximum(scores.rounded(thresholds), lowest)
 
 

@@ -21,7 +21,15 @@ from .column import Column, flat_slice
 from .containers import as_column, as_labels, as_weights, check_same_shape, flatten, labels_at
 from .encoders import BOOLEANS, INTEGERS, Chunk, Dictionary
 from .labels import check_distinct, check_same_kind, is_among, kind_of, objects
-from .scores import CONVERTED_SCORES, Scores, is_readable, read_class_scores, readable, to_numbers
+from .scores import (
+    CONVERTED_SCORES,
+    DeviceScores,
+    Scores,
+    is_readable,
+    read_class_scores,
+    readable,
+    to_numbers,
+)
 
 # A slice's decisions stay in the cache until they are counted, and its scores take a few milliseconds.
 SLICE_ROWS = 1 << 18
@@ -39,11 +47,8 @@ class Predictions(Column):
 
     def __init__(self, scores: Scores, axis: int | None, threshold: float | None, classes: Data) -> None:
         """`axis` is None where the scores have no axis of classes."""
-        chunks = [scores.to_numpy()] if axis == 0 and len(scores.chunks) > 1 else scores.chunks
         others = [other for other in range(len(scores.shape)) if other != axis]
         width = 1 if axis is None else scores.shape[axis]
-        arrays = [chunk[..., None] if axis is None else chunk.transpose(*others, axis) for chunk in chunks]
-
         self.scores, self.cost = scores, max(width // 4, 1)
         self.threshold = None if threshold is None else float(scores.rounded(threshold))
         self.n_classes = width if threshold is None else 2
@@ -54,9 +59,14 @@ class Predictions(Column):
         if self.classes is not None:
             encoder = Dictionary(self.classes, {})
         shape = tuple(scores.shape[other] for other in others)
-        super().__init__(scores.name, [Chunk(array, encoder) for array in arrays], shape)
-        self.ends = list(accumulate(chunk.values.size // width for chunk in self.chunks))
+        super().__init__(scores.name, [Chunk(array, encoder) for array in self._arrays(axis, others)], shape)
+        self.ends = list(accumulate(math.prod(chunk.values.shape[:-1]) for chunk in self.chunks))
         self.size = math.prod(shape)
+
+    def _arrays(self, axis: int | None, others: list[int]) -> list[Array]:
+        scores = self.scores
+        chunks = [scores.to_numpy()] if axis == 0 and len(scores.chunks) > 1 else scores.chunks
+        return [chunk[..., None] if axis is None else chunk.transpose(*others, axis) for chunk in chunks]
 
     def reach(self, row: int) -> int:
         index = bisect_right(self.ends, row)
@@ -114,6 +124,31 @@ class Predictions(Column):
             )
 
 
+class _DevicePredictions(Predictions):
+    """Its one chunk holds the decisions, which were made on the GPU."""
+
+    __slots__ = ()
+    scores: DeviceScores
+
+    def _arrays(self, axis: int | None, others: list[int]) -> list[Array]:
+        self.cost = 1
+        if self.threshold is not None:
+            decided = self.scores.reaching(np.array(self.threshold))
+            return [(decided if self.classes is None else decided.view(np.uint8)).reshape(-1, 1)]
+        assert axis is not None
+        return [self.scores.greatest(axis).reshape(-1, 1)]
+
+    def reach(self, row: int) -> int:
+        return min(self.size, row + SLICE_ROWS)
+
+    def values(self, start: int, stop: int) -> Array:
+        decided: Array = self.chunks[0].values[start:stop, 0]
+        if self.threshold is None and (is_masked := decided == self.scores.MASKED).any():
+            self._check_masked_rows(start, is_masked)
+            return np.maximum(decided, 0)
+        return decided
+
+
 def _read_classes(classes: Data, n_classes: int, name: str, option: str = "classes") -> Array:
     labels = as_labels(classes, option)
     if len(labels) != n_classes:
@@ -138,6 +173,7 @@ def as_predictions(
     """The predictions for true labels of the given shape, which may keep the axis of the classes as 1."""
     axis, name = class_axis(scores, axis), scores.name
     before, width, after = scores.shape[:axis], scores.shape[axis], scores.shape[axis + 1 :]
+    decided = _DevicePredictions if isinstance(scores, DeviceScores) else Predictions
     has_classes = shape in ((*before, *after), (*before, 1, *after))
     if threshold is not None:
         threshold = threshold.item() if getattr(threshold, "ndim", None) == 0 else threshold
@@ -149,11 +185,11 @@ def as_predictions(
                 "to take the greatest score, or pass the scores of the positive class, such as proba[:, 1]."
             )
         if has_classes and width == 1 and before + after:
-            return Predictions(scores, axis, float(threshold), classes)
+            return decided(scores, axis, float(threshold), classes)
         check_same_shape("y_true", shape if shape != (*scores.shape, 1) else shape[:-1], name, scores.shape)
-        return Predictions(scores, None, float(threshold), classes)
+        return decided(scores, None, float(threshold), classes)
     if has_classes and width > 1 and before + after:
-        return Predictions(scores, axis, None, classes)
+        return decided(scores, axis, None, classes)
     if shape == scores.shape == (0,):
         return Predictions(scores, None, 0.0, None)
     if shape in (scores.shape, (*scores.shape, 1)) or (has_classes and width == 1):

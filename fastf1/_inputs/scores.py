@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
@@ -28,6 +29,10 @@ from .containers import (
 )
 
 _KERNEL_DTYPES = frozenset([np.dtype("f2"), np.dtype("f4"), np.dtype("f8"), BFLOAT16])
+_DTYPES_OF_TENSORS: dict[str, np.dtype[Any]] = {
+    "torch.bfloat16": BFLOAT16,
+    **{f"torch.{name}": np.dtype(name) for name in ("float16", "float32", "float64")},
+}
 # The most scores that are converted at a time, where no kernel reads them as they lie.
 CONVERTED_SCORES = 1 << 16
 
@@ -43,6 +48,10 @@ class Scores:
     def __init__(self, name: str, chunks: Sequence[Array]) -> None:
         self.name, self.chunks = name, chunks
         self.shape: tuple[int, ...] = (sum(map(len, chunks)), *chunks[0].shape[1:])
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.chunks[0].dtype
 
     def blocks(
         self, start: int = 0, stop: int = sys.maxsize, max_rows: int = sys.maxsize
@@ -68,7 +77,7 @@ class Scores:
 
         A float32 score of 0.7 lies under the float64 0.7, yet `scores >= 0.7` holds in NumPy and PyTorch.
         """
-        dtype, exact = self.chunks[0].dtype, np.asarray(thresholds, np.float64)
+        dtype, exact = self.dtype, np.asarray(thresholds, np.float64)
         with np.errstate(over="ignore"):
             if dtype == BFLOAT16:
                 bits = exact.astype(np.float32).reshape(-1).view(np.uint32)
@@ -89,6 +98,58 @@ class Scores:
                     raise nan_score(self.name, tuple(map(int, place)))
             first += chunk.size
         raise ValueError(changed_input(self.name))
+
+
+class DeviceScores(Scores):
+    """A tensor of floats on a GPU. It is copied to the CPU only if its chunks are asked for.
+
+    A decision follows the rules of the kernels in `decide`. It marks its faults among the labels, so the
+    one copy that brings those over is the only wait for the device.
+    """
+
+    MASKED, _NAN = -1, -2
+
+    def __init__(self, name: str, tensor: Any) -> None:
+        self.name, self.tensor, self.shape = name, tensor.detach(), tuple(tensor.shape)
+
+    @staticmethod
+    def takes(data: Any) -> bool:
+        if not is_instance(data, "torch", "Tensor") or data.is_cpu or data.is_meta or data.is_nested:
+            return False
+        is_dense = data.layout == sys.modules["torch"].strided
+        return is_dense and data.dim() > 0 and data.numel() > 0 and str(data.dtype) in _DTYPES_OF_TENSORS
+
+    @cached_property
+    def chunks(self) -> Sequence[Array]:  # type: ignore[override]
+        return [_array_of_scores(self.tensor, self.name)]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return _DTYPES_OF_TENSORS[str(self.tensor.dtype)]
+
+    def greatest(self, axis: int) -> Array:
+        """The place of the greatest score along the axis, and the first of equals. MASKED if all are -inf."""
+        torch, width = sys.modules["torch"], self.shape[axis]
+        top, places = self.tensor.max(axis)  # NaN wins
+        places = places.to(torch.int8 if width <= 1 << 7 else torch.int32)
+        return self._fetch(places.masked_fill_(top == -math.inf, self.MASKED), top)
+
+    def reaching(self, thresholds: Array, axis: int = -1) -> Array:
+        """Whether each score reaches the one threshold, or that of its place along the axis.
+
+        The thresholds are rounded to the scores' precision, or lie under its least finite number.
+        """
+        torch, scores = sys.modules["torch"], self.tensor
+        limits = np.where(
+            thresholds == -np.inf, -np.inf, np.maximum(thresholds, torch.finfo(scores.dtype).min)
+        )
+        shape = [-1] + [1] * (scores.dim() - 1 - axis % scores.dim())
+        is_positive = scores >= (limits.item() if limits.size == 1 else scores.new_tensor(limits).view(shape))
+        return self._fetch(is_positive.to(torch.int8), scores).view(bool)
+
+    def _fetch(self, decisions: Any, deciding_scores: Any) -> Array:
+        fetched: Array = decisions.masked_fill_(deciding_scores.isnan(), self._NAN).numpy(force=True)
+        return self.explain_nan() if fetched.min() == self._NAN else fetched
 
 
 def nan_score(name: str, place: tuple[int, ...]) -> ValueError:
@@ -119,6 +180,8 @@ def to_numbers(scores: Array) -> Array:
 def read_scores(data: Data, name: str = "y_score") -> Scores:
     """Any container of scores, with no copy of an array, a tensor or Arrow data."""
     if type(data) is not np.ndarray:
+        if DeviceScores.takes(data):
+            return DeviceScores(name, data)
         data = pandas_values(only_column(data))
         if is_arrow_column(data):
             return Scores(name, _chunks_of_arrow(data, name))

@@ -79,7 +79,7 @@ def test_tensors():
     counts.update(labels, labels).update(labels.float().requires_grad_(), labels.bfloat16())
     labels[:] = 7
     assert classes_of(counts) == {0: [1, 1, 0], 1: [2, 0, 1], 2: [2, 0, 0]}
-    with pytest.raises(TypeError, match="cpu"):
+    with pytest.raises(TypeError, match="meta device"):
         counts.update(labels, labels.to("meta"))
 
 

@@ -170,3 +170,37 @@ def test_memory_does_not_follow_the_rows(rows, width, dtype):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert counts.tp[0] == rows // width and peak < 2.5e6
+
+
+@pytest.mark.parametrize("score_type", ["f2", "f4", "f8", ">f4", "i4"])
+@pytest.mark.parametrize("label_type", ["i1", "u1", ">i4", "i8", "u8"])
+def test_a_loop_of_small_matrices_gives_the_counts_of_one_call(score_type, label_type):
+    random = np.random.default_rng(0)
+    true, scores = random.integers(5, size=90), random.integers(3, size=(90, 5)).astype(score_type)
+    true[::7] = 100
+    true, counts = true.astype(label_type), fastf1.Counts(ignore=100)
+    expected = fastf1.Counts(ignore=100).update(true, scores.argmax(1)).confusion_matrix()
+    for rows in np.split(np.arange(90), 9):
+        batch = true[rows], scores[rows]
+        counts.update_scores(*batch)
+        batch[0][:] = 0
+    assert counts.confusion_matrix().tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    ("label", "scores", "message"),
+    [
+        (2, [0.0, 1.0], "y_true holds 2"),
+        (-1, [0.0, 1.0], "y_true holds -1"),
+        (0, [0.0, np.nan], "NaN"),
+        (0, [-np.inf, -np.inf], "Every score"),
+    ],
+)
+@pytest.mark.parametrize("ignore", [None, -100])
+def test_a_loop_refuses_a_bad_batch_at_once(label, scores, message, ignore):
+    counts = fastf1.Counts(ignore=ignore)
+    for _ in range(3):
+        counts.update_scores(np.array([1]), np.array([[-np.inf, 1.0]]))
+    with pytest.raises(ValueError, match=message):
+        counts.update_scores(np.array([label]), np.array([scores]))
+    assert counts.n_samples == 3

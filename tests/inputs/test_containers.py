@@ -115,7 +115,7 @@ def test_tensors():
         torch.tensor(pred, dtype=torch.uint8).reshape(20, 30),
         expected=cells(true, pred),
     )
-    with pytest.raises(TypeError, match=r"y_pred is a tensor on meta.*y_pred\.cpu\(\)"):
+    with pytest.raises(TypeError, match="y_pred is a tensor on the meta device"):
         fastf1.f1_score([0, 1], torch.zeros(2, device="meta"))
     with pytest.raises(TypeError, match=r"y_pred\.to_dense\(\)"):
         fastf1.f1_score([0, 1], torch.ones(2).to_sparse())

@@ -134,9 +134,8 @@ class MultilabelCounts(ClasswiseCounts[MultilabelRecord], record=MultilabelRecor
             )
         if k is not None:
             check_count("k", k, 1)
-        return self._update(
-            batch_of_scores(y_true, y_score, sample_weight, axis, self._empty.marker, threshold, k)
-        )
+        given = y_true, y_score, sample_weight, axis, self._empty.marker, threshold, k
+        return self._update(batch_of_scores(*given, decides_on_device=True))
 
     def update_sets(
         self,

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
 
-from ..._engine.small_batches import LabelBatch, checked_batch, form_of, joined_batches, plain_batch, share_of
+from ..._engine.small_batches import (
+    LabelBatch,
+    checked_batch,
+    form_of,
+    joined_batches,
+    plain_batch,
+    plain_scored_batch,
+    share_of,
+)
 from ..._engine.tuples import tuples_of_totals
 from ..._errors import require
 from ..._inputs.alignment import check_row_order
@@ -70,7 +78,7 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         Parameters
         ----------
         y_true, y_pred : array-like of one shape
-            Arrays, lists, columns or CPU tensors of whole numbers, bools, strings or dates.
+            Arrays, lists, columns or tensors of integers, bools, strings or dates.
         sample_weight : array-like of that shape, optional
 
         Returns
@@ -115,7 +123,8 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         y_true : array-like of any shape
         y_score : array-like
             The shape of y_true with one more axis, for the classes. Under a threshold, one score a label.
-            Arrays, CPU tensors and Arrow lists of float16, bfloat16, float32 or float64 are not copied.
+            Arrays, tensors and Arrow lists of float16, bfloat16, float32 or float64 are not copied. From a
+            GPU, only the predictions are.
         sample_weight : array-like of the shape of y_true, optional
         axis : int, default -1
             The axis of the classes: 1 for the logits of segmentation masks.
@@ -136,11 +145,15 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         >>> fastf1.Counts().update_scores(["cat", "hen", "hen"], logits, classes=["cat", "hen"]).tp
         array([1, 1])
         """
-        ignore = self._empty.ignore
+        ignore, is_loop = self._empty.ignore, bool(self._state.records)
+        is_plain = is_loop and sample_weight is None and threshold is None and classes is None
+        if is_plain and (batch := plain_scored_batch(y_true, y_score, axis, ignore)):
+            self._buffer(batch, form_of(batch), share_of(batch))
+            return self
         true, pred, weights = as_scored_columns(
             y_true, y_score, sample_weight, axis, threshold, classes, ignore
         )
-        if self._state.records and (batch := checked_batch(true, pred, weights)):
+        if is_loop and (batch := checked_batch(true, pred, weights)):
             labels = np.unique(batch[0])
             if ignore is not None:
                 check_same_kind(ignore, labels, ("ignore", "the data"))
@@ -174,7 +187,7 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         ----------
         y_true, y_pred : array-like
             A pair may come more than once.
-        n : array-like of whole numbers
+        n : array-like of integers
         weight : array-like, optional
             For weighted rows, the sum of each pair's weights.
         labels, ignore, pairs
