@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _Record = TypeVar("_Record", bound=Record)
+MAX_BUFFERED_RECORDS, MAX_BUFFERED_CELLS = 64, 1 << 16
 _CLASSES: dict[type[Record], type[AbstractCounts[Any]]] = {}
 
 
@@ -55,7 +56,8 @@ class AbstractCounts(Saveable, Generic[_Record]):
     def _add(self, record: _Record) -> None:
         with self._lock:
             self._flush()
-            self._state = self._state._replace(records=self._plus(self._state.records, record))
+            records, buffer, forms = self._state
+            self._state = _State(self._plus(records, record), buffer, forms)
 
     def _plus(self, records: Sequence[_Record], record: _Record) -> Sequence[_Record]:
         if record.n_samples == 0:
@@ -84,8 +86,16 @@ class AbstractCounts(Saveable, Generic[_Record]):
             self._state.buffer.append(batch)
 
     def _count(self, batches: Sequence[Any]) -> Iterable[_Record]:
-        """The records of buffered batches, for a type that calls `_buffer`."""
-        raise NotImplementedError
+        """The records of buffered batches. Unless a type buffers batches of its own, they are records."""
+        return [self._empty.sum(batches)]
+
+    def _add_later(self, record: _Record) -> None:
+        """For a batch's record under our settings. One sum of many costs far less than a sum for each."""
+        if record.weighted or record.n_samples == 0:
+            self._add(record)
+        else:
+            size = record.size + record.n_sample_cells
+            self._buffer(record, None, max(1 / MAX_BUFFERED_RECORDS, size / MAX_BUFFERED_CELLS))
 
     def _flush(self) -> None:
         """The lock is held."""
@@ -94,6 +104,15 @@ class AbstractCounts(Saveable, Generic[_Record]):
             for record in self._count(buffer):
                 records = self._plus(records, record)
             self._state, self._buffer_used = _State(records, [], forms), 0.0
+
+    def _checkpoint(self) -> Callable[[], None]:
+        """A function that takes back every update from here on."""
+        state, n_buffered = self._state, len(self._state.buffer)
+
+        def undo() -> None:
+            self._state = state._replace(buffer=state.buffer[:n_buffered])
+
+        return undo
 
     def _record(self) -> _Record:
         with self._lock:

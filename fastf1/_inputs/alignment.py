@@ -12,9 +12,13 @@ from .arrays import is_instance
 from .arrow import slices_of
 from .containers import is_arrow_column, pandas_values
 
+_NEVER_INDEXED = frozenset([np.ndarray, list, type(None)])
+
 
 def check_row_order(**arguments: Data) -> None:
     """Refuses pandas objects that name the same rows in different orders, as rows are paired by position."""
+    if _NEVER_INDEXED.issuperset(map(type, arguments.values())):
+        return
     indexed = [
         (name, data.index)
         for name, data in arguments.items()

@@ -139,9 +139,8 @@ class RankCounts(AbstractCounts[RankRecord], record=RankRecord, saved_as="ranks"
         0.75
         """
         check_choice("ties", ties, ("average", "first"))
-        with self._lock:
-            if self.n_samples:
-                check_same_settings(self._context, {"ties": ties})
+        if self._state.records:
+            check_same_settings(self._context, {"ties": ties})
         self._added(score_hits(y_true, y_score, sample_weight, classes, padding, ties, self._options()))
         self._context = {**self._context, "ties": ties}
         return self
@@ -151,7 +150,7 @@ class RankCounts(AbstractCounts[RankRecord], record=RankRecord, saved_as="ranks"
         return RankOptions(self.k, None if propensity is None else propensity._of)
 
     def _added(self, hits: RankHits) -> RankCounts:
-        self._add(replace(self._empty, hits=hits))
+        self._add_later(replace(self._empty, hits=hits))
         return self
 
     def _fields(self, with_samples: bool = True) -> Fields:

@@ -152,7 +152,8 @@ class SpanCounts(ClasswiseCounts[SpanRecord], record=SpanRecord, saved_as="spans
     def _update(self, true: Sentences, pred: Sentences, sample_weight: Data) -> SpanCounts:
         empty = self._empty
         by_sample = empty.wants_samples(self._state.records, true.n_tags // TAGS_A_CELL)
-        self._add(replace(empty, classes=count_spans(true, pred, empty.code_of, sample_weight, by_sample)))
+        classes = count_spans(true, pred, empty.code_of, sample_weight, by_sample)
+        self._add_later(replace(empty, classes=classes))
         return self
 
     @property
