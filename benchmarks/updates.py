@@ -1,6 +1,7 @@
 """Counts as a training loop uses them: many small batches, and many classes."""
 
 import importlib.util
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ import fastf1
 from . import peers
 from .data import M
 from .harness import Case, Target, faster
+from .probabilities import probabilities
 
 BATCH_ROWS = 256
 
@@ -57,6 +59,42 @@ def bench_small_batches(workload):
                 {"torchmetrics": lambda tensors=tensors, k=k: torchmetrics_f1(tensors, k)},
                 [faster("torchmetrics", 10)],
             )
+
+
+def updated_with_scores(batches):
+    counts = fastf1.Counts()
+    for true, scores in batches:
+        counts.update_scores(true, scores)
+    return counts.f1()
+
+
+def through_torch_metrics(batches, name, **options):
+    metric = fastf1.torch.Metrics(name, **options)
+    for true, scores in batches:
+        metric.update(scores, true)
+    return metric.compute().item()
+
+
+def bench_training_loop(workload):
+    if not importlib.util.find_spec("torchmetrics"):
+        return
+    import torch
+
+    true, scores = map(torch.from_numpy, probabilities(workload, 2000 * 128, 10))
+    batches = list(zip(true.split(128), scores.log().split(128), strict=True))
+    title, peer = (
+        f"{len(batches):,} x 128 x 10 logits",
+        {"torchmetrics": partial(torchmetrics_f1, batches, 10)},
+    )
+    yield Case(
+        f"update_scores of {title}",
+        partial(updated_with_scores, batches),
+        peer | {"argmax and update": lambda: updated((true, scores.argmax(1)) for true, scores in batches)},
+        [faster("torchmetrics", 10), Target("argmax and update", 1)],
+    )
+    # torchmetrics' wrapper around every update takes the rest.
+    ours = partial(through_torch_metrics, batches, "f1_macro")
+    yield Case(f"fastf1.torch.Metrics of {title}", ours, peer, [faster("torchmetrics", 5)])
 
 
 def bench_pairs(workload):

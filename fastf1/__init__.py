@@ -95,6 +95,7 @@ _NAMES = {
 }
 _HOMES = {name: f"{__name__}.{module}" for module, names in _NAMES.items() for name in names}
 _MODULES = ("metrics", "seqeval")
+_OPTIONAL_MODULES = ("torch",)  # not in dir(), or help() would import them
 
 __all__ = sorted(_HOMES)
 
@@ -104,7 +105,7 @@ def __dir__() -> list[str]:
 
 
 def __getattr__(wanted: str) -> object:
-    if wanted in _MODULES:
+    if wanted in _MODULES or wanted in _OPTIONAL_MODULES:
         return _importlib.import_module(f"{__name__}.{wanted}")
     if wanted not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {wanted!r}")

@@ -1,5 +1,6 @@
 from . import metrics as metrics
 from . import seqeval as seqeval
+from . import torch as torch
 from ._config import show_config as show_config
 from ._counts.grouped.counts import GroupedCounts as GroupedCounts
 from ._counts.loading import load as load

@@ -31,7 +31,7 @@ LAYERS = [
     {"_sklearn", "seqeval", "_decisions"},
     {"_io", "_integrations", "_config"},
     {"_report"},
-    {"_cli"},
+    {"_cli", "torch"},
     {"__init__", "__main__", "metrics"},
 ]
 
@@ -39,6 +39,18 @@ LAYERS = [
 def signature(function):
     parameters = inspect.signature(function).parameters.values()
     return str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters if p.name != "self"]))
+
+
+def torch_surface():
+    """Read from the source, so that it is checked where PyTorch is not installed."""
+    module = ast.parse((PACKAGE / "torch.py").read_text(encoding="utf-8"))
+    (metrics,) = (node for node in module.body if getattr(node, "name", None) == "Metrics")
+    for method in metrics.body:
+        if isinstance(method, ast.FunctionDef) and not re.match("_[a-z]", method.name):
+            del method.args.args[0]
+            for node in ast.walk(method.args):
+                node.annotation = None
+            yield f"torch.Metrics.{method.name}({ast.unparse(method.args)})"
 
 
 def surface():
@@ -60,6 +72,7 @@ def surface():
                     yield f"{name}.{member}" + (signature(value) if callable(value) else "")
     for name in fastf1.seqeval.__all__:
         yield f"seqeval.{name}" + signature(getattr(fastf1.seqeval, name))
+    yield from torch_surface()
     for name, subcommand in command.commands.items():
         yield from (f"fastf1 {name} {parameter.opts[0]}" for parameter in subcommand.params)
 
@@ -67,7 +80,8 @@ def surface():
 def test_the_public_surface_is_the_recorded_one():
     """A line may be added to surface.txt, and a keyword to a line. Nothing may go."""
     assert list(surface()) == Path(__file__).with_name("surface.txt").read_text().splitlines()
-    assert [name for name in dir(fastf1) if not name.startswith("_")] == sorted([*fastf1.__all__, *MODULES])
+    listed = [name for name in dir(fastf1) if not name.startswith("_") and name != "torch"]
+    assert listed == sorted([*fastf1.__all__, *MODULES])
 
 
 def public_members():
@@ -102,7 +116,7 @@ def test_the_reference_lists_every_name_and_metric():
 def test_type_checkers_see_the_same_names():
     imports = ast.parse((PACKAGE / "__init__.pyi").read_text(encoding="utf-8")).body
     homes = {alias.name: f"fastf1.{node.module}" for node in imports for alias in node.names}
-    del homes["metrics"], homes["seqeval"], homes["__version__"]
+    del homes["metrics"], homes["seqeval"], homes["torch"], homes["__version__"]
     assert homes == fastf1._HOMES
 
 
