@@ -190,7 +190,7 @@ class _FixedBytes(Text):
     def labels(self, keys: Array) -> Array:
         stored = self.vocabulary.decode(keys, True)
         if self.binary:
-            return objects(stored)
+            return stored
         digits = map(bytes.hex, stored)
         return objects([f"{d[:8]}-{d[8:12]}-{d[12:16]}-{d[16:20]}-{d[20:]}" for d in digits])
 

@@ -10,7 +10,6 @@ import numpy as np
 from .._kernels.blocks import UnreadableLabel, key_range
 from .._kernels.text import Buffers, Vocabulary
 from .._types import Array
-from .labels import objects
 
 _KERNEL_DTYPES = frozenset(np.dtype(code) for code in "?bBhHiIlLqQfd")
 _NOT_A_TIME = -(2**63)
@@ -202,14 +201,14 @@ class Text(Encoder):
 
     def labels(self, keys: Array) -> Array:
         if self.dtype.kind == "O":
-            return objects(self.vocabulary.decode(keys, self.binary))
+            return self.vocabulary.decode(keys, self.binary)
         return np.frombuffer(b"".join(self.vocabulary.decode(keys, True)), self.dtype).astype(object)
 
     def sorted_labels(self, keys: Array) -> tuple[Array, Array | None]:
         if self.dtype.kind != "O" or len(keys) < 1000:  # NumPy's own strings are not UTF-8
             return super().sorted_labels(keys)
         order = self.vocabulary.order(keys)
-        return self.labels(keys)[order], order
+        return self.labels(keys[order]), order
 
     def value(self, values: Any, index: int) -> Any:
         if isinstance(values, ArrowText):

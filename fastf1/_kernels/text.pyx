@@ -7,14 +7,15 @@ cimport numpy as cnp
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_Check, PyBytes_GET_SIZE
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree, PyMem_RawRealloc
 from cpython.object cimport PyObject
+from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_Check, PyUnicode_DecodeUTF8
-from libc.stdint cimport UINT32_MAX, UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
-from libc.stdlib cimport qsort
-from libc.string cimport memcmp, memcpy, memset
+from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memcpy, memset
 
 from . cimport hashing
 from .compiler cimport load64, prefetch, read_index
 from .hashing cimport mix
+from .word_order cimport Ranked, Strings, sort_words
 
 from .blocks import UnreadableLabel
 
@@ -31,22 +32,32 @@ cdef extern from "numpy/arrayobject.h" nogil:
     void release_allocator "NpyString_release_allocator"(Allocator*)
     int load_string "NpyString_load"(Allocator*, const PackedString*, StaticString*)
 
+cdef extern from "pages.h" nogil:
+    void prefer_huge_pages(void* memory, size_t size)
+
 cdef enum:
     NO_MEMORY = -1
     UNREADABLE = -2
-    MOST_WORDS = 1 << 30
+    MAX_WORDS = 1 << 30
     SHORT_WORD = 24
     RECENT_WORDS = 1024
     RECENT_OBJECTS = 1024
-    CACHED_WORDS = 1 << 14  # more than this miss the cache
-    PREFETCHED = 32
+    CACHED_WORDS = 1 << 14  # more than this miss the cache (benchmark text-classes)
+    PREFETCHED = 64
 
 cdef const char* USED_BYTES = b"\xff\xff\xff\xff\xff\xff\xff\xff\0\0\0\0\0\0\0\0"
 
 
-cdef struct Word:
-    uint64_t hash
-    Py_ssize_t start, length
+cdef struct Slot:
+    uint32_t hash  # its high bits say where the search for the word begins
+    uint32_t number  # the code plus one, or 0
+
+
+cdef struct Sought:
+    const char* data
+    Py_ssize_t length
+    uint64_t tail  # the last bytes, up to 8
+    uint32_t hash
 
 
 cdef struct Recent:
@@ -56,51 +67,69 @@ cdef struct Recent:
 
 
 cdef struct Words:
-    uint32_t* slots  # open addressing: a code plus one, or 0
-    Word* entries
-    char* text
-    Py_ssize_t size, capacity, text_size, text_capacity
+    Slot* slots  # open addressing
+    int64_t* starts  # word i is text[starts[i]:starts[i + 1]]
+    char* text  # with 8 spare bytes, so that 8 can be read from anywhere in a word
+    Py_ssize_t size, capacity, text_capacity
     int bits
     Recent recent[RECENT_WORDS]  # short words are mostly found here, by a cheaper hash
 
 
+cdef inline uint32_t first_slot(const Words* words, uint32_t hash) noexcept nogil:
+    return hash >> (32 - words.bits)
+
+
+cdef inline uint32_t next_slot(const Words* words, uint32_t slot) noexcept nogil:
+    return (slot + 1) & ((<uint32_t>1 << words.bits) - 1)
+
+
 cdef bint grow(Words* words) noexcept nogil:
-    cdef Py_ssize_t code, capacity = max(2 * words.capacity, 64)
-    if capacity > MOST_WORDS:
+    """The slots are nearly in the order of their hashes, so moving them reads and writes in sequence."""
+    cdef Py_ssize_t i, capacity = max(2 * words.capacity, 64)
+    if capacity > MAX_WORDS:
         return False
-    cdef Word* entries = <Word*>PyMem_RawRealloc(words.entries, capacity * sizeof(Word))
-    if entries == NULL:
+    cdef int64_t* starts = <int64_t*>PyMem_RawRealloc(words.starts, (capacity + 1) * sizeof(int64_t))
+    if starts == NULL:
         return False
-    words.entries = entries
-    cdef int bits = max(words.bits + 1, 9)  # eight slots a word: a collision is a mispredicted branch
-    bits = min(bits, 31)
-    cdef uint32_t* slots = <uint32_t*>PyMem_RawCalloc(<size_t>1 << bits, sizeof(uint32_t))
+    prefer_huge_pages(starts, (capacity + 1) * sizeof(int64_t))
+    words.starts, starts[0] = starts, 0
+    # In the cache, a collision costs most, as a mispredicted branch. Beyond it, the size of the table does.
+    cdef int bits = words.bits
+    while <Py_ssize_t>1 << bits < capacity * (8 if capacity <= CACHED_WORDS else 2):
+        bits += 1
+    cdef Slot* slots = <Slot*>PyMem_RawCalloc(<size_t>1 << bits, sizeof(Slot))
     if slots == NULL:
         return False
+    prefer_huge_pages(slots, sizeof(Slot) << bits)
+    cdef Slot* old = words.slots
+    cdef Py_ssize_t n_old = <Py_ssize_t>1 << words.bits if old else 0, n_used = 0
     cdef uint32_t slot
-    for code in range(words.size):
-        slot = entries[code].hash >> (64 - bits)
-        while slots[slot]:
-            slot = (slot + 1) & ((<uint32_t>1 << bits) - 1)
-        slots[slot] = code + 1
-    PyMem_RawFree(words.slots)
     words.slots, words.bits, words.capacity = slots, bits, capacity
+    for i in range(n_old):  # no branch could guess which are used
+        old[n_used] = old[i]
+        n_used += old[i].number != 0
+    for i in range(n_used):
+        slot = first_slot(words, old[i].hash)
+        while slots[slot].number:
+            slot = next_slot(words, slot)
+        slots[slot] = old[i]
+    PyMem_RawFree(old)
     return True
 
 
-cdef int32_t insert(Words* words, uint32_t slot, Word word, const char* data) noexcept nogil:
-    cdef Py_ssize_t needed = words.text_size + word.length + 8  # so that 8 bytes can be read from any word
+cdef int32_t insert(Words* words, uint32_t slot, const Sought* word) noexcept nogil:
+    cdef Py_ssize_t start = words.starts[words.size], needed = start + word.length + 8
     cdef char* text
     if needed > words.text_capacity:
         text = <char*>PyMem_RawRealloc(words.text, 2 * needed)
         if text == NULL:
             return NO_MEMORY
+        prefer_huge_pages(text, 2 * needed)
         words.text, words.text_capacity = text, 2 * needed
-    memcpy(words.text + word.start, data, word.length)
-    words.text_size += word.length
-    words.entries[words.size] = word
+    memcpy(words.text + start, word.data, word.length)
     words.size += 1
-    words.slots[slot] = words.size
+    words.starts[words.size] = start + word.length
+    words.slots[slot].hash, words.slots[slot].number = word.hash, words.size
     return words.size - 1
 
 
@@ -109,39 +138,50 @@ cdef inline uint64_t tail_of(const char* data, Py_ssize_t length) noexcept nogil
     return load64(data + length - min(length, 8)) & load64(USED_BYTES + 8 - min(length, 8))
 
 
-cdef inline bint equals(const char* known, const char* data, Py_ssize_t length, uint64_t tail) noexcept nogil:
+cdef inline bint equals(const char* known, const Sought* word) noexcept nogil:
     """memcmp would load a whole vector, and wait for a cache line that the word does not reach."""
-    cdef uint64_t differing = tail_of(known, length) ^ tail
+    cdef uint64_t differing = tail_of(known, word.length) ^ word.tail
     cdef Py_ssize_t i
-    for i in range(0, length - 8, 8):
-        differing |= load64(known + i) ^ load64(data + i)
+    for i in range(0, word.length - 8, 8):
+        differing |= load64(known + i) ^ load64(word.data + i)
     return differing == 0
 
 
-cdef inline uint64_t hash_of(const char* data, Py_ssize_t length, uint64_t tail) noexcept nogil:
-    """Two states take turns, so that each multiplication need not wait for the last."""
+cdef inline void seek(Sought* word, const char* data, Py_ssize_t length, uint64_t tail) noexcept nogil:
+    """Two states of the hash take turns, so that each multiplication need not wait for the last."""
     cdef uint64_t state = hashing.seed, other = mix(hashing.seed + length, tail)
     cdef Py_ssize_t i
     for i in range(0, length - 8, 8):
         state, other = other, mix(state, load64(data + i))
-    return mix(mix(state, 0), other)
+    word.data, word.length, word.tail, word.hash = data, length, tail, mix(mix(state, 0), other) >> 32
+
+
+cdef inline uint32_t likely_slot(const Words* words, uint32_t slot, uint32_t hash) noexcept nogil:
+    """The first from `slot` on that is free or has the hash."""
+    while words.slots[slot].hash != hash and words.slots[slot].number:
+        slot = next_slot(words, slot)
+    return slot
+
+
+cdef int32_t search_from(Words* words, uint32_t slot, const Sought* word) noexcept nogil:
+    cdef const int64_t* bounds
+    while True:
+        slot = likely_slot(words, slot, word.hash)
+        if not words.slots[slot].number:
+            break
+        bounds = words.starts + words.slots[slot].number - 1
+        if bounds[1] - bounds[0] == word.length and equals(words.text + bounds[0], word):
+            return words.slots[slot].number - 1
+        slot = next_slot(words, slot)
+    if words.size == words.capacity:
+        return search_from(words, first_slot(words, word.hash), word) if grow(words) else NO_MEMORY
+    return insert(words, slot, word)
 
 
 cdef int32_t look_up(Words* words, const char* data, Py_ssize_t length, uint64_t tail) noexcept nogil:
-    """The code of a word whose last bytes, up to 8, are `tail`."""
-    cdef Word word
-    word.hash, word.start, word.length = hash_of(data, length, tail), words.text_size, length
-    cdef const Word* known
-    cdef uint32_t slot = word.hash >> (64 - words.bits)
-    while words.slots[slot]:
-        known = words.entries + words.slots[slot] - 1
-        if known.hash == word.hash and known.length == length:
-            if equals(words.text + known.start, data, length, tail):
-                return words.slots[slot] - 1
-        slot = (slot + 1) & ((<uint32_t>1 << words.bits) - 1)
-    if words.size == words.capacity:
-        return look_up(words, data, length, tail) if grow(words) else NO_MEMORY
-    return insert(words, slot, word, data)
+    cdef Sought word
+    seek(&word, data, length, tail)
+    return search_from(words, first_slot(words, word.hash), &word)
 
 
 cdef inline int32_t find_padded(Words* words, const char* data, Py_ssize_t length) noexcept nogil:
@@ -178,45 +218,42 @@ cdef inline int32_t find_code(Words* words, const char* data, Py_ssize_t length)
     return find_padded(words, padded, length)
 
 
-cdef inline void prefetch_words(
-    const Words* words, const char* text, Py_ssize_t size, const void* bounds, bint wide, Py_ssize_t first
+cdef bint find_together(
+    Words* words, const char* text, Py_ssize_t size, const void* bounds, bint wide, Py_ssize_t first,
+    int32_t* codes,
 ) noexcept nogil:
-    """Fetches the slots, then the entries, then the text of the next strings, so that the misses overlap."""
-    cdef uint32_t found[PREFETCHED]
+    """The codes of PREFETCHED strings, a step at a time for all of them, so that their cache misses overlap.
+
+    False leaves them to be found one by one, which also deals with the end of the text and with errors.
+    """
+    cdef Sought sought[PREFETCHED]
+    cdef uint32_t slots[PREFETCHED]
+    cdef const int64_t* known[PREFETCHED]
     cdef int64_t start, stop
-    cdef uint64_t tail
     cdef int i
+    if words.size + PREFETCHED > words.capacity:  # the slots must not move
+        return False
     for i in range(PREFETCHED):
         start, stop = read_index(bounds, wide, first + i), read_index(bounds, wide, first + i + 1)
         if not (0 <= start <= stop <= size and start + 8 <= size):
-            return
-        tail = tail_of(text + start, stop - start)
-        found[i] = hash_of(text + start, stop - start, tail) >> (64 - words.bits)
-        prefetch(<uintptr_t>(words.slots + found[i]))
+            return False
+        seek(sought + i, text + start, stop - start, tail_of(text + start, stop - start))
+        slots[i] = first_slot(words, sought[i].hash)
+        prefetch(<uintptr_t>(words.slots + slots[i]))
+        prefetch(<uintptr_t>(words.slots + slots[i]) + 2 * sizeof(Slot))
     for i in range(PREFETCHED):
-        found[i] = max(words.slots[found[i]], 1U) - 1
-        prefetch(<uintptr_t>(words.entries + found[i]))
-        prefetch(<uintptr_t>&words.entries[found[i]].length)
+        slots[i] = likely_slot(words, slots[i], sought[i].hash)
+        known[i] = words.starts + max(words.slots[slots[i]].number, 1U) - 1
+        prefetch(<uintptr_t>known[i])
+        prefetch(<uintptr_t>(known[i] + 1))
     for i in range(PREFETCHED):
-        start = words.entries[found[i]].start
-        prefetch(<uintptr_t>(words.text + start))
-        prefetch(<uintptr_t>(words.text + start + max(words.entries[found[i]].length, 8) - 1))
-
-
-cdef struct Ranked:
-    uint64_t head[2]  # the first 16 bytes, as numbers that sort as they do
-    const char* data
-    uint32_t length, index
-
-
-cdef int compare_ranked(const void* first, const void* second) noexcept nogil:
-    cdef const Ranked* a = <const Ranked*>first
-    cdef const Ranked* b = <const Ranked*>second
-    cdef int half = a.head[0] == b.head[0]
-    if a.head[half] != b.head[half]:
-        return <int>(a.head[half] > b.head[half]) - <int>(a.head[half] < b.head[half])
-    cdef int order = memcmp(a.data, b.data, min(a.length, b.length))
-    return order or <int>(a.length > b.length) - (a.length < b.length)
+        prefetch(<uintptr_t>(words.text + known[i][0]))
+        prefetch(<uintptr_t>(words.text + known[i][0]) + max(sought[i].length, 8) - 1)
+    for i in range(PREFETCHED):
+        codes[first + i] = search_from(words, slots[i], sought + i)
+        if codes[first + i] < 0:
+            return False
+    return True
 
 
 cdef class Codes:
@@ -249,7 +286,7 @@ cdef class Vocabulary:
 
     def __dealloc__(self):
         PyMem_RawFree(self.words.slots)
-        PyMem_RawFree(self.words.entries)
+        PyMem_RawFree(self.words.starts)
         PyMem_RawFree(self.words.text)
 
     def __len__(self):
@@ -341,21 +378,24 @@ cdef class Vocabulary:
         cdef const char* data = <const char*>(&text[0] if text.shape[0] else bounds)
         cdef bint wide = cnp.PyArray_ITEMSIZE(offsets) == 8
         cdef int64_t start, stop
-        cdef Py_ssize_t i = 0
+        cdef Py_ssize_t i = 0, size = text.shape[0]
         with nogil:
-            for i in range(codes.size):
-                if self.words.size > CACHED_WORDS and i % PREFETCHED == 0 and i + PREFETCHED <= codes.size:
-                    prefetch_words(&self.words, data, text.shape[0], bounds, wide, i)
+            while i < codes.size:
+                if self.words.size > CACHED_WORDS and i % PREFETCHED == 0 and i + PREFETCHED < codes.size:
+                    if find_together(&self.words, data, size, bounds, wide, i, codes.data):
+                        i += PREFETCHED
+                        continue
                 start, stop = read_index(bounds, wide, i), read_index(bounds, wide, i + 1)
-                if not 0 <= start <= stop <= text.shape[0]:
+                if not 0 <= start <= stop <= size:
                     codes.data[i] = UNREADABLE
-                elif start + 8 <= text.shape[0]:
+                elif start + 8 <= size:
                     codes.data[i] = find_padded(&self.words, data + start, stop - start)
                 else:
                     codes.data[i] = find_code(&self.words, data + start, stop - start)
                 if codes.data[i] < 0:
                     break
-        return codes.finish(i)
+                i += 1
+        return codes.finish(min(i, codes.size - 1))
 
     def encode_views(self, const int32_t[:, ::1] views not None, Buffers buffers not None):
         """Arrow's view layout: a length, then up to 12 bytes or a prefix, a buffer and an offset."""
@@ -386,31 +426,25 @@ cdef class Vocabulary:
     def encode_vocabulary(self, Vocabulary other not None):
         """The code here of each word of another vocabulary."""
         cdef Codes codes = Codes(other.words.size)
-        cdef const Word* word
+        cdef const int64_t* bounds
         cdef Py_ssize_t i = 0
         for i in range(codes.size):
-            word = other.words.entries + i
-            codes.data[i] = find_code(&self.words, other.words.text + word.start, word.length)
+            bounds = other.words.starts + i
+            codes.data[i] = find_code(&self.words, other.words.text + bounds[0], bounds[1] - bounds[0])
             if codes.data[i] < 0:
                 break
         return codes.finish(i)
 
     def order(self, const int64_t[:] codes not None):
         """The indices that sort the words of some codes. UTF-8 sorts as its characters do."""
-        cdef Py_ssize_t i, byte, size = codes.shape[0]
-        if size > MOST_WORDS:
+        cdef Py_ssize_t i, size = codes.shape[0]
+        if size > MAX_WORDS:
             raise ValueError("There are more codes than words.")
-        cdef uint64_t[::1] room = np.zeros((size + 1) * (sizeof(Ranked) // 8), np.uint64)
+        cdef uint64_t[::1] room = np.empty((2 * size + 1) * (sizeof(Ranked) // 8), np.uint64)
         cdef Ranked* ranked = <Ranked*>&room[0]
-        cdef const Word* word
         for i in range(size):
-            word = self.word_of(codes[i])
-            if word.length > UINT32_MAX:
-                raise ValueError("A label is longer than 4 GB.")
-            ranked[i].data, ranked[i].length, ranked[i].index = self.words.text + word.start, word.length, i
-            for byte in range(min(word.length, 16)):
-                ranked[i].head[byte >> 3] |= <uint64_t><uint8_t>ranked[i].data[byte] << (56 - 8 * (byte & 7))
-        qsort(ranked, size, sizeof(Ranked), compare_ranked)
+            ranked[i].code, ranked[i].index = self.checked(codes[i]), i
+        sort_words(Strings(self.words.text, self.words.starts), ranked, ranked + size, size)
         result = np.empty(size, np.int64)
         cdef int64_t[::1] indices = result
         for i in range(size):
@@ -418,24 +452,33 @@ cdef class Vocabulary:
         return result
 
     @cython.final
-    cdef inline const Word* word_of(self, int64_t code) except NULL:
+    cdef inline int64_t checked(self, int64_t code) except -1:
         if not 0 <= code < self.words.size:
             raise IndexError(code)
-        return self.words.entries + code
+        return code
 
     def decode(self, const int64_t[:] codes not None, bint binary):
-        """The words of some codes, as a list of str, or of bytes if `binary`."""
-        cdef const Word* word
+        """The words of some codes, as an object array of str, or of bytes if `binary`."""
+        cdef Py_ssize_t i, size = codes.shape[0]
+        cdef cnp.ndarray words = np.empty(size, object)
+        cdef PyObject** items = <PyObject**>cnp.PyArray_DATA(words)
+        cdef const int64_t* bounds
         cdef const char* data
-        cdef Py_ssize_t i
-        words = []
-        for i in range(codes.shape[0]):
-            word = self.word_of(codes[i])
-            data = self.words.text + word.start
+        for i in range(size):
+            if i + 32 < size:
+                prefetch(<uintptr_t>(self.words.starts + self.checked(codes[i + 32])))
+                bounds = self.words.starts + self.checked(codes[i + 16])
+                prefetch(<uintptr_t>(self.words.text + bounds[0]))
+                prefetch(<uintptr_t>(self.words.text + bounds[1]))
+            bounds = self.words.starts + self.checked(codes[i])
+            data = self.words.text + bounds[0]
             if binary:
-                words.append(data[:word.length])
+                word = data[:bounds[1] - bounds[0]]
             else:
-                words.append(PyUnicode_DecodeUTF8(data, word.length, "surrogatepass"))
+                word = PyUnicode_DecodeUTF8(data, bounds[1] - bounds[0], "surrogatepass")
+            Py_INCREF(word)
+            Py_XDECREF(items[i])
+            items[i] = <PyObject*>word
         return words
 
 

@@ -16,11 +16,11 @@ import numpy as np
 
 from .._errors import LabelError, brief, listing
 from .._inputs.labels import concatenate, kind_of, objects, unite
+from .._kernels.search import Texts
 from .._kernels.text import Vocabulary
 from .._types import Array
-from .inference import TRUTH_VALUES, are_numbers, fractions_among, integer_of, plain_spelling
+from .inference import END, NOT_ASCII, TRUTH_VALUES, are_numbers, fractions_among, integer_of, plain_spelling
 from .request import Request
-from .texts import END, Texts
 
 # What nearest-neighbour searches fill short rows with, and what PyTorch's losses skip.
 COMMON_PADDING = NO_NEIGHBOUR, MASKED = -1, -100
@@ -105,7 +105,7 @@ class Labels:
 
     @cached_property
     def search(self) -> Texts:
-        return Texts.of(self.values)
+        return Texts(self.values)
 
     @cached_property
     def is_number(self) -> Array:
@@ -213,8 +213,8 @@ def _check_not_scores(labels: Labels, request: Request) -> None:
     if request.scores or not is_guess.any() or not labels.is_number[labels.is_predicted].all():
         return
     true, guesses = labels.values[labels.is_true], labels.values[is_guess]
-    if not any(fractions_among(true, Texts.of(true))):
-        for fraction in fractions_among(guesses, Texts.of(guesses)):
+    if not any(fractions_among(true, Texts(true))):
+        for fraction in fractions_among(guesses, Texts(guesses)):
             raise ValueError(
                 f"The predictions hold {brief(fraction)}, but no true label is a fraction. If they are "
                 f"probabilities or scores, pass `scores=True`. {_OR_EXACT}"
@@ -295,8 +295,10 @@ def _check_not_tags(labels: Labels) -> None:
         )
 
 
-def _folded(joined: str) -> str:
+def _folded(labels: Array) -> Array:
     """Without what sets look-alikes apart: case, Unicode form, spare spaces, a last full stop and ".0"."""
+    if (joined := END.join([*labels.tolist(), ""])).count(END) > len(labels):
+        joined = "".join(label.replace(END, "\1") + END for label in labels)
     if not joined.isascii():
         joined = unicodedata.normalize("NFKC", joined)
     joined = joined.casefold()
@@ -308,15 +310,29 @@ def _folded(joined: str) -> str:
         joined = joined.replace(" " + END, END).replace(END + " ", END).removeprefix(" ")
     if "." in joined:
         joined = joined.replace("." + END, END)
-    return re.sub(r"(?<![^\0])(-?[0-9]+)\.0\0", "\\1\0", joined) if ".0" + END in joined else joined
+    if ".0" + END in joined:
+        joined = re.sub(r"(?<![^\0])(-?[0-9]+)\.0\0", "\\1\0", joined)
+    return objects(joined.split(END)[:-1])
+
+
+def _may_look_alike(labels: Labels, suspects: Array) -> Array:
+    """The suspects that may be folded to the text of another label, and those. A hash rules out most."""
+    hashes = labels.search.loose_hashes()
+    if (not_ascii := labels.search.containing(NOT_ASCII)).any():
+        hashes[not_ascii] = Texts(_folded(labels.values[not_ascii])).loose_hashes()
+    bits = min(int(np.count_nonzero(suspects)).bit_length() + 7, 26)
+    slots = np.right_shift(hashes, 32 - bits, dtype=np.intp)
+    has_suspect, has_other = np.zeros((2, 1 << bits), bool)
+    has_suspect[slots[suspects]] = True
+    found = ~suspects & has_suspect[slots]
+    has_other[slots[found]] = True
+    found[suspects] = has_other[slots[suspects]]
+    return found
 
 
 def _look_alikes(values: Array, suspects: Array, models: Array) -> list[tuple[int, int]]:
     """The place of each suspect that is folded to the text of a model, with that of the model."""
-    if len(values) == 0:
-        return []
-    texts, vocabulary = Texts(_folded(Texts.of(values).joined)), Vocabulary()
-    codes = vocabulary.encode_offsets(texts.offsets, texts.data)
+    codes = (vocabulary := Vocabulary()).encode_objects(_folded(values), False)
     model_of = np.full(len(vocabulary), -1)
     model_of[codes[models]] = np.flatnonzero(models)
     places = np.flatnonzero(suspects & (model_of[codes] >= 0))
@@ -327,10 +343,7 @@ def check_look_alikes(labels: Labels, named: Collection[str] = ()) -> None:
     """Two spellings that are both true, as a and A in OCR, are two classes."""
     if not labels.is_text or not (is_guess := labels.is_predicted & ~labels.is_true).any():
         return
-    folded = _folded(labels.search.joined)
-    if folded == labels.search.joined:
-        return
-    near = np.flatnonzero(Texts(folded).may_repeat(is_guess))
+    near = np.flatnonzero(_may_look_alike(labels, is_guess))
     found = _look_alikes(values := labels.values[near], is_guess[near], labels.is_true[near])
     pairs = [values[list(pair)].tolist() for pair in found[:MAX_SAMPLED]]
     if pairs := sorted(pair for pair in pairs if pair[0] not in named):

@@ -12,11 +12,13 @@ import numpy as np
 
 from .._errors import listing
 from .._inputs.labels import around_missing, integers, kind_of, objects, split_missing, with_missing
+from .._kernels.search import Texts
 from .._types import Array
-from .texts import DIGITS, END, Texts
 
 SPACES = " \t\r\n\u00a0\u3000"
 TRUTH_VALUES = {"false": 0, "true": 1}
+DIGITS, NOT_ASCII = b"0123456789", bytes(range(128, 256))
+END = "\0"  # follows each label, where many are treated as one string
 _INTEGER = re.compile(r"(-?(?:0|[1-9][0-9]{0,19}))(?:\.0+)?")
 # Only as programs print numbers: R's 1e+05, Java's 1.0E7 and NumPy's 1.000e+00. A code such as 2E1 is none.
 _SCIENTIFIC = re.compile(r"-?[0-9](?:(?:\.[0-9]+)?[eE]\+[0-9]{2}|\.[0-9]+E[0-9]{1,2})")
@@ -54,7 +56,7 @@ def infer_keys(keys: Array, is_text: bool, exact: bool = False) -> Array:
     present, is_none = split_missing(keys)
     if len(present) == 0 or kind_of(present) != "text":
         return keys
-    search = Texts.of(present)
+    search = Texts(present)
     if (is_blank := search.made_of(_ASCII_SPACES) | (search.lengths == 0)).any():
         present, is_none[~is_none] = present[~is_blank], is_blank
     return with_missing(infer_labels([present], [True], exact)[0] if len(present) else present, is_none)
@@ -88,7 +90,7 @@ def integers_of(texts: Array, exact: bool = False) -> Array | None:
     """The numbers, if all are integers of 64 bits. With `exact`, each must be written as Python prints it."""
     if len(texts) and (integer_of(texts[0]) is None or integer_of(texts[-1]) is None):
         return None
-    search = Texts.of(texts)
+    search = Texts(texts)
     is_plain = search.made_of(DIGITS) & (search.lengths <= 18)
     is_plain &= ~search.starting_with(b"0") | (search.lengths == 1)
     others = []
@@ -135,15 +137,15 @@ def _tidied(text: str) -> str:
 
 def plain_spellings(labels: Array, search: Texts | None = None) -> dict[str, str]:
     """Those that differ from the label's own."""
-    search = search or Texts.of(labels)
+    search = search or Texts(labels)
     may_differ = search.starting_with(_ASCII_SPACES) | search.ending_with(_ASCII_SPACES)
     may_differ |= search.starting_with(b"tTfF") & search.ending_with(b"eE") & (search.lengths <= 5)
     if (is_numeral := search.made_of(DIGITS + b"+-.eE")).any():
         may_differ |= is_numeral & search.containing(b".+-")
-    if not (joined := search.joined).isascii():
-        is_padded = any(space + END in joined or END + space in END + joined for space in SPACES[-2:])
-        if is_padded or not unicodedata.is_normalized("NFC", joined):
-            may_differ |= ~search.made_of(bytes(range(1, 128)))
+    joined = END + END.join(labels[not_ascii := search.containing(NOT_ASCII)].tolist()) + END
+    is_padded = any(space + END in joined or END + space in joined for space in SPACES[-2:])
+    if is_padded or not unicodedata.is_normalized("NFC", joined):
+        may_differ |= not_ascii
     candidates = labels[may_differ].tolist()
     return {label: plain for label in candidates if (plain := plain_spelling(label)) != label}
 
@@ -154,7 +156,7 @@ def common_names(sides: Sequence[Array]) -> dict[str, str]:
     True and false keep the case of the first side that has them. So does 2.0 keep its point beside 2.1,
     where it is a version or a code.
     """
-    searches = [Texts.of(side) for side in sides]
+    searches = [Texts(side) for side in sides]
     variants = [plain_spellings(*pair) for pair in zip(sides, searches, strict=True)]
     plain = {label: spelling for found in variants for label, spelling in found.items()}
     if not plain:

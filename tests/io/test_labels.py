@@ -12,8 +12,8 @@ import pytest
 from plain import cells, cells_of
 
 import fastf1
-from fastf1._tables import inference
-from fastf1._tables.texts import Texts
+from fastf1._kernels.search import Texts
+from fastf1._tables import checks, inference
 
 FORMS = ["csv", "jsonl", "parquet", "dict", "polars", "paired", "grouped"]
 
@@ -129,12 +129,16 @@ def test_the_search_finds_what_a_look_at_each_label_does():
     )
     plain = {text: inference.plain_spelling(text) for text in texts}
     assert inference.plain_spellings(texts) == {text: new for text, new in plain.items() if new != text}
-    assert Texts.of(texts).containing(b"7.").tolist() == ["7" in text or "." in text for text in texts]
-    chosen = np.arange(len(texts)) % 3 == 0
-    shared = set(texts[chosen]) & set(texts[~chosen])
-    may_repeat = Texts.of(texts).may_repeat(chosen)
-    assert shared.isdisjoint(texts[~may_repeat])
-    assert not may_repeat.all()
+    search = Texts(texts)
+    assert search.containing(b"7.").tolist() == ["7" in text or "." in text for text in texts]
+    assert search.made_of(b"7.").tolist() == [text != "" == text.strip("7.") for text in texts]
+    assert search.starting_with(b"7.").tolist() == [text.startswith(("7", ".")) for text in texts]
+    assert search.ending_with(b"7.").tolist() == [text.endswith(("7", ".")) for text in texts]
+    distinct = np.array([*sorted(set(texts)), "long \udc80" * 50_000], object)
+    chosen, folded = np.arange(len(distinct)) % 3 == 0, checks._folded(distinct)
+    shared = set(folded[chosen]) & set(folded[~chosen])
+    near = checks._may_look_alike(checks.Labels.of_true(distinct), chosen)
+    assert len(shared) > 100 and shared.isdisjoint(folded[~near]) and not near.all()
     numbers = np.array([text for text in texts if inference.integer_of(text) is not None], object)
     assert inference.integers_of(numbers).tolist() == [int(float(text)) for text in numbers]
 

@@ -68,7 +68,7 @@ def test_random_offsets_and_views_stay_in_bounds():
             words = Vocabulary()
             if valid:
                 read += 1
-                assert words.decode(getattr(words, method)(*arguments).astype(np.int64), True) == [
+                assert words.decode(getattr(words, method)(*arguments).astype(np.int64), True).tolist() == [
                     text[place].tobytes()
                 ]
             else:
@@ -97,7 +97,7 @@ def test_a_large_vocabulary_numbers_and_sorts_its_words(prefix):
     offsets, text = np.cumsum([0, *map(len, encoded)]), np.frombuffer(b"".join(encoded), np.uint8)
     vocabulary = Vocabulary()
     codes = vocabulary.encode_offsets(offsets, text).astype(np.int64)
-    assert vocabulary.decode(codes, False) == words and len(vocabulary) == len(set(words)) > 2**14
+    assert vocabulary.decode(codes, False).tolist() == words and len(vocabulary) == len(set(words)) > 2**14
     assert [words[index] for index in vocabulary.order(codes)] == sorted(words)
     assert fastf1.Counts().update(words, words).labels.tolist() == sorted(set(words))
     for bad in (-1, len(text) + 1):
@@ -105,3 +105,10 @@ def test_a_large_vocabulary_numbers_and_sorts_its_words(prefix):
             vocabulary.encode_offsets(np.where(np.arange(len(offsets)) == 40, bad, offsets), text)
     with pytest.raises(IndexError):
         vocabulary.order(np.array([len(vocabulary)]))
+
+
+def test_words_that_are_each_the_start_of_the_next_are_sorted():
+    words = [letter * n + end for n in range(3000) for letter, end in ("a\0", "ab", ("\0", ""))] + ["c"] * 50
+    vocabulary = Vocabulary()
+    codes = vocabulary.encode_objects(np.array(words, object), False).astype(np.int64)
+    assert vocabulary.decode(codes[vocabulary.order(codes)], False).tolist() == sorted(words)
