@@ -43,7 +43,7 @@ cdef enum:
     RECENT_WORDS = 1024
     RECENT_OBJECTS = 1024
     CACHED_WORDS = 1 << 14  # more than this miss the cache (benchmark text-classes)
-    PREFETCHED = 64
+    BLOCK = 64
 
 cdef const char* USED_BYTES = b"\xff\xff\xff\xff\xff\xff\xff\xff\0\0\0\0\0\0\0\0"
 
@@ -205,55 +205,93 @@ cdef inline int32_t find_padded(Words* words, const char* data, Py_ssize_t lengt
     return recent.code
 
 
-cdef inline int32_t find_code(Words* words, const char* data, Py_ssize_t length) noexcept nogil:
-    cdef char padded[8]
+cdef inline const char* padded(const char* data, Py_ssize_t length, char* room) noexcept nogil:
+    """The word where 8 bytes can be read from its start: where it is, or in the 8 bytes of `room`."""
     if length >= 8:
-        return find_padded(words, data, length)
-    memset(padded, 0, 8)
+        return data
+    memset(room, 0, 8)
     if length >= 4:  # copies of a constant size are not calls
-        memcpy(padded, data, 4)
-        memcpy(padded + length - 4, data + length - 4, 4)
+        memcpy(room, data, 4)
+        memcpy(room + length - 4, data + length - 4, 4)
     elif length:
-        padded[0], padded[length >> 1], padded[length - 1] = data[0], data[length >> 1], data[length - 1]
-    return find_padded(words, padded, length)
+        room[0], room[length >> 1], room[length - 1] = data[0], data[length >> 1], data[length - 1]
+    return room
 
 
-cdef bint find_together(
-    Words* words, const char* text, Py_ssize_t size, const void* bounds, bint wide, Py_ssize_t first,
-    int32_t* codes,
-) noexcept nogil:
-    """The codes of PREFETCHED strings, a step at a time for all of them, so that their cache misses overlap.
+cdef inline int32_t find_code(Words* words, const char* data, Py_ssize_t length) noexcept nogil:
+    cdef char room[8]
+    return find_padded(words, padded(data, length, room), length)
 
-    False leaves them to be found one by one, which also deals with the end of the text and with errors.
+
+cdef inline bint starts_block(const Words* words, Py_ssize_t i, Py_ssize_t size) noexcept nogil:
+    """Whether to find the strings from i on together. The slots must not move meanwhile."""
+    return CACHED_WORDS < words.size <= words.capacity - BLOCK and i % BLOCK == 0 and i + BLOCK < size
+
+
+cdef bint find_block(Words* words, const Sought* sought, int32_t* codes) noexcept nogil:
+    """The codes of BLOCK strings, a step at a time for all of them, so that their cache misses overlap.
+
+    Here and in the functions that seek a block, False leaves it to be read one by one, which names the error.
     """
-    cdef Sought sought[PREFETCHED]
-    cdef uint32_t slots[PREFETCHED]
-    cdef const int64_t* known[PREFETCHED]
-    cdef int64_t start, stop
+    cdef uint32_t slots[BLOCK]
+    cdef const int64_t* known[BLOCK]
     cdef int i
-    if words.size + PREFETCHED > words.capacity:  # the slots must not move
-        return False
-    for i in range(PREFETCHED):
-        start, stop = read_index(bounds, wide, first + i), read_index(bounds, wide, first + i + 1)
-        if not (0 <= start <= stop <= size and start + 8 <= size):
-            return False
-        seek(sought + i, text + start, stop - start, tail_of(text + start, stop - start))
+    for i in range(BLOCK):
         slots[i] = first_slot(words, sought[i].hash)
         prefetch(<uintptr_t>(words.slots + slots[i]))
         prefetch(<uintptr_t>(words.slots + slots[i]) + 2 * sizeof(Slot))
-    for i in range(PREFETCHED):
+    for i in range(BLOCK):
         slots[i] = likely_slot(words, slots[i], sought[i].hash)
         known[i] = words.starts + max(words.slots[slots[i]].number, 1U) - 1
         prefetch(<uintptr_t>known[i])
         prefetch(<uintptr_t>(known[i] + 1))
-    for i in range(PREFETCHED):
+    for i in range(BLOCK):
         prefetch(<uintptr_t>(words.text + known[i][0]))
         prefetch(<uintptr_t>(words.text + known[i][0]) + max(sought[i].length, 8) - 1)
-    for i in range(PREFETCHED):
-        codes[first + i] = search_from(words, slots[i], sought + i)
-        if codes[first + i] < 0:
+    for i in range(BLOCK):
+        codes[i] = search_from(words, slots[i], sought + i)
+        if codes[i] < 0:
             return False
     return True
+
+
+cdef bint seek_offsets(
+    Sought* sought, const char* text, Py_ssize_t size, const void* bounds, bint wide, Py_ssize_t first
+) noexcept nogil:
+    cdef int64_t start, stop
+    cdef int i
+    for i in range(BLOCK):
+        start, stop = read_index(bounds, wide, first + i), read_index(bounds, wide, first + i + 1)
+        if not (0 <= start <= stop <= size and start + 8 <= size):
+            return False
+        seek(sought + i, text + start, stop - start, tail_of(text + start, stop - start))
+    return True
+
+
+cdef bint seek_objects(Sought* sought, cnp.ndarray array, Py_ssize_t first) except -1:
+    cdef PyObject* item
+    cdef const char* data
+    cdef char room[8]
+    cdef Py_ssize_t i, length
+    for i in range(BLOCK):
+        prefetch_object(array, first + i + BLOCK)
+        item = (<PyObject**>cnp.PyArray_GETPTR1(array, first + i))[0]
+        if item == NULL or not PyUnicode_Check(<object>item):
+            return False
+        try:
+            data = PyUnicode_AsUTF8AndSize(<object>item, &length)
+        except UnicodeEncodeError:
+            return False
+        seek(sought + i, data, length, tail_of(padded(data, length, room), length))
+    return True
+
+
+cdef inline void prefetch_object(cnp.ndarray array, Py_ssize_t i) noexcept:
+    cdef uintptr_t address
+    if i < cnp.PyArray_DIM(array, 0):
+        address = (<uintptr_t*>cnp.PyArray_GETPTR1(array, i))[0]
+        prefetch(address)
+        prefetch(address + 64)  # a short string's text ends in the next cache line
 
 
 cdef class Codes:
@@ -268,9 +306,9 @@ cdef class Codes:
         self.data, self.size = <int32_t*>cnp.PyArray_DATA(self.array), size
 
     cdef cnp.ndarray finish(self, Py_ssize_t last):
-        if self.size and self.data[last] == NO_MEMORY:
+        if last < self.size and self.data[last] == NO_MEMORY:
             raise MemoryError("There is no room for more distinct labels.")
-        if self.size and self.data[last] == UNREADABLE:
+        if last < self.size and self.data[last] == UNREADABLE:
             raise UnreadableLabel(last)
         return self.array
 
@@ -336,15 +374,16 @@ cdef class Vocabulary:
         cdef PyObject* recent[RECENT_OBJECTS]
         cdef int32_t recent_codes[RECENT_OBJECTS]
         cdef PyObject* item
-        cdef uintptr_t coming
+        cdef Sought sought[BLOCK]
         cdef Py_ssize_t i = 0, place
         memset(recent, 0, sizeof(recent))
-        for i in range(codes.size):
+        while i < codes.size:
+            if not binary and starts_block(&self.words, i, codes.size) and seek_objects(sought, array, i):
+                if find_block(&self.words, sought, codes.data + i):
+                    i += BLOCK
+                    continue
             item = (<PyObject**>cnp.PyArray_GETPTR1(array, i))[0]
-            if i + 16 < codes.size:
-                coming = (<uintptr_t*>cnp.PyArray_GETPTR1(array, i + 16))[0]
-                prefetch(coming)
-                prefetch(coming + 64)  # a short string's text ends in the next cache line
+            prefetch_object(array, i + 16)
             place = mix(0, <uintptr_t>item) >> 54
             if item == NULL:
                 recent_codes[place] = UNREADABLE
@@ -353,6 +392,7 @@ cdef class Vocabulary:
             codes.data[i] = recent_codes[place]
             if codes.data[i] < 0:
                 break
+            i += 1
         return codes.finish(i)
 
     @cython.final
@@ -378,12 +418,15 @@ cdef class Vocabulary:
         cdef const char* data = <const char*>(&text[0] if text.shape[0] else bounds)
         cdef bint wide = cnp.PyArray_ITEMSIZE(offsets) == 8
         cdef int64_t start, stop
+        cdef Sought sought[BLOCK]
         cdef Py_ssize_t i = 0, size = text.shape[0]
         with nogil:
             while i < codes.size:
-                if self.words.size > CACHED_WORDS and i % PREFETCHED == 0 and i + PREFETCHED < codes.size:
-                    if find_together(&self.words, data, size, bounds, wide, i, codes.data):
-                        i += PREFETCHED
+                if starts_block(&self.words, i, codes.size):
+                    if seek_offsets(sought, data, size, bounds, wide, i) and find_block(
+                        &self.words, sought, codes.data + i
+                    ):
+                        i += BLOCK
                         continue
                 start, stop = read_index(bounds, wide, i), read_index(bounds, wide, i + 1)
                 if not 0 <= start <= stop <= size:
@@ -395,7 +438,7 @@ cdef class Vocabulary:
                 if codes.data[i] < 0:
                     break
                 i += 1
-        return codes.finish(min(i, codes.size - 1))
+        return codes.finish(i)
 
     def encode_views(self, const int32_t[:, ::1] views not None, Buffers buffers not None):
         """Arrow's view layout: a length, then up to 12 bytes or a prefix, a buffer and an offset."""
