@@ -16,7 +16,6 @@ from .._inputs.labels import (
     ends_with_missing,
     kind_of,
     locate,
-    objects,
     unite,
 )
 from .._kernels.text import Vocabulary
@@ -99,6 +98,12 @@ class ContingencyTable:
     def rebuilt(self, labels: Sequence[Array], codes: Sequence[Array]) -> ContingencyTable:
         """The same rows under other columns, whose labels may be out of order or repeat."""
         return make_table(labels, codes, self.rows, self.weights)
+
+    def sorted_as(self, labels: list[Array], codes: Sequence[Array]) -> ContingencyTable:
+        """As `rebuilt`, for labels that are sorted and distinct."""
+        return _summed(
+            labels, [column.astype(np.intp, copy=False) for column in codes], self.rows, self.weights
+        )
 
     def keeping(self, keep: Array) -> ContingencyTable:
         """Some of the cells, over the labels that those name."""
@@ -183,6 +188,17 @@ class ClassCounts(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.labels) + sum(table.size for table in (self.table, self.by_sample) if table)
+
+    def moved(self, labels: Array, places: Array) -> ClassCounts:
+        """For one label a sample: the same, where class i is now labels[places[i]]."""
+        order = np.empty(len(places), np.intp)
+        order[places] = np.arange(len(places))
+
+        def moved(cells: ContingencyTable) -> ContingencyTable:
+            return cells.sorted_as([labels, labels], [places[column] for column in cells.codes])
+
+        table = self.table and DeferredTable([partial(moved, self.table)], self.table.size)
+        return self._replace(labels=labels, counts=self.counts.take(order, axis=1), table=table)
 
     def astype(self, dtype: type) -> ClassCounts:
         def converted(table: ContingencyTable) -> ContingencyTable:
@@ -351,7 +367,7 @@ def _merge_labels(labels: Sequence[Array]) -> tuple[Array, list[Array]]:
     elif len(labels) > 8 and len(joined) and kind_of(joined) == "text":  # hashing beats merging many runs
         codes = (words := Vocabulary()).encode_objects(joined, False)
         order = words.order(np.arange(len(words)))
-        united, ranks = objects(words.decode(order, False)), np.argsort(order)[codes]
+        united, ranks = words.decode(order, False), stable_order(order)[codes]
     else:
         examples, ranks = _distinct(joined, in_runs=True)
         united = joined[examples]

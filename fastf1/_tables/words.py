@@ -1,88 +1,119 @@
-"""Counts files with very many text labels or keys, which are numbered once for all batches.
+"""Numbers the text of files, once for all batches, which are then counted as integers.
 
-Otherwise each batch would make, sort and merge nearly all the labels as Python strings.
+Otherwise each batch would make, sort and merge its labels as Python strings, and may have nearly all of them.
 """
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .._engine.pairs import count_pairs
-from .._engine.records import ClassCounts, ContingencyTable, DeferredTable, make_table, merge_counts
 from .._errors import LabelError
-from .._inputs.containers import as_column
-from .._inputs.labels import objects, split_missing, with_missing
+from .._inputs.labels import split_missing, with_missing
 from .._kernels.text import Vocabulary
 from .._types import Array
 
-SAMPLE_ROWS = 1 << 14
-# Counts of so many classes are larger than a batch's codes, so the codes are buffered.
-MAX_BUFFERED_ROWS = 1 << 23
+# With few words among its first rows, a batch is numbered apart, and takes the lock only for its words.
+SAMPLE_ROWS, MAX_FEW_WORDS = 1 << 14, 1 << 11
 
 
-class Coded(NamedTuple):
-    """Rows whose labels are codes of `Words`: those that are counted, and buffered pairs of rows of codes."""
+class Numbering:
+    """One set of codes for columns that hold the same words: a column of keys, or the sides' labels."""
 
-    pairs: bool
-    buffered: Sequence[Array]
-    counted: Sequence[ClassCounts] = ()
+    def __init__(self, name: str) -> None:
+        self._name, self._vocabulary, self._lock = name, Vocabulary(), threading.Lock()
+        self.is_text: bool | None = None
 
-    def plus(self, other: Coded) -> Coded:
-        both = Coded(self.pairs, [*self.buffered, *other.buffered], [*self.counted, *other.counted])
-        is_full = sum(codes.shape[1] for codes in both.buffered) > MAX_BUFFERED_ROWS
-        return Coded(self.pairs, [], [both.record()]) if is_full else both
-
-    def record(self) -> ClassCounts:
-        if not self.buffered:
-            return merge_counts(self.counted)
-        true, pred = (as_column(codes, "The labels") for codes in np.concatenate(self.buffered, axis=1))
-        return merge_counts([*self.counted, count_pairs(true, pred, None, self.pairs, None)])
-
-
-class Words:
-    def __init__(self) -> None:
-        self._vocabulary, self._lock = Vocabulary(), threading.Lock()
-
-    def encode(self, true: Any, pred: Any) -> Array | None:
-        """The codes of two PyArrow columns without nulls, if they are strings and a sample has many."""
+    def encode(self, columns: Sequence[Any]) -> Sequence[Any]:
+        """PyArrow columns as their codes, nulls kept, if all are text. Any thread may call this."""
         import pyarrow as pa
 
-        from .arrow import bytes_of, to_numpy, whole
+        from .arrow import is_text, value_type
 
-        if len(true) < SAMPLE_ROWS or {true.type, pred.type} - {pa.string(), pa.large_string()}:
-            return None
-        true, pred = whole(true), whole(pred)
-        if Vocabulary().encode_offsets(*bytes_of(true[:SAMPLE_ROWS])).max() < SAMPLE_ROWS // 8:
-            return None
+        if columns[0].null_count == len(columns[0]):
+            return columns
+        are_text = all(is_text(value_type(column)) for column in columns)
+        with self._lock:
+            if self.is_text not in (None, are_text):
+                raise LabelError(f"{self._name} holds text in only some of the files. Write it alike in all.")
+            self.is_text = are_text
+        if not are_text:
+            return columns
+        if any(pa.types.is_dictionary(column.type) for column in columns):
+            return [pa.chunked_array(self._encode_chunks(column)) for column in columns]
+        return self._encode_strings(columns)
+
+    def _encode_chunks(self, column: Any) -> list[Any]:
+        """Only a dictionary's entries are numbered, so its rows are still counted as they lie."""
+        import pyarrow as pa
+
+        if not pa.types.is_dictionary(column.type):
+            return self._encode_strings([column])
+        return [
+            pa.DictionaryArray.from_arrays(
+                chunk.indices, *self._encode_strings([chunk.dictionary]), safe=False
+            )
+            for chunk in getattr(column, "chunks", [column])
+        ]
+
+    def _encode_strings(self, columns: Sequence[Any]) -> list[Any]:
+        from .arrow import bytes_of, decoded, from_numpy, to_numpy, whole
+
+        columns, few = [whole(decoded(column)) for column in columns], Vocabulary()
+        few.encode_offsets(*bytes_of(columns[0][:SAMPLE_ROWS]))
+        if len(few) > MAX_FEW_WORDS:
+            codes = self._codes_of_many(*columns)
+        else:
+            places = [few.encode_offsets(*bytes_of(column)) for column in columns]
+            with self._lock:
+                known = self._vocabulary.encode_vocabulary(few)
+            codes = [known.take(side) for side in places]
+        return [
+            from_numpy(side, to_numpy(column.is_valid()) if column.null_count else None)
+            for side, column in zip(codes, columns, strict=True)
+        ]
+
+    def _codes_of_many(self, true: Any, *preds: Any) -> list[Array]:
+        """A look-up misses the cache and holds the lock, so a right prediction is spared it."""
         import pyarrow.compute as pc
 
-        # A look-up misses the cache and holds the lock, so a right prediction is spared it.
-        is_wrong = pc.not_equal(true, pred)
-        sides = true, pred.filter(is_wrong)
+        from .arrow import bytes_of, to_numpy
+
+        are_wrong = [pc.not_equal(true, pred) for pred in preds]
+        sought = [true, *map(pc.filter, preds, are_wrong)]
         with self._lock:
-            true_codes, wrong_codes = (self._vocabulary.encode_offsets(*bytes_of(side)) for side in sides)
-        codes = np.stack([true_codes, true_codes])
-        codes[1, np.flatnonzero(to_numpy(is_wrong))] = wrong_codes
+            true_codes, *wrong_codes = (self._vocabulary.encode_offsets(*bytes_of(side)) for side in sought)
+        codes = [true_codes]
+        for is_wrong, wrong in zip(are_wrong, wrong_codes, strict=True):
+            codes.append(true_codes.copy())
+            codes[-1][np.flatnonzero(to_numpy(is_wrong))] = wrong
         return codes
 
-    def spelled(self, coded: Coded) -> ClassCounts:
-        """The counts of the labels themselves."""
-        record = coded.record()
-        order = self._vocabulary.order(record.labels)
-        labels = objects(self._vocabulary.decode(record.labels[order], False))
+    def spelled(self, columns: Sequence[Array]) -> list[tuple[Array, Array]]:
+        """For each array of distinct codes, their words in order, and each code's place among those."""
+        words, ranks = _sorted_words(self._vocabulary)
+        spelled = []
+        for column in columns:
+            codes, is_none = split_missing(column)
+            used, places = words, ranks.take(codes)
+            if len(codes) < len(words):
+                is_used = np.zeros(len(words), bool)
+                is_used[places] = True
+                used, places = words[is_used], (is_used.cumsum(dtype=np.uint32) - 1).take(places)
+            missing = np.flatnonzero(is_none).astype(np.uint32)  # it comes last in both orders
+            spelled.append((with_missing(used, is_none), np.append(places, missing)))
+        return spelled
 
-        def table() -> ContingencyTable:
-            cells = record.table
-            assert cells
-            ranked = make_table([np.argsort(order)] * 2, cells.codes, cells.rows, None)
-            return ranked._replace(labels=[labels, labels])
 
-        deferred = record.table and DeferredTable([table], record.table.size)
-        return ClassCounts(labels, record.counts[:, order], deferred, record.n_samples, False)
+def _sorted_words(vocabulary: Vocabulary) -> tuple[Array, Array]:
+    """With each code's place among them."""
+    order = vocabulary.order(np.arange(len(vocabulary)))
+    ranks = np.empty(len(order), np.uint32)
+    ranks[order] = np.arange(len(order), dtype=np.uint32)
+    return vocabulary.decode(order, False), ranks
 
 
 def encode_text(columns: Sequence[Any]) -> tuple[Array, list[Array]]:
@@ -91,50 +122,5 @@ def encode_text(columns: Sequence[Any]) -> tuple[Array, list[Array]]:
 
     vocabulary = Vocabulary()
     codes = [vocabulary.encode_offsets(*bytes_of(column)) for column in columns]
-    order = vocabulary.order(np.arange(len(vocabulary)))
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    return objects(vocabulary.decode(order, False)), [ranks.take(column) for column in codes]
-
-
-class KeyWords:
-    """Numbers the keys of one column of groups, if they are text."""
-
-    def __init__(self, name: str) -> None:
-        self._name, self._vocabulary, self._lock = name, Vocabulary(), threading.Lock()
-        self._is_text: bool | None = None
-
-    def encode(self, keys: Any) -> Any:
-        """The codes of a PyArrow column, with its nulls, or the column itself."""
-        import pyarrow as pa
-
-        from .arrow import bytes_of, decoded, from_numpy, is_text, to_numpy, value_type, whole
-
-        if keys.null_count == len(keys):
-            return keys
-        has_text = is_text(value_type(keys))
-        with self._lock:
-            if self._is_text not in (None, has_text):
-                raise LabelError(f"{self._name} holds text in only some of the files. Write it alike in all.")
-            self._is_text = has_text
-        if not has_text:
-            return keys
-        keys = whole(keys)
-        if not pa.types.is_dictionary(keys.type) or keys.null_count or keys.dictionary.null_count:
-            keys = decoded(keys)
-        is_dictionary = pa.types.is_dictionary(keys.type)
-        words = bytes_of(decoded(keys.dictionary) if is_dictionary else keys)
-        with self._lock:
-            codes = self._vocabulary.encode_offsets(*words)
-        if keys.null_count:
-            return from_numpy(codes, to_numpy(keys.is_valid()))
-        return codes[to_numpy(keys.indices)] if is_dictionary else codes
-
-    def spelled(self, codes: Array) -> tuple[Array, Array] | None:
-        """The sorted keys of distinct codes, and each code's place among them. None if they are no text."""
-        if not self._is_text:
-            return None
-        codes, is_none = split_missing(codes)
-        order, ranks = self._vocabulary.order(codes), np.arange(len(is_none), dtype=np.uint32)
-        ranks[order] = ranks[: len(order)].copy()
-        return with_missing(objects(self._vocabulary.decode(codes[order], False)), is_none), ranks
+    words, ranks = _sorted_words(vocabulary)
+    return words, [ranks.view(np.int32).take(column) for column in codes]

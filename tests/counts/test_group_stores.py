@@ -246,7 +246,7 @@ def test_files_of_many_groups_are_counted_in_any_way(monkeypatch, tmp_path, max_
         pq.write_table(pa.table(columns), tmp_path / f"{part}.parquet")
     expected = fastf1.count(tmp_path, by="key")
     monkeypatch.setattr("fastf1._engine.tuples.MIN_PROBED_ROWS", 1)
-    monkeypatch.setattr("fastf1._counts.single_label.task.MAX_UNCOUNTED_ROWS", max_uncounted)
+    monkeypatch.setattr("fastf1._counts.single_label.tally.MAX_UNCOUNTED_ROWS", max_uncounted)
     groups = fastf1.count(tmp_path, by="key")
     assert list(groups) == list(expected)
     assert groups.scores()["f1_macro"].tolist() == expected.scores()["f1_macro"].tolist()

@@ -12,7 +12,6 @@ from plain import cells, cells_of, noisy_labels
 
 import fastf1
 from fastf1._io.readers import parquet
-from fastf1._tables import words
 
 CLEAN = "id,y_true,y_pred\n1,cat,cat\n2,cat,hen\n3,hen,hen\n4,hen,hen\n"
 CELLS = {("cat", "cat"): 1, ("cat", "hen"): 1, ("hen", "hen"): 2}
@@ -213,7 +212,7 @@ def test_any_text_can_name_a_column(write):
 @pytest.mark.parametrize("kind", ["parquet", "csv"])
 @pytest.mark.parametrize("options", [{}, {"pairs": False}, {"ignore": "c7"}])
 def test_very_many_text_labels(tmp_path, monkeypatch, kind, options):
-    monkeypatch.setattr(words, "MAX_BUFFERED_ROWS", 50_000)
+    monkeypatch.setattr("fastf1._counts.single_label.tally.MAX_UNCOUNTED_ROWS", 50_000)
     true, pred = (np.char.add("c", codes.astype(str)) for codes in noisy_labels(90_000, 30_000))
     frame = pd.DataFrame({"y_true": true, "y_pred": pred})
     for name, part in enumerate([frame[:100], frame[100:30_000], frame[30_000:60_000], frame[60_000:]]):

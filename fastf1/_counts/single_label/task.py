@@ -3,71 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from operator import is_
 from typing import Any
 
 import numpy as np
 
-from ..._engine.records import ClassCounts, ContingencyTable, add_part, merge_tables
-from ..._engine.tuples import CodedRows, are_mostly_distinct, count_tuples, tuples_of_totals
+from ..._engine.records import ClassCounts, ContingencyTable
+from ..._engine.tuples import CodedRows, count_tuples, tuples_of_totals
 from ..._errors import LabelError
 from ..._inputs.containers import as_column, check_same_shape, flatten
 from ..._inputs.labels import check_same_kind, kind_of
 from ..._tables.checks import Labels, check_labels, missing_values, named_labels
 from ..._tables.inference import as_text, infer_labels, renamed
 from ..._tables.request import Request
-from ..._tables.words import Coded, KeyWords, Words
+from ..._tables.words import Numbering
 from ..._types import Array, Data
-from ..base import counts_of
 from ..grouped.counts import GroupedCounts
 from ..tasks.base import Batch, Field, Grouping, Schema, Task, Total, warn_of_dropped
 from .counts import Counts
 from .groups import GroupTable
 from .record import no_labels
-
-MAX_UNCOUNTED_ROWS = 1 << 23  # of about 6 bytes each, and 25 while they are counted
-
-
-@dataclass(frozen=True)
-class _Counted:
-    """Each batch is counted in the quickest of four ways that serves it."""
-
-    cells: Sequence[ContingencyTable] = ()  # of the keys, the true label and each prediction
-    counts: Counts | None = None
-    coded: Coded | None = None
-    rows: Sequence[CodedRows] = ()  # of the same columns as `cells`, where few rows share a cell
-
-    def flushed(self) -> _Counted:
-        if not self.rows:
-            return self
-        cells = add_part(self.cells, CodedRows.join(self.rows).counted(), merge_tables)
-        return _Counted(cells, self.counts, self.coded)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Workers send counts, not rows."""
-        return _Counted, (self.flushed().cells, self.counts, self.coded)
-
-    def __add__(self, other: _Counted) -> _Counted:
-        cells = self.cells
-        for table in other.cells:
-            cells = add_part(cells, table, merge_tables)
-        counts = other.counts if self.counts is None else self.counts
-        if self.counts is not None and other.counts is not None:
-            counts = self.counts + other.counts
-        coded = self.coded.plus(other.coded) if self.coded and other.coded else self.coded or other.coded
-        both = _Counted(cells, counts, coded, [*self.rows, *other.rows])
-        return both.flushed() if sum(part.size for part in both.rows) > MAX_UNCOUNTED_ROWS else both
+from .tally import CellTally, ClassTally
 
 
 class LabelTask(Task):
     def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
         super().__init__(request, sources)
-        has_frames = not all(source.is_files for source in sources)
-        is_plain = not (has_frames or self.keys or request.weight or request.scores or self.preds[1:])
-        self._words = Words() if is_plain else None
-        self._key_words = {} if has_frames else {role: KeyWords(self.name(role)) for role in self.keys}
+        self._label_roles = ("true", *self.preds)
+        numbered: list[tuple[str, ...]] = [(role,) for role in self.keys]
+        if request.weight is None or self._needs_cells:  # else the order of the codes could change a rounding
+            numbered.append(self._label_roles)
+        are_files = all(source.is_files for source in sources)
+        self._numberings = {roles: Numbering(self.name(roles[0])) for roles in numbered if are_files}
 
     def empty(self) -> Counts:
         return Counts(self.labels, self.ignore, self.request.pairs)
@@ -90,14 +57,13 @@ class LabelTask(Task):
         return bool(self.keys or may_change or self.request.apart or self.request.scores)
 
     def count(self, batch: Batch, place: str = "") -> Total:
-        keys = {role: words.encode(batch[role]) for role, words in self._key_words.items()}
-        return super().count({**batch, **keys} if keys else batch, place)
+        for roles, numbering in self._numberings.items():
+            batch = {**batch, **dict(zip(roles, numbering.encode([batch[r] for r in roles]), strict=True))}
+        return super().count(batch, place)
 
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
         """It counts all the models together, as their comparison needs."""
-        if self._words and (codes := self._words.encode(batch["true"], batch["pred0"])) is not None:
-            return Total(_Counted(coded=Coded(self.request.pairs or self._needs_cells, [codes])))
-        labels = [as_column(batch[side], self.name(side, place)) for side in ("true", *self.preds)]
+        labels = [as_column(batch[side], self.name(side, place)) for side in self._label_roles]
         columns = self.key_columns(batch, place) + labels
         true, weights = labels[0], self.weights(batch, place)
         for column in columns:
@@ -106,31 +72,19 @@ class LabelTask(Task):
             check_same_shape(true.name, true.shape, self.name("weight", place), weights.shape)
             weights = flatten(weights, "C")
         if "rows" in batch:
-            return Total(_Counted([tuples_of_totals(columns, batch["rows"], weights)]))
-        if self.keys and are_mostly_distinct(columns):
-            return Total(_Counted(rows=[CodedRows.of(columns, weights)]))
+            return Total(CellTally([tuples_of_totals(columns, batch["rows"], weights)]))
         if self._needs_cells:
-            return Total(_Counted([count_tuples(columns, weights)]))
-        counts = counts_of(no_labels(None, self.ignore, self.request.pairs).count(true, labels[1], weights))
-        return Total(_Counted(counts=counts))
+            return Total(CellTally.of(columns, weights))
+        return Total(
+            ClassTally.of(true, labels[1], weights, no_labels(None, self.ignore, self.request.pairs))
+        )
 
-    def _spelled(self, counted: _Counted | None) -> _Counted:
-        """With the rows whose labels were numbered among the others."""
-        if not (counted and self._words and counted.coded):
-            return counted or _Counted()
-        record = self._words.spelled(counted.coded)
-        if self._needs_cells and (table := record.table):
-            return _Counted([*counted.cells, table.keeping(table.rows > 0)])  # with only each side's labels
-        counts = Counts(pairs=self.request.pairs) if counted.counts is None else counted.counts
-        counts._add(counts._empty.holding(record))
-        return _Counted(counts=counts)
-
-    def typed_cells(self, counted: _Counted | None) -> ContingencyTable:
+    def typed_cells(self, cells: CellTally | None) -> ContingencyTable:
         """The table of all rows, with the types that its labels and keys turn out to have."""
-        n_keys, roles = len(self.keys), ["true", *self.preds]
-        if counted is None or not (counted.cells or counted.rows):
+        n_keys, roles = len(self.keys), self._label_roles
+        if cells is None:
             return count_tuples([as_column([], "")] * (n_keys + len(roles)), None)
-        if (table := self._with_spelled_keys(counted)).size == 0:
+        if (table := self._spelled(cells)).size == 0:
             return table
         # Words go before the typing, so that they leave numbers numbers.
         if (is_ignored := self.is_ignored(table.labels[n_keys])).any():
@@ -145,18 +99,19 @@ class LabelTask(Task):
         is_same = all(new is old for new, old in zip(typed, table.labels, strict=True))
         return table if is_same else table.rebuilt(typed, table.codes)
 
-    def _with_spelled_keys(self, counted: _Counted) -> ContingencyTable:
-        """Rows that are yet to be counted get their keys first, so that they are sorted only once."""
-        found = merge_tables(counted.flushed().cells) if counted.cells else CodedRows.join(counted.rows)
+    def _spelled(self, cells: CellTally) -> ContingencyTable:
+        """Rows that are yet to be counted get their words first, so that they are sorted only once."""
+        found = cells.total() if cells.parts else CodedRows.join(cells.rows)
         labels, codes = list(found.labels), list(found.codes)
-        for column, words in enumerate(self._key_words.values()):
-            if spelled := words.spelled(labels[column]):
-                labels[column], codes[column] = spelled[0], spelled[1][codes[column]]
+        numbered = {roles: each for roles, each in self._numberings.items() if each.is_text}
+        for roles, numbering in numbered.items():
+            columns = [[*self.keys, *self._label_roles].index(role) for role in roles]
+            spelled = numbering.spelled([labels[column] for column in columns])
+            for column, (words, places) in zip(columns, spelled, strict=True):
+                labels[column], codes[column] = words, places[codes[column]]
         if isinstance(found, CodedRows):
             return CodedRows(labels, codes, found.weights).counted()
-        if all(map(is_, labels, found.labels)):
-            return found
-        return found.rebuilt([np.arange(len(side)) for side in labels], codes)._replace(labels=labels)
+        return found.sorted_as(labels, codes) if numbered else found
 
     def _without_missing(self, table: ContingencyTable) -> ContingencyTable:
         """Text such as NA among numbers is an empty cell, for which the request says what to do."""
@@ -188,10 +143,12 @@ class LabelTask(Task):
         return table
 
     def finish(self, total: Total) -> Any:
-        counted = self._spelled(total.counts)
-        if counted.counts is None:
-            return self.counts_of(self.typed_cells(counted))
-        return self._checked_counts(counted.counts._record().classes, self.ignore)
+        if not isinstance(total.counts, ClassTally):
+            return self.counts_of(self.typed_cells(total.counts))
+        record, numbering = total.counts.total().classes, self._numberings.get(self._label_roles)
+        if numbering and numbering.is_text:
+            record = record.moved(*numbering.spelled([record.labels])[0])
+        return self._checked_counts(record, self.ignore)
 
     def counts_of(self, table: ContingencyTable) -> Any:
         true = table.labels[-2]
