@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pyarrow.parquet as pq
 
 from . import peers
@@ -22,6 +23,11 @@ from fastf1._cli.commands import run
 status = run(sys.argv[1:])
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], file=sys.stderr)
 sys.exit(status)
+"""
+GROUPS = """
+import sys, fastf1
+print(fastf1.count(sys.argv[1], by="key").scores(["accuracy", "f1_macro"])["accuracy"].mean())
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 # -E, so that no setting keeps Python from caching its bytecode.
 PYTHON = [sys.executable, "-E", "-X", f"pycache_prefix={tempfile.gettempdir()}/fastf1-pycache"]
@@ -79,7 +85,28 @@ def long_files(folder):
     )
 
 
+def million_groups(folder):
+    frame = frame_of(Workload(), 5 * M, 10)
+    keys = pl.Series(np.random.default_rng(7).permutation(len(frame)) // 5)
+    for kind, column in {"integer": keys, "text": "user" + keys.cast(pl.String)}.items():
+        pq.write_table(frame.with_columns(key=column).to_arrow(), folder / "rows.parquet", store_schema=False)
+        output = subprocess.check_output([sys.executable, "-c", GROUPS, folder / "rows.parquet"], text=True)
+        accuracy, kilobytes = map(float, output.split())
+        np.testing.assert_allclose(accuracy, (frame["y_true"] == frame["y_pred"]).mean())
+        print(f"1M groups with {kind} keys: {kilobytes * 1024 / 1e6:.0f} MB (target 500)", flush=True)
+        yield kilobytes * 1024 < 500e6
+
+
 if __name__ == "__main__":
     imports = ["import fastf1", "from fastf1 import f1_score", "from fastf1 import *"]
     with tempfile.TemporaryDirectory() as name:
-        sys.exit(not all([*map(import_time, imports), start_time(Path(name)), *long_files(Path(name))]))
+        sys.exit(
+            not all(
+                [
+                    *map(import_time, imports),
+                    start_time(Path(name)),
+                    *long_files(Path(name)),
+                    *million_groups(Path(name)),
+                ]
+            )
+        )

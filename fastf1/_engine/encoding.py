@@ -21,18 +21,20 @@ def factorise(keys: Array, encoder: Encoder) -> tuple[Array, Array]:
     return encoder.labels(table.keys()[0]), codes
 
 
-def _rank_integers(column: Column) -> tuple[Array, Array] | None:
-    if not (
-        column.size and type(column) is Column and all(each.encoder is INTEGERS for each in column.chunks)
-    ):
+def stored_integers(column: Column) -> Array | None:
+    """The labels in one array, if there are any and all are stored as signed integers."""
+    if column.size == 0 or type(column) is not Column:
         return None
-    chunks = [chunk.values.reshape(-1) for chunk in column.chunks]
-    return rank_dense_integers(chunks[0] if len(chunks) == 1 else np.concatenate(chunks))
+    if not all(encoder is INTEGERS and values.dtype.kind == "i" for values, encoder in column.chunks):
+        return None
+    chunks: list[Array] = [chunk.values.reshape(-1) for chunk in column.chunks]
+    return chunks[0] if len(chunks) == 1 else np.concatenate(chunks)
 
 
 def encode(columns: Sequence[Column]) -> tuple[Array, list[Array]]:
     """The sorted labels of all the columns, and for each column the index of every row's label."""
-    if len(columns) == 1 and (dense := _rank_integers(columns[0])):
+    values = stored_integers(columns[0]) if len(columns) == 1 else None
+    if values is not None and (dense := rank_dense_integers(values)):
         return dense[0], [dense[1]]
     codes = [np.empty(column.size, np.int32) for column in columns]
     found: list[Array] = []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -111,11 +111,10 @@ def without_repeats(hits: RankHits) -> RankHits:
     """Adds up the groups that have one `n_true`, and puts them in order."""
     if np.all(hits.n_true[1:] > hits.n_true[:-1]):
         return hits
-    n_true, *sums = hits.of_groups(stable_order(hits.n_true))
-    starts = np.flatnonzero(np.diff(n_true, prepend=-1))
-    return RankHits(
-        n_true[starts], *(None if each is None else np.add.reduceat(each, starts) for each in sums)
-    )  # type: ignore[arg-type]
+    hits = hits.of_groups(stable_order(hits.n_true))
+    starts = np.flatnonzero(np.diff(hits.n_true, prepend=-1))
+    sums: list[Any] = [None if field is None else np.add.reduceat(field, starts) for field in hits[1:]]
+    return RankHits(hits.n_true[starts], *sums)
 
 
 def end_to_end(parts: Sequence[RankHits]) -> RankHits:

@@ -27,9 +27,9 @@ MOST_WHOLE = 2.0**63 * (1 - 2.0**-40)
 MOST_LOOSE_CELLS = 1 << 22
 MOST_LOOSE_PARTS = 32
 PART_OVERHEAD = 256  # in cells
-MAX_SPAN_PER_VALUE = (
-    16  # up to here, marking integers in an array of their range beats sorting or hashing them
-)
+CACHED_VALUES = 1 << 16
+# Up to here, marking integers in an array of their range beats sorting or hashing them.
+MAX_SPAN_PER_VALUE = 16
 
 # The united labels and each part's places among them, by the ids of the parts' arrays of labels.
 _Unions: TypeAlias = dict[tuple[int, ...], tuple[Array, list[Array]]]
@@ -233,11 +233,19 @@ def rank_dense_integers(values: Array) -> tuple[Array, Array] | None:
     low = int(values.min())
     if (span := int(values.max()) - low + 1) > min(MAX_SPAN_PER_VALUE * len(values), 2**31):
         return None
-    offsets, occurs = np.subtract(values, low, dtype=np.int64), np.zeros(span, bool)
-    occurs[offsets] = True
-    found, ranks = np.flatnonzero(occurs), np.empty(span, np.int32)
-    ranks[found] = np.arange(len(found), dtype=np.int32)
-    return found + low, ranks.take(offsets)
+    slices = [slice(start, start + CACHED_VALUES) for start in range(0, len(values), CACHED_VALUES)]
+    occurs, offsets = np.zeros(span, bool), np.empty(len(values), np.int32)
+    np.subtract(values, np.int64(low), out=offsets, casting="unsafe")
+    for rows in slices:
+        occurs[offsets[rows].astype(np.intp)] = True
+        if span <= CACHED_VALUES and occurs.all():  # so few, with no gap, are their own ranks
+            break
+    if len(found := np.flatnonzero(occurs)) < span:
+        ranks = np.empty(span, np.int32)
+        ranks[found] = np.arange(len(found), dtype=np.int32)
+        for rows in slices:
+            offsets[rows] = ranks.take(offsets[rows])
+    return found + low, offsets
 
 
 def rank_values(values: Array) -> tuple[Array, Array]:

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._inputs.column import Column, explain_unreadable
+from .._inputs.containers import as_column
 from .._kernels.blocks import UnreadableLabel
 from .._types import Array
 from .accumulators import TableAccumulator
-from .encoding import encode, factorise
+from .encoding import encode, factorise, stored_integers
 from .pairs import check_sums
 from .records import ContingencyTable, add_part, make_table, merge_tables, sum_duplicates, unite_sorted
 from .scan import scan, segments
 from .sweep import joined_weights
+from .threads import in_threads
 
-# Sorting beats hashing where the table of tuples would leave the cache, which the first rows show.
-MIN_PROBED_ROWS, MAX_PROBED_ROWS, MIN_DISTINCT_SHARE = 1 << 13, 1 << 16, 0.7
+# Sorting beats hashing past about 200,000 tuples. Then twice the first rows hold nearly twice the tuples.
+MIN_PROBED_ROWS, MAX_PROBED_ROWS = 1 << 13, 1 << 16
+MIN_DISTINCT_SHARE, MIN_GROWTH = 0.2, 1.86
 
 
 def group_of_tuples(codes: Sequence[Array]) -> Array:
@@ -55,17 +58,24 @@ def are_mostly_distinct(columns: Sequence[Column]) -> bool:
     if n_rows < MIN_PROBED_ROWS:
         return False
     n_rows = min(n_rows, next(segments(columns))[1])
+
+    def n_distinct(stop: int) -> int:
+        return len(scan(columns, None, (0, stop), lambda _: TableAccumulator(len(columns), False))[0].table)
+
     try:
-        accumulator, _ = scan(columns, None, (0, n_rows), lambda _: TableAccumulator(len(columns), False))
+        found = n_distinct(n_rows)
+        return found > MIN_DISTINCT_SHARE * n_rows and found > MIN_GROWTH * n_distinct((n_rows + 1) // 2)
     except UnreadableLabel:
         explain_unreadable(columns)
-    return len(accumulator.table) > MIN_DISTINCT_SHARE * n_rows
 
 
 class CodedRows(NamedTuple):
-    """Rows that are yet to be counted, in few bytes. Row i holds labels[c][codes[c][i]] in column c."""
+    """Rows that are yet to be counted, in few bytes. Row i holds labels[c][codes[c][i]] in column c.
 
-    labels: list[Array]  # for each column, sorted
+    Until rows are joined, a column of integers has None for its labels, and its values for its codes.
+    """
+
+    labels: list[Any]  # for each column, sorted
     codes: list[Array]
     weights: Array | None
 
@@ -75,7 +85,7 @@ class CodedRows(NamedTuple):
 
     @classmethod
     def of(cls, columns: Sequence[Column], weights: Array | None) -> CodedRows:
-        labels, codes = map(list, zip(*map(_narrow_codes, columns), strict=True))
+        labels, codes = map(list, zip(*map(_narrowed, columns), strict=True))
         if weights is not None:
             weights = weights.astype(np.float64)
             check_sums(weights, weights)
@@ -83,12 +93,8 @@ class CodedRows(NamedTuple):
 
     @classmethod
     def join(cls, parts: Sequence[CodedRows]) -> CodedRows:
-        labels, codes = [], []
-        for column in range(len(parts[0].labels)):
-            united, places = unite_sorted([part.labels[column] for part in parts])
-            places = [place.astype(np.min_scalar_type(len(united))) for place in places]
-            labels.append(united)
-            codes.append(np.concatenate([at[p.codes[column]] for at, p in zip(places, parts, strict=True)]))
+        columns = zip(*(zip(part.labels, part.codes, strict=True) for part in parts), strict=True)
+        labels, codes = map(list, zip(*in_threads(_joined, columns), strict=True))
         weights = joined_weights([part.weights for part in parts], (part.size for part in parts))
         return cls(labels, codes, weights)
 
@@ -97,16 +103,20 @@ class CodedRows(NamedTuple):
         widths = [(len(labels) - 1).bit_length() for labels in self.labels]
         if self.weights is not None or sum(widths) > 64:
             return self._counted_plainly()
-        words = np.zeros(self.size, np.uint32 if sum(widths) <= 32 else np.uint64)
+        words: Array = np.zeros(self.size, np.uint32 if sum(widths) <= 32 else np.uint64)
         for width, column in zip(widths, self.codes, strict=True):
             words <<= width
             words |= column
         words.sort()
         is_bound = np.ones(self.size + 1, bool)
         np.not_equal(words[1:], words[:-1], out=is_bound[1:-1])
-        words, rows, codes = words[is_bound[:-1]], np.diff(np.flatnonzero(is_bound)), []
+        words, codes = words[is_bound[:-1]], []
+        bounds = np.flatnonzero(is_bound)
+        rows = np.subtract(bounds[1:], bounds[:-1], out=bounds[:-1])  # here memory is at its peak
         for width in reversed(widths):
-            codes.append((words & (1 << width) - 1).astype(np.int32))
+            codes.append(
+                np.bitwise_and(words, (1 << width) - 1, np.empty(len(words), np.int32), casting="unsafe")
+            )
             words >>= width
         return ContingencyTable(self.labels, codes[::-1], rows, None)
 
@@ -121,9 +131,26 @@ class CodedRows(NamedTuple):
         )
 
 
-def _narrow_codes(column: Column) -> tuple[Array, Array]:
+def _narrowed(column: Column) -> tuple[Array | None, Array]:
+    if (values := stored_integers(column)) is None:
+        return _encoded(column)
+    return None, values.astype(np.min_scalar_type(min(int(values.min()), -int(values.max()) - 1)))
+
+
+def _encoded(column: Column) -> tuple[Array, Array]:
     labels, (codes,) = encode([column])
-    return labels, codes.astype(np.min_scalar_type(len(labels)))
+    return labels, codes.view(np.uint32).astype(np.min_scalar_type(len(labels)), copy=False)
+
+
+def _joined(parts: Sequence[tuple[Array | None, Array]]) -> tuple[Array, Array]:
+    if all(labels is None for labels, _ in parts):
+        return _encoded(as_column(np.concatenate([values for _, values in parts]), ""))
+    coded = [_encoded(as_column(codes, "")) if labels is None else (labels, codes) for labels, codes in parts]
+    labels, places = unite_sorted([labels for labels, _ in coded])
+    narrow = np.min_scalar_type(len(labels))
+    return labels, np.concatenate(
+        [at.astype(narrow)[codes] for at, (_, codes) in zip(places, coded, strict=True)]
+    )
 
 
 def tuples_of_totals(columns: Sequence[Column], rows: Array, weights: Array | None) -> ContingencyTable:

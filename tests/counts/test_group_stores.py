@@ -220,7 +220,8 @@ def test_damaged_groups_of_scores_are_refused(name, tmp_path):
 @pytest.mark.parametrize("spread", [1, 10**15])
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("n_keys", [1, 4, 8])  # whose words take 32 bits, 64, and more
-def test_sorted_rows_are_counted_as_hashed_ones(spread, weighted, n_keys):
+def test_sorted_rows_are_counted_as_hashed_ones(monkeypatch, spread, weighted, n_keys):
+    monkeypatch.setattr("fastf1._engine.records.CACHED_VALUES", 64)
     rng = np.random.default_rng(2)
     rows = np.vstack([rng.integers(-200, 200, (n_keys, 500)) * spread, rng.integers(0, 3, (2, 500))])
     rows, weights = np.hstack([rows, rows[:, :99]]), rng.random(599) if weighted else None
@@ -247,6 +248,7 @@ def test_files_of_many_groups_are_counted_in_any_way(monkeypatch, tmp_path, max_
     expected = fastf1.count(tmp_path, by="key")
     monkeypatch.setattr("fastf1._engine.tuples.MIN_PROBED_ROWS", 1)
     monkeypatch.setattr("fastf1._counts.single_label.tally.MAX_UNCOUNTED_ROWS", max_uncounted)
+    monkeypatch.setattr("fastf1._engine.tuples.MIN_GROWTH", 1)
     groups = fastf1.count(tmp_path, by="key")
     assert list(groups) == list(expected)
     assert groups.scores()["f1_macro"].tolist() == expected.scores()["f1_macro"].tolist()

@@ -60,7 +60,7 @@ class LabelSetGroups(SampleGroups):
                 self.details.amounts[cells],
                 self.details.rows[cells],
             )
-            column[chunk], undefined = scoring.evaluate_samples(outcomes, *sums, n_labels[chunk])
+            column[chunk], undefined = scoring.evaluate_samples(outcomes, sums[0], sums[1], n_labels[chunk])
             is_undefined |= undefined
         return column, is_undefined
 

@@ -116,7 +116,8 @@ class GroupTable(GroupStore):
                 np.diff(self._bounds[start : stop + 1]),
                 self.table.amounts[cells].astype(np.float64),
             )
-            entries = Entries(*margins_of_groups(lengths, *self._pairs(cells), weights, len(labels)))
+            true, pred = self._pairs(cells)
+            entries = Entries(*margins_of_groups(lengths, true, pred, weights, len(labels)))
             if self.table.weights is not None:
                 check_not_negative(entries.counts)
             for rows, scorer in scorers:

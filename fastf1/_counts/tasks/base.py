@@ -39,8 +39,8 @@ from .total import Total as Total
 Batch: TypeAlias = Mapping[str, Any]
 
 NUMBERS = np.zeros(1, np.int64)  # stands for any labels that are numbers
-# Groups with more rows than this, on average, are counted faster one by one: see the benchmark group-types.
-MAX_ROWS_TO_COUNT_TOGETHER = 500
+# Groups with more rows than this, on average, are counted faster one by one: see the benchmark `group-types`.
+MAX_ROWS_TO_COUNT_TOGETHER = 1000
 SLICE_ROWS = 1 << 16  # counted together at a time, which bounds the memory of the counts of single samples
 
 

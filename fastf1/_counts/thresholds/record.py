@@ -202,7 +202,7 @@ class ThresholdRecord(Record):
             return no_labels()
         scores, *sides = self.binary()
         above = len(scores) - int(scores[::-1].searchsorted(cut))
-        cells = np.array(
+        cells: Array = np.array(
             [part.sum() for side in sides for part in (side[:above], side[above:])], self.count_type
         )
         labels = total.both_labels() if cells[1:3].any() else self.labels  # a group may lack a class
