@@ -203,3 +203,16 @@ def test_an_empty_shard_of_one_score_a_row_merges(fastf1_in):
         assert command(f"score {name}.csv --scores --metric roc_auc --save {name}.counts").status == 0
     for order in ("a.counts b.counts", "b.counts a.counts"):
         assert command(f"merge {order} --format json").json["metrics"]["roc_auc"] == 1
+
+
+def test_groups_of_scores_of_labels(fastf1_in):
+    frame = pd.concat([columns("y_true_*", CELLS), columns("y_pred_*", expit(LOGITS)), FRAME.site], axis=1)
+    result = fastf1_in(a_csv=frame.to_csv(index=False))(
+        "score a.csv --multilabel --scores --by site --format json"
+    )
+    expected = (
+        metrics.roc_auc_score(CELLS[1::2], LOGITS[1::2]),
+        metrics.f1_score(CELLS[1::2], LOGITS[1::2] >= 0, average="micro"),
+    )
+    found = result.json["groups"][1]["metrics"]
+    assert (found["roc_auc_macro"], found["f1_micro"]) == pytest.approx(expected)

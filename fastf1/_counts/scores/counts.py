@@ -32,7 +32,7 @@ from ..thresholds.record import checked_decimals
 from .record import ScoreRecord
 from .sums import ScoreOptions
 
-MAX_BUFFERED_SCORES = 1 << 21
+MAX_BUFFERED_SCORES = 1 << 22
 BATCH_OVERHEAD = 128  # the memory of its arrays, in scores
 BLOCK_SCORES = 1 << 22  # at a time, where rows are not kept, so that a large batch takes little memory
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..._engine.scored_rows import ScoredRows, read_rows
-from ..._engine.small_batches import MAX_BUFFERED_WEIGHT
+from ..._engine.small_batches import BATCH_OVERHEAD, MAX_BUFFERED_ROWS, MAX_BUFFERED_WEIGHT
 from ..._engine.sweep import NO_SCORES, join_rows
 from ..._errors import UndefinedMetricWarning, brief, invalid_parameter, warn
 from ..._inputs.alignment import check_row_order
@@ -25,8 +25,7 @@ from ..single_label.counts import Counts
 from .groups import ThresholdGroups
 from .record import ThresholdRecord, checked_decimals
 
-# Batches up to this size are only checked and copied. So many of them are then counted together.
-SMALL_BATCH, MAX_BUFFERED_BATCHES = 1 << 12, 64
+SMALL_BATCH = 1 << 12  # up to here, a batch is only checked and copied, to be counted with others
 
 
 class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, saved_as="thresholds"):
@@ -116,7 +115,8 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
         if 0 < rows.size <= SMALL_BATCH and (
             rows.weights is None or rows.weights.max() < MAX_BUFFERED_WEIGHT
         ):
-            self._buffer(rows.copy(), (rows.labels.dtype, *rows.labels.tolist()), 1 / MAX_BUFFERED_BATCHES)
+            share = (rows.size + BATCH_OVERHEAD) / MAX_BUFFERED_ROWS
+            self._buffer(rows.copy(), (rows.labels.dtype, *rows.labels.tolist()), share)
         else:
             self._add(empty.count(rows))
         return self
