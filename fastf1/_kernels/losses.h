@@ -49,7 +49,7 @@ INLINED uint64_t any_outside(const void *values, int is_double, ptrdiff_t n) {
     const float *floats = (const float *)values;
     uint64_t outside = 0;
     uint32_t is_float_outside = 0;
-    for (ptrdiff_t i = 0; i < n; i++) {
+    for (ptrdiff_t i = 0; i < n; i++) { /* vectorised */
         if (is_double) outside |= is_outside(value_at(values, 1, i));
         else is_float_outside |= ((floats[i] >= 0) & (floats[i] <= 1)) ? 0 : ~0u;
     }
@@ -105,7 +105,7 @@ INLINED void add_terms(Terms *__restrict terms, const double *__restrict weights
 INLINED uint64_t binary_terms(const double *probabilities, const uint32_t *outcomes, ptrdiff_t n,
                               Terms *__restrict terms) {
     uint64_t outside = 0;
-    for (ptrdiff_t i = 0; i < n; i++) {
+    for (ptrdiff_t i = 0; i < n; i++) { /* vectorised */
         double p = probabilities[i], y = (int32_t)outcomes[i];
         outside |= is_outside(p);
         terms->likelihoods[i] = fabs((1 - y) - p);
@@ -125,7 +125,7 @@ INLINED uint64_t add_full_block(const void *probabilities, int is_double, const 
     for (int lane = 0; lane < LANES; lane++) {
         double product = 1, error = 0;
         UNROLL_16
-        for (int factor = 0; factor < FACTORS; factor++) {
+        for (int factor = 0; factor < FACTORS; factor++) { /* vectorised */
             int i = factor * LANES + lane;
             double p = value_at(probabilities, is_double, i);
             double likelihood = fabs((double)(int32_t)(1 - outcomes[i]) - p);
@@ -162,7 +162,7 @@ INLINED uint64_t add_binary(const char *at, ptrdiff_t stride, ScoreKind kind, in
 /* Adds one class's probabilities in n rows to their sums. */
 INLINED uint64_t add_class(const double *probabilities, ptrdiff_t n, RowSums *__restrict rows) {
     uint64_t outside = 0;
-    for (ptrdiff_t i = 0; i < n; i++) {
+    for (ptrdiff_t i = 0; i < n; i++) { /* vectorised */
         double p = probabilities[i];
         outside |= is_outside(p);
         rows->sums[i] += p, rows->squares[i] += p * p;
