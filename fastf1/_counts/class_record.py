@@ -136,11 +136,14 @@ class ClassRecord(Record):
         return scoring.evaluate(self.classes.counts)
 
     def statistic(self, scoring: Scoring, clusters: Sequence[Self], bootstrap: Bootstrap) -> Statistic:
-        if not self.weighted:
-            bootstrap.check_classes(scoring, self.labels, self.classes.counts)
         columns = np.concatenate(unite([self.labels, *(cluster.labels for cluster in clusters)])[1][1:])
         # The last plane shows that a cluster has the class, even with no weight.
         planes = [np.vstack([cluster.classes.counts, np.ones(len(cluster.labels))]) for cluster in clusters]
+        rows = self.classes.counts
+        if self.weighted:  # weights do not tell the number of rows, but a cluster with a count has one
+            has_rows = np.hstack(planes)[:3] != 0
+            rows = np.array([np.bincount(columns, plane, len(self.labels)) for plane in has_rows])
+        bootstrap.check_classes(scoring, self.labels, rows)
         return Statistic.of_clusters(partial(score_planes, scoring), planes, columns)
 
     def fields(self) -> Fields:

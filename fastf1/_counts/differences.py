@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._metrics.formulas import mean
 from .._metrics.scoring import Scoring
 from .._types import Array
 from .draws import Statistic
@@ -22,7 +23,8 @@ class Difference(NamedTuple):
     low: Any
     high: Any
     p_value: Any
-    degrees_of_freedom: float  # of the variance behind the limits
+    standard_error: Any
+    degrees_of_freedom: float  # of that error
 
     def widened(self, confidence: float, n_intervals: int) -> tuple[Any, Any]:
         """Limits that hold for so many differences at once, by Bonferroni's rule.
@@ -35,6 +37,14 @@ class Difference(NamedTuple):
         stretch = t_quantile(tail / n_intervals, degrees) / t_quantile(tail, degrees)
         centre, margin = (self.high + self.low) / 2, stretch * (self.high - self.low) / 2
         return centre - margin, centre + margin
+
+    def beyond_doubt(self, confidence: float, n_intervals: int) -> tuple[Any, Any]:
+        """Limits in place of ones that cannot be trusted: twice as wide, so only a gross change shows."""
+        if self.degrees_of_freedom < 2:  # as with a single positive, whose variance is taken for 0
+            return self.low - math.inf, self.high + math.inf
+        tail = (1 - confidence) / 2 / n_intervals
+        margin = 2 * t_quantile(tail, self.degrees_of_freedom) * self.standard_error
+        return self.b - self.a - margin, self.b - self.a + margin
 
 
 def t_quantile(tail: float, degrees: float) -> float:
@@ -56,7 +66,8 @@ def check_differing(n_differing: int, unit: str, bootstrap: Bootstrap) -> None:
     if 0 < n_differing < LEAST_OUTCOMES:
         bootstrap.doubt(
             f"The models differ on only {n_differing} {unit}, too few for the interval and the p-value to be "
-            "trusted."
+            "trusted.",
+            is_too_small=False,
         )
 
 
@@ -64,7 +75,7 @@ def from_variance(a: float, b: float, variance: float, degrees: float, confidenc
     error = math.sqrt(variance)
     margin = t_quantile((1 - confidence) / 2, degrees) * error
     p_value = _two_tails((b - a) / error, degrees) if error else float(math.isclose(a, b, abs_tol=1e-15))
-    return Difference(a, b, b - a - margin, b - a + margin, p_value, degrees)
+    return Difference(a, b, b - a - margin, b - a + margin, p_value, error, degrees)
 
 
 def from_resamples(
@@ -78,11 +89,11 @@ def from_resamples(
     # Resamples of few units spread too little, as a normal distribution does beside Student's.
     tail, degrees = (1 - bootstrap.confidence) / 2, max(n_units - 1, 1)
     stretch = math.sqrt(n_units / degrees) * t_quantile(tail, degrees) / t_quantile(tail, math.inf)
-    if not scoring.is_per_class:
-        values = values + (stretch - 1) * (values - np.nanmean(values))
+    deviations = values - np.expand_dims(mean(values), -1)
+    values, error = values + (stretch - 1) * deviations, np.sqrt(mean(deviations**2))
     span = scoring.metric.range[1] - scoring.metric.range[0]
     low, high = bootstrap.limits(difference, values, (-span, span))
-    return Difference(first, second, low, high, _p_value(difference, values), degrees)
+    return Difference(first, second, low, high, _p_value(difference, values), error, degrees)
 
 
 def _p_value(difference: Any, values: Array) -> Any:

@@ -32,7 +32,8 @@ def statistic_of_losses(
         if losses.calibration_error(total) < MIN_ERROR_TO_NOISE * noise:
             bootstrap.doubt(
                 f"Chance alone gives these samples a calibration error of about {noise:.2g}, so this "
-                "interval cannot be trusted: the true error may be lower."
+                "interval cannot be trusted: the true error may be lower.",
+                is_too_small=False,
             )
     if scoring.metric.formula in (losses.log_loss, losses.brier_score):  # which need no bins
         tables = tables[:, :1]

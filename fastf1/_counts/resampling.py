@@ -94,6 +94,8 @@ class Bootstrap:
             check_count("seed", seed, 0)
         self.confidence, self.n_resamples = float(confidence), int(n_resamples)
         self.warns, self.is_paired, self.doubts = warns, is_paired, list[str]()
+        self.is_too_small = False  # for a gate to pass the samples
+        self.rare_classes: list[Array] = []  # of a pair that is scored by class
         self.entropy = np.random.SeedSequence(None if seed is None else int(seed)).entropy
 
     def _in_batches(
@@ -163,7 +165,8 @@ class Bootstrap:
         ):
             self.doubt(
                 "The score is biased by more than its margin of error, as an average over many small classes "
-                "is, so do not trust this interval. Get more samples of each class, or use a micro average."
+                "is, so do not trust this interval. Get more samples of each class, or use a micro average.",
+                is_too_small=False,
             )
         low, high = (
             np.where(low > estimate, estimate - margin, low),
@@ -196,8 +199,9 @@ class Bootstrap:
         limits = self._in_batches(work, len(shares), BATCH_VALUES // (4 * self.n_resamples))
         return self.marked(Interval(estimates, *limits[:, distinct.searchsorted(firsts[twin.reshape(-1)])]))
 
-    def doubt(self, reason: str) -> None:
-        """Says why the result cannot be trusted."""
+    def doubt(self, reason: str, is_too_small: bool = True) -> None:
+        """Says why the result cannot be trusted. Some reasons hold for any number of samples."""
+        self.is_too_small |= is_too_small
         if self.warns and reason not in self.doubts:
             warn(reason)
         self.doubts.append(reason)
@@ -218,11 +222,14 @@ class Bootstrap:
         if scoring.is_pooled or (by_size and support[rare].sum() < 0.1 * (support.sum() - support.max())):
             rare = []
         scored = take_classes(rows, scoring.columns)
-        if len(rare):
+        if self.is_paired and scoring.is_per_class:
+            self.rare_classes.append(labels[rare])
+        elif len(rare):
             self.doubt(
                 f"Some classes are too rare for this interval to be trusted, with under {LEAST_CLASS_ROWS} "
                 f"true samples each: {listing(labels[rare])}. Get more samples of them, merge them or leave "
-                "them out."
+                "them out.",
+                is_too_small=len(counted) - len(rare) < min(len(counted), 2),
             )
         else:
             self.check_outcomes(int(scored[0].sum()), int(max(scored[1].sum(), scored[2].sum())))

@@ -203,8 +203,8 @@ class SampleGroups(GroupColumns):
         entries = [(planes * len(labels) + classes, units, amounts)]
         if self.summary.weighted:  # a cluster may have a class with no weight
             entries.append((3 * len(labels) + classes, units, np.ones_like(amounts)))
-        else:
-            bootstrap.check_classes(scoring, labels, self._total.classes.counts)
+        rows = np.bincount(entries[0][0], self.cells.rows, 3 * len(labels))
+        bootstrap.check_classes(scoring, labels, rows.reshape(3, -1))
         slots, units, amounts = map(np.concatenate, zip(*entries, strict=True))
         return Statistic.of_classes(scoring, len(labels), slots, units, amounts, self.has_every_class)
 

@@ -90,7 +90,8 @@ class TwoModels:
             raise ValueError("The sample weights add up to zero, so there is nothing to compare.")
         bound = [record.bind(self.scoring, self.choice.labels_of(record)) for record in records]
         if self.scoring.average != "samples":
-            self.bootstrap.check_classes(bound[0], a.labels, a.classes.counts)
+            for scoring, record in zip(bound, records, strict=True):
+                self.bootstrap.check_classes(scoring, record.labels, record.classes.counts)
         ours, theirs = (record.classes.by_sample for record in records)
         cells = merge_tables([ours, theirs._replace(rows=-theirs.rows)])
         differing = cells.labels[0][cells.codes[0][cells.rows != 0]]

@@ -16,8 +16,10 @@ from .._counts.plan import ReportPlan
 from .._counts.resampling import LEAST_CLASS_ROWS, LEAST_RESAMPLES, Bootstrap
 from .._engine.threads import in_threads
 from .._errors import warn
+from .._inputs.labels import is_among
 from .._metrics.scoring import Scoring, parse_metric
 from .._progress import progress
+from .._types import Array
 from .baseline import places_of
 from .summary import CONFIDENCE, Limits, Requirement, Summary, Table
 
@@ -27,8 +29,9 @@ MAX_CLASS_VALUES = 1 << 23  # resamples times classes, so very many classes get 
 class _Change(NamedTuple):
     """Of one row of a table, or of several at once."""
 
-    difference: Difference = Difference(math.nan, math.nan, math.nan, math.nan, math.nan, math.inf)
+    difference: Difference = Difference(math.nan, math.nan, math.nan, math.nan, math.nan, math.nan, math.inf)
     trusted: Any = False
+    is_large: Any = False  # enough for a gate to pass it
 
 
 def add_changes(
@@ -60,9 +63,9 @@ def add_changes(
             for table, rows in zip(tables, found, strict=True):
                 table.measures[name].paired = _limits(rows[name])
             if any((gate.each, gate.metric) == (each, name) for gate in gates):
-                n_judged = sum(_n_judged(table, name, summary.min_support) for table in tables)
+                n_intervals = sum(_n_intervals(table, name, summary.min_support) for table in tables)
                 for table, rows in zip(tables, found, strict=True):
-                    table.measures[name].simultaneous = _limits(rows[name], max(n_judged, 1))
+                    table.measures[name].simultaneous = _simultaneous(rows[name], *np.maximum(n_intervals, 1))
     if not all(change.trusted for found in changes["group"] for rows in found.values() for change in rows):
         warn(
             "In some groups, the interval of a change cannot be trusted, for too few samples, clusters or "
@@ -70,19 +73,29 @@ def add_changes(
         )
 
 
-def _limits(changes: Sequence[_Change], n_intervals: int = 1) -> Limits:
-    rows = [(*each.widened(CONFIDENCE, n_intervals), trusted, each.p_value) for each, trusted in changes]
+def _limits(changes: Sequence[_Change]) -> Limits:
+    rows = [(each.low, each.high, trusted, each.p_value) for each, trusted, _ in changes]
     low, high, trusted, p_value = map(np.hstack, zip(*rows, strict=True))
     return Limits(low, high, trusted & ~np.isnan(low), p_value)
 
 
-def _n_judged(table: Table, name: str, min_support: float) -> int:
+def _simultaneous(changes: Sequence[_Change], n_trusted: int, n_intervals: int) -> Limits:
+    """Doubtful limits are so wide that they seldom fail a gate, so the trusted ones do not allow for them."""
+    rows = []
+    for each, trusted, is_large in changes:
+        ends = each.widened(CONFIDENCE, n_trusted), each.beyond_doubt(CONFIDENCE, n_intervals)
+        rows.append((*np.where(trusted, *ends), is_large))
+    return Limits(*map(np.hstack, zip(*rows, strict=True)))
+
+
+def _n_intervals(table: Table, name: str, min_support: float) -> Array:
+    """How many of those that a gate looks at are trusted, and how many there are."""
     paired = table.measures[name].paired
     assert paired
-    is_large = table.gate_support >= min_support if table.keys else True
-    return int(
-        np.count_nonzero(paired.trusted & is_large & (True if table.is_covered is None else table.is_covered))
-    )
+    is_gated = table.gate_support >= (min_support if table.keys else 0)
+    if table.is_covered is not None:
+        is_gated &= table.is_covered
+    return np.count_nonzero([paired.trusted & is_gated, ~np.isnan(paired.low) & is_gated], axis=1)
 
 
 class _Tests:
@@ -96,7 +109,8 @@ class _Tests:
 
     def _test(self, paired: Paired, scoring: Scoring, choice: ClassChoice, warns: bool = False) -> _Change:
         bootstrap = Bootstrap(CONFIDENCE, self.n_resamples, 0, warns, is_paired=True)
-        return _Change(paired.difference(scoring, choice, bootstrap), not bootstrap.doubts)
+        difference = paired.difference(scoring, choice, bootstrap)
+        return _Change(difference, not bootstrap.doubts, not bootstrap.is_too_small)
 
     def _test_part(self, paired: Paired, scoring: Scoring, choice: ClassChoice) -> _Change:
         try:
@@ -142,13 +156,18 @@ class _Tests:
         return changes
 
     def of_classes(self, table: Table, name: str) -> list[_Change]:
-        labels, scoring = table.keys["label"], parse_metric(name, None, zero_division=math.nan)
+        labels, scoring = table.keys["label"], parse_metric(name, None, zero_division=self.plan.choices.fill)
         if scoring.ratio is None:  # an area is resampled as an average, here over one class
             alone = (ClassChoice(label) for label in labels[:, np.newaxis])
             return [
-                self._test_part(self.paired, scoring._replace(average="macro"), choice) for choice in alone
+                self._test_part(self.paired, parse_metric(name, "macro", zero_division=math.nan), choice)
+                for choice in alone
             ]
         n_resamples = min(self.n_resamples, max(MAX_CLASS_VALUES // len(table), LEAST_RESAMPLES))
         bootstrap = Bootstrap(CONFIDENCE, n_resamples, 0, warns=False, is_paired=True)
         difference = self._view(name).difference(scoring, ClassChoice(labels), bootstrap)
-        return [_Change(difference, table.sizes["support"] >= LEAST_CLASS_ROWS)]
+        is_common = table.sizes["support"] > 0
+        for rare in bootstrap.rare_classes:
+            is_common &= ~is_among(labels, rare)
+        trusted, is_large = not bootstrap.doubts, not bootstrap.is_too_small
+        return [_Change(difference, is_common & trusted, is_common & is_large)]

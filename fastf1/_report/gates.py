@@ -14,7 +14,7 @@ import numpy as np
 from .._errors import brief
 from .._metrics.scoring import parse_metric
 from .._types import Array
-from .summary import MET, SKIPPED, TOO_SMALL, UNMET, Requirement, Summary, Table, Verdict
+from .summary import MET, SKIPPED, TOO_SMALL, UNMET, Measure, Requirement, Summary, Table, Verdict
 
 _NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _CONDITION = re.compile(
@@ -62,14 +62,26 @@ def _holds(requirement: Requirement, values: Array) -> Array:
     return margin >= -ROUNDING if requirement.operator.endswith("=") else margin > ROUNDING
 
 
+def _allowing_for_noise(requirement: Requirement, measure: Measure, plain: Array) -> Array:
+    """`plain` has the outcomes by the values alone. A row fails only where its limits bear that out."""
+    limits, baseline = measure.simultaneous, measure.strict_baseline
+    assert limits and baseline is not None and measure.strict is not None
+    at_best = limits.high if requirement.operator.startswith(">") else limits.low
+    can_pass = limits.trusted & ~np.isnan(at_best + measure.strict + baseline)
+    if requirement.each is None:  # the total is not held to more than it would be without an interval
+        can_pass |= plain == MET
+    # Where only B has no score at all, there is no interval that could excuse it.
+    is_broken = (~_holds(requirement, at_best) & ~np.isnan(at_best)) | np.isnan(measure.values)
+    is_broken &= (plain == UNMET) & ~np.isnan(baseline)
+    return np.select([is_broken, can_pass], [UNMET, MET], TOO_SMALL).astype(np.int8)
+
+
 def judge(requirement: Requirement, summary: Summary, allow_unmatched: bool) -> Verdict:
     def outcomes(table: Table) -> Array:
         measure, values = table.measures[requirement.metric], gated_values(requirement, table)
         found = np.where(_holds(requirement, values), MET, UNMET).astype(np.int8)
-        if summary.is_significant and requirement.is_relative and (limits := measure.simultaneous):
-            at_best = limits.high if requirement.operator.startswith(">") else limits.low
-            found[_holds(requirement, at_best)] = MET
-            found[~limits.trusted | np.isnan(at_best + values)] = TOO_SMALL
+        if summary.is_significant and requirement.is_relative and measure.simultaneous:
+            found = _allowing_for_noise(requirement, measure, found)
         if requirement.each:
             found[table.gate_support < summary.min_support] = TOO_SMALL
         if requirement.each and requirement.is_relative and allow_unmatched:

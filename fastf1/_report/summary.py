@@ -44,6 +44,7 @@ class Measure:
     strict: Array | None = None
     strict_baseline: Array | None = None
     # For gates under `significant`: limits of the change that hold for all the judged rows at once.
+    # Those that are not trusted can fail a gate, but are of too few samples to pass it.
     simultaneous: Limits | None = None
 
     @property

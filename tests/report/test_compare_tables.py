@@ -1,5 +1,8 @@
 """The release decision: every type of counts, slices, and gates that allow for noise."""
 
+import itertools
+import warnings
+
 import numpy as np
 import pytest
 import toy
@@ -121,6 +124,101 @@ def test_a_slice_too_small_to_judge_is_never_passed():
             CASES["scores"], by="user", require_each_group="roc_auc>=baseline-0.5", significant=True
         )
     assert not result.passed and "too small" in str(result)
+
+
+def verdict_on(true, a, b, columns=(), **options):
+    """What a significant gate found: whether it is met, and what failed or was too small."""
+    truth = {"y_true": true, "site": SITES, **dict(columns)}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        result = fastf1.compare_tables(
+            {"y_pred": a}, {"y_pred": b}, truth=truth, significant=True, n_resamples=500, **options
+        )
+    (found,) = result.to_dict()["requirements"]
+    names = (
+        [each["key"]["site"] if "key" in each else each["label"] for each in found.get(kind, [])]
+        for kind in ("failed", "too_small")
+    )
+    return found["met"], *names
+
+
+@pytest.mark.parametrize("doubt", ["a rare class", "few clusters", "few positives"])
+def test_a_gross_loss_fails_though_its_interval_is_doubtful(doubt):
+    true, a, b = (side.copy() for side in CASES["labels"][:3])
+    options, south = {"require_each_group": "f1_macro>=baseline"}, np.flatnonzero(SITES == "s")
+    if doubt == "a rare class":
+        true[south[:3]] = 3
+    elif doubt == "few clusters":
+        options |= {"cluster": "user", "columns": {"user": np.where(SITES == "s", USERS % 20, USERS)}}
+    else:
+        true = (LABELS == 0) & ((SITES != "s") | (np.arange(N) < 130))
+        a = true * 3 + np.random.default_rng(1).normal(size=N)
+        b, options = (
+            np.where(SITES == "s", -a, a),
+            {"require_each_group": "roc_auc>=baseline", "scores": True},
+        )
+    assert verdict_on(true, a, b, by="site", **options) == (False, ["s"], [])
+    assert verdict_on(true, b, a, by="site", **options)[:2] == (True, [])
+
+
+def test_one_positive_that_is_lost_shows_nothing():
+    true = (LABELS == 0) & (SITES != "s") | (np.arange(N) == 1)
+    a = true + np.linspace(0, 0.4, N)
+    b = np.where(SITES == "s", 0.45 * (np.arange(N) % 2 == 0) + 0.6 * (np.arange(N) % 5 == 0), a)
+    for metric in ("recall", "roc_auc"):
+        options = {"scores": True, "threshold": 0.5, "require_each_group": f"{metric}>=baseline"}
+        assert verdict_on(true, a, b, by="site", **options) == (True, [], ["s"])
+
+
+@pytest.mark.parametrize("fill", ["warn", np.nan])
+def test_a_score_that_only_b_loses_is_unmet(fill):
+    true, a = LABELS == 0, CASES["labels"][1]
+    options = {"by": "site", "require_each_group": "precision>=baseline", "zero_division": fill}
+    assert verdict_on(true, a == 0, (a == 0) & (SITES != "s"), **options) == (False, ["s"], [])
+    options = {"require_each_class": "precision>=baseline-0.5", "zero_division": fill}
+    assert verdict_on(LABELS, a, np.minimum(a, 1), **options) == (False, [2], [])
+
+
+def test_a_model_that_hardly_changed_passes():
+    a = CASES["labels"][1]
+    b = np.where(np.arange(N) < 6, (a + 1) % 3, a)
+    assert verdict_on(LABELS, a, b, require="accuracy>=baseline")[0]
+    assert verdict_on(LABELS, a, b, by="site", require_each_group="accuracy>=baseline") == (True, [], [])
+
+
+def test_a_better_model_passes_in_spite_of_a_rare_class():
+    true, (_, b, a, *_) = np.where(np.arange(N) < 9, 3, LABELS), CASES["labels"]
+    assert verdict_on(true, a, b, require="f1_macro>=baseline")[0]
+    assert verdict_on(true, a, b, by="site", require_each_group="f1_macro>=baseline") == (True, [], [])
+
+
+@pytest.mark.parametrize("weight", [1e-4, 1e4])
+@pytest.mark.parametrize("kind", ["labels", "multilabel", "scores of labels"])
+def test_a_class_is_too_small_by_its_rows_and_not_by_its_weight(kind, weight):
+    true, options = np.where(np.arange(N) < 4, 3, LABELS), {"require_each_class": "recall>=baseline"}
+    pred = true
+    if kind != "labels":
+        true, pred = (
+            np.eye(4, dtype=dtype)[true].tolist() for dtype in (int, float if "of" in kind else int)
+        )
+        options |= {"multilabel": True, "scores": "of" in kind}
+    assert verdict_on(true, pred, pred, {"w": np.full(N, weight)}, weight="w", **options) == (True, [], [3])
+
+
+def test_a_class_that_either_model_makes_up_casts_doubt():
+    a = CASES["labels"][1]
+    for pair in itertools.permutations([a, np.where(np.arange(N) % 200 == 0, 3, a)]):
+        with pytest.warns(UserWarning, match="too rare"):
+            assert not fastf1.compare(LABELS, *pair, n_resamples=200).trusted
+
+
+def test_hits_that_turn_into_misses_are_disagreements():
+    true = np.eye(3, dtype=int)[LABELS[:400]]
+    a, b = ({"y_pred": side.tolist()} for side in (true, true * (np.arange(400) >= 4)[:, np.newaxis]))
+    with pytest.warns(UserWarning, match="differ on only 4 rows"):
+        fastf1.compare_tables(
+            a, b, truth={"y_true": true.tolist()}, multilabel=True, metrics="f1_macro", zero_division=0
+        )
 
 
 @pytest.mark.parametrize("name", ["labels", "multilabel", "per class"])

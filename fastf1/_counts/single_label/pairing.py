@@ -64,8 +64,7 @@ class PairedLabels(Paired):
             labels, sides = classes[seen], np.split(codes, 2)
             record = self.empty.holding(table.rebuilt([labels, labels], sides).class_counts())
             scored = bound(record, scoring, choice)
-            if not statistics:
-                bootstrap.check_classes(scored, labels, margins(sides[0], sides[1], table.rows, len(labels)))
+            bootstrap.check_classes(scored, labels, margins(sides[0], sides[1], table.rows, len(labels)))
             statistics.append(Statistic.of_pairs(scored, len(labels), units, sides[0], sides[1], weights))
         n_differing = sizes[np.unique(units[preds[0] != preds[1]])].sum()
         check_differing(n_differing, "clusters" if self.is_clustered else "rows", bootstrap)
