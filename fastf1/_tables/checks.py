@@ -29,6 +29,7 @@ _MISSING_NUMBERS = ("nan", "NaN", "NAN", "NA", "N/A", "n/a", "<NA>", "None", "nu
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 _PRINTED_LIST = re.compile(r"\[(?:['\"].*['\"]|np\..*|(?:-?[\d.]+(?:e[-+]?\d+)?(?:[, ]+|(?=\])))*)\]", re.S)
 _TAG = re.compile(r"[BIELSU]-.|O$")
+_FOLDED_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ \t\r\n.\0" + NOT_ASCII  # `_folded` changes no others
 MAX_SAMPLED = 2000  # of the labels that hold a separator or a bracket
 MIN_ROWS_TO_MEET = 100  # in fewer, a model may miss every class by chance
 _OR_EXACT = "If the labels are meant as they are, pass `exact_labels=True`."
@@ -342,6 +343,8 @@ def _look_alikes(values: Array, suspects: Array, models: Array) -> list[tuple[in
 def check_look_alikes(labels: Labels, named: Collection[str] = ()) -> None:
     """Two spellings that are both true, as a and A in OCR, are two classes."""
     if not labels.is_text or not (is_guess := labels.is_predicted & ~labels.is_true).any():
+        return
+    if not labels.search.containing(_FOLDED_BYTES).any():
         return
     near = np.flatnonzero(_may_look_alike(labels, is_guess))
     found = _look_alikes(values := labels.values[near], is_guess[near], labels.is_true[near])

@@ -94,7 +94,7 @@ class _Decoder:
 
     def batches_in(self, group: Any) -> float:
         chunks = [group.column(index) for index in self._leaves]
-        values, size = sum(chunk.num_values for chunk in chunks), sum(map(_decoded_size, chunks))
+        values, size = sum(map(_wide_values, chunks)), sum(map(_decoded_size, chunks))
         return max(group.num_rows / BATCH_ROWS, values / BATCH_VALUES, size / BATCH_BYTES)
 
     def read(self, first_row: int, groups: list[int]) -> Table:
@@ -144,6 +144,13 @@ class _Decoder:
 def _is_under(path: str, columns: set[str]) -> bool:
     parts = path.split(".")
     return any(".".join(parts[: end + 1]) in columns for end in range(len(parts)))
+
+
+def _wide_values(chunk: Any) -> int:
+    """Numbers of 4 bytes count as half, since a row group that is too large is decoded on one thread."""
+    values: int = chunk.num_values
+    is_flat = "." not in chunk.path_in_schema
+    return values // 2 if is_flat and chunk.physical_type in ("BOOLEAN", "INT32", "FLOAT") else values
 
 
 def _decoded_size(chunk: Any) -> int:
