@@ -96,5 +96,5 @@ def bench_multilabel_parquet(workload):
             "50 columns of labels and 50 of scores",
             lambda: fastf1.count(path, multilabel=True).f1(),
             {"DuckDB": in_sql},
-            [Target("DuckDB", 3)],
+            [Target("DuckDB", 1)],
         )

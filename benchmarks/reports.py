@@ -16,8 +16,6 @@ from fastf1._cli.commands import run
 from .data import M
 from .harness import Case, Target
 
-WITHIN_3X = [Target("DuckDB", 3)]
-
 # From cells of (key, y_true, y_pred, n), each class's scores within its key.
 CLASSES = """
     sides AS (
@@ -43,7 +41,7 @@ GROUPS = """
 """
 
 
-def report_case(title, folder, words, cells, form):
+def report_case(title, folder, words, cells, form, max_ratio=1):
     """Each side writes its report to a file. Both are then read back, and their F1 scores compared."""
     ours, theirs, is_grouped = folder / "ours", folder / "theirs", "0 AS key" not in cells
     rows, name, key = (
@@ -74,7 +72,8 @@ def report_case(title, folder, words, cells, form):
         found = [row["metrics"] for row in report["groups"]] if is_grouped else report["classes"]
         return np.abs(np.subtract([row[name] for row in found], expected)).max()
 
-    return Case(f"{title}, as {form}", command, {"DuckDB": query}, WITHIN_3X, checks={"reports": difference})
+    targets = [Target("DuckDB", max_ratio)]
+    return Case(f"{title}, as {form}", command, {"DuckDB": query}, targets, checks={"reports": difference})
 
 
 def bench_merge_shards(workload):
@@ -100,7 +99,7 @@ def bench_group_report(workload):
         pq.write_table(pa.table({"key": keys, "y_true": true, "y_pred": pred}), path)
         cells = f"SELECT key, y_true, y_pred, 1 AS n FROM '{path}'"
         for form in ("text", "json"):
-            yield report_case("1M groups", path.parent, ["score", path, "--by", "key"], cells, form)
+            yield report_case("1M groups", path.parent, ["score", path, "--by", "key"], cells, form, 3)
 
 
 def bench_class_report(workload):

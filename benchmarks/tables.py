@@ -62,16 +62,18 @@ def bench_small_files(workload):
 def bench_text_classes(workload):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "labels.parquet")
-        frame = frame_of(workload, 5 * M, M, [f"class_{number}" for number in range(M)])
-        pq.write_table(frame.to_arrow(), path, store_schema=False)
-        yield Case(
-            "Parquet, 1M text classes",
-            lambda: fastf1.count(path).f1(),
-            {},
-            [Target("DuckDB group-by", 2)],
-            {"DuckDB group-by": lambda: peers.duckdb_cells(f"'{path}'")},
-            checks={"Polars": lambda: peers.macro_f1_of_cells(peers.polars_cells(frame))},
-        )
+        # Capitals and spaces give the checks of labels the most to do.
+        for rows, name in (5 * M, "class_{}"), (2 * M, "Class {}"):
+            frame = frame_of(workload, rows, M, list(map(name.format, range(M))))
+            pq.write_table(frame.to_arrow(), path, store_schema=False)
+            yield Case(
+                f"Parquet, {len(frame):,} rows of 1M text classes",
+                lambda: fastf1.count(path).f1(),
+                {},
+                [Target("DuckDB group-by", 1)],
+                {"DuckDB group-by": lambda: peers.duckdb_cells(f"'{path}'")},
+                checks={"DuckDB": lambda: peers.macro_f1_of_cells(peers.duckdb_cells(f"'{path}'"))},
+            )
 
 
 def bench_groups(workload):

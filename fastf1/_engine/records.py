@@ -30,6 +30,7 @@ PART_OVERHEAD = 256  # in cells
 CACHED_VALUES = 1 << 16
 # Up to here, marking integers in an array of their range beats sorting or hashing them.
 MAX_SPAN_PER_VALUE = 16
+MAX_MERGED_RUNS = 8  # more sorted runs are quicker to hash, or to sort anew: see the benchmark merge-shards
 
 # The united labels and each part's places among them, by the ids of the parts' arrays of labels.
 _Unions: TypeAlias = dict[tuple[int, ...], tuple[Array, list[Array]]]
@@ -372,7 +373,7 @@ def _merge_labels(labels: Sequence[Array]) -> tuple[Array, list[Array]]:
     joined = concatenate([own for own in labels if len(own)] or [NO_LABELS])
     if dense := rank_dense_integers(joined):
         united, ranks = dense[0], dense[1].astype(np.intp)
-    elif len(labels) > 8 and len(joined) and kind_of(joined) == "text":  # hashing beats merging many runs
+    elif len(labels) > MAX_MERGED_RUNS and len(joined) and kind_of(joined) == "text":
         codes = (words := Vocabulary()).encode_objects(joined, False)
         order = words.order(np.arange(len(words)))
         united, ranks = words.decode(order, False), stable_order(order)[codes]
@@ -418,7 +419,8 @@ def merge_tables(tables: Sequence[ContingencyTable], known: _Unions | None = Non
         weights = np.concatenate([table.amounts for table in tables])
         if weights.dtype.kind == "i" and np.abs(weights).sum(dtype=np.float64) >= MOST_WHOLE:
             weights = weights.astype(np.float64)
-    return _summed(labels, codes, np.concatenate([table.rows for table in tables]), weights, in_runs=True)
+    rows = np.concatenate([table.rows for table in tables])
+    return _summed(labels, codes, rows, weights, in_runs=len(tables) <= MAX_MERGED_RUNS)
 
 
 def merge_counts(parts: Sequence[ClassCounts]) -> ClassCounts:

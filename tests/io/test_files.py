@@ -220,3 +220,32 @@ def test_very_many_text_labels(tmp_path, monkeypatch, kind, options):
     fastf1.Counts(**options).update(true, pred).save(tmp_path / "_expected")
     fastf1.count(tmp_path, **options).save(tmp_path / "_found")
     assert (tmp_path / "_found").read_bytes() == (tmp_path / "_expected").read_bytes()
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "k"}, {"weight": "w"}, {"weight": "w", "by": "k"}])
+def test_text_in_every_layout_counts_as_in_memory(tmp_path, options):
+    true, pred = (np.char.add("c", codes.astype(str)) for codes in noisy_labels(60_000, 20_000))
+    true[:20_000] = pred[:20_000:2] = "few"
+    rows = np.arange(len(true))
+    table = pa.table({"y_true": true, "y_pred": pred, "w": rows % 3, "k": pa.array(pred, mask=rows % 7 == 0)})
+    for name, coded in enumerate([True, False, ["y_true"], False]):
+        part = table.slice([0, 10_000, 20_000, 25_000][name], [10_000, 10_000, 5000, None][name])
+        pq.write_table(part, tmp_path / f"{name}.parquet", use_dictionary=coded, row_group_size=7000)
+    fastf1.count(table, **options).save(tmp_path / "_expected")
+    fastf1.count(tmp_path, **options).save(tmp_path / "_found")
+    assert (tmp_path / "_found").read_bytes() == (tmp_path / "_expected").read_bytes()
+
+
+@pytest.mark.parametrize("max_uncounted", [1, 50_000, 10**6])
+def test_batches_of_very_many_integer_classes(tmp_path, monkeypatch, max_uncounted):
+    monkeypatch.setattr("fastf1._counts.single_label.tally.MAX_UNCOUNTED_ROWS", max_uncounted)
+    true, pred = (side.astype(np.int64) for side in noisy_labels(90_000, 70_000))
+    true[50_000], pred[70_000] = 2**31, -(2**31) - 1
+    for name, rows in enumerate(np.split(np.arange(len(true)), [100, 30_000, 60_000])):
+        pq.write_table(pa.table({"y_true": true[rows], "y_pred": pred[rows]}), tmp_path / f"{name}.parquet")
+    fastf1.Counts().update(true, pred).save(tmp_path / "_expected")
+    fastf1.count(tmp_path).save(tmp_path / "_found")
+    assert (tmp_path / "_found").read_bytes() == (tmp_path / "_expected").read_bytes()
+    pq.write_table(pa.table({"y_true": ["7"], "y_pred": ["7"]}), tmp_path / "4.parquet")
+    with pytest.raises(ValueError, match="text in only some of the files"):
+        fastf1.count(tmp_path)

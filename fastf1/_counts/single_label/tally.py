@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 MAX_UNCOUNTED_ROWS = 1 << 23  # of 6 to 8 bytes each, and 25 while they are counted
-# A batch has many classes if so many are among so many of its rows: see the benchmark class-report.
-MIN_MANY_CLASSES, PROBED_ROWS = 1 << 10, 1 << 12
+# Rows wait if a sample of them has so many classes, over so wide a range: see the benchmark class-report.
+PROBED_ROWS, MIN_PROBED_CLASSES, MIN_PROBED_RANGE = 1 << 12, 1 << 10, 1 << 15
 
 _Part = TypeVar("_Part", ContingencyTable, LabelRecord)
 
@@ -118,7 +118,8 @@ def _has_many_classes(column: Column) -> bool:
         return False
     values = column.chunks[0].values
     probed = np.sort(values[:: len(values) // PROBED_ROWS + 1])
-    return bool(np.count_nonzero(np.diff(probed)) > MIN_MANY_CLASSES)
+    is_wide = int(probed[-1]) - int(probed[0]) > MIN_PROBED_RANGE
+    return is_wide and int(np.count_nonzero(np.diff(probed))) > MIN_PROBED_CLASSES
 
 
 def _narrow_copy(column: Column) -> Array:
