@@ -487,7 +487,8 @@ cdef class Vocabulary:
         cdef Ranked* ranked = <Ranked*>&room[0]
         for i in range(size):
             ranked[i].code, ranked[i].index = self.checked(codes[i]), i
-        sort_words(Strings(self.words.text, self.words.starts), ranked, ranked + size, size)
+        with nogil:
+            sort_words(Strings(self.words.text, self.words.starts), ranked, ranked + size, size)
         result = np.empty(size, np.int64)
         cdef int64_t[::1] indices = result
         for i in range(size):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -92,28 +92,36 @@ class Numbering:
             codes[-1][np.flatnonzero(to_numpy(is_wrong))] = wrong
         return codes
 
-    def spelled(self, columns: Sequence[Array]) -> list[tuple[Array, Array]]:
-        """For each array of distinct codes, their words in order, and each code's place among those."""
-        words, ranks = _sorted_words(self._vocabulary)
-        spelled = []
-        for column in columns:
-            codes, is_none = split_missing(column)
-            used, places = words, ranks.take(codes)
-            if len(codes) < len(words):
-                is_used = np.zeros(len(words), bool)
-                is_used[places] = True
-                used, places = words[is_used], (is_used.cumsum(dtype=np.uint32) - 1).take(places)
-            missing = np.flatnonzero(is_none).astype(np.uint32)  # it comes last in both orders
-            spelled.append((with_missing(used, is_none), np.append(places, missing)))
-        return spelled
+    def spelling(self) -> Spelling:
+        """Once all the batches are numbered."""
+        return Spelling.of(self._vocabulary)
 
 
-def _sorted_words(vocabulary: Vocabulary) -> tuple[Array, Array]:
-    """With each code's place among them."""
-    order = vocabulary.order(np.arange(len(vocabulary)))
-    ranks = np.empty(len(order), np.uint32)
-    ranks[order] = np.arange(len(order), dtype=np.uint32)
-    return vocabulary.decode(order, False), ranks
+class Spelling(NamedTuple):
+    """Words in order, and each code's place among them.
+
+    They are sorted even for a score that shows none, as the order of a sum decides its last digit.
+    """
+
+    words: Array
+    ranks: Array
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary) -> Spelling:
+        order = vocabulary.order(np.arange(len(vocabulary)))
+        ranks = np.empty(len(order), np.uint32)
+        ranks[order] = np.arange(len(order), dtype=np.uint32)
+        return cls(vocabulary.decode(order, False), ranks)
+
+    def spelled(self, codes: Array) -> tuple[Array, Array]:
+        """The words of distinct codes, in order, and each code's place among those. None stays last."""
+        codes, is_none = split_missing(codes)
+        words, places = self.words, self.ranks.take(codes)
+        if len(codes) < len(words):
+            is_used = np.zeros(len(words), bool)
+            is_used[places] = True
+            words, places = words[is_used], (is_used.cumsum(dtype=np.uint32) - 1).take(places)
+        return with_missing(words, is_none), np.append(places, np.flatnonzero(is_none).astype(np.uint32))
 
 
 def encode_text(columns: Sequence[Any]) -> tuple[Array, list[Array]]:
@@ -122,5 +130,5 @@ def encode_text(columns: Sequence[Any]) -> tuple[Array, list[Array]]:
 
     vocabulary = Vocabulary()
     codes = [vocabulary.encode_offsets(*bytes_of(column)) for column in columns]
-    words, ranks = _sorted_words(vocabulary)
+    words, ranks = Spelling.of(vocabulary)
     return words, [ranks.view(np.int32).take(column) for column in codes]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..._engine.records import ClassCounts, ContingencyTable
+from ..._engine.threads import in_threads
 from ..._engine.tuples import CodedRows, count_tuples, tuples_of_totals
 from ..._errors import LabelError
 from ..._inputs.containers import as_column, check_same_shape, flatten
@@ -105,9 +106,9 @@ class LabelTask(Task):
         labels, codes = list(found.labels), list(found.codes)
         numbered = {roles: each for roles, each in self._numberings.items() if each.is_text}
         for roles, numbering in numbered.items():
-            columns = [[*self.keys, *self._label_roles].index(role) for role in roles]
-            spelled = numbering.spelled([labels[column] for column in columns])
-            for column, (words, places) in zip(columns, spelled, strict=True):
+            spelling = numbering.spelling()
+            for column in map([*self.keys, *self._label_roles].index, roles):
+                words, places = spelling.spelled(labels[column])
                 labels[column], codes[column] = words, places[codes[column]]
         if isinstance(found, CodedRows):
             return CodedRows(labels, codes, found.weights).counted()
@@ -145,10 +146,12 @@ class LabelTask(Task):
     def finish(self, total: Total) -> Any:
         if not isinstance(total.counts, ClassTally):
             return self.counts_of(self.typed_cells(total.counts))
-        record, numbering = total.counts.total().classes, self._numberings.get(self._label_roles)
-        if numbering and numbering.is_text:
-            record = record.moved(*numbering.spelled([record.labels])[0])
-        return self._checked_counts(record, self.ignore)
+        numbering = self._numberings.get(self._label_roles)
+        if not (numbering and numbering.is_text):
+            return self._checked_counts(total.counts.total().classes, self.ignore)
+        jobs: list[Any] = [numbering.spelling, total.counts.total]
+        spelling, record = in_threads(lambda job: job(), jobs)
+        return self._checked_counts(record.classes.moved(*spelling.spelled(record.labels)), self.ignore)
 
     def counts_of(self, table: ContingencyTable) -> Any:
         true = table.labels[-2]
