@@ -167,6 +167,13 @@ class Metrics(torchmetrics.Metric):
     def __repr__(self) -> str:
         return f"Metrics({', '.join(self._names())})"
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # torchmetrics sets these on every update, and a Module's checks cost as much as counting the batch.
+        if name in ("_computed", "_update_count"):
+            self.__dict__[name] = value
+        else:
+            super().__setattr__(name, value)
+
     def __hash__(self) -> int:
         return id(self)
 

@@ -21,10 +21,10 @@ from .encoding import encode
 from .multilabel_batches import batch_of_scores
 from .probabilities import LOGITS_ADVICE
 from .scored_rows import ScoredRows, checked_weights, exact_floats, type_name_of
+from .small_batches import SMALL_SCORES
 from .sweep import joined_weights, widest
 
 SIDES = np.array([False, True])  # the labels of one class against the rest
-SMALL_SCORES = 1 << 17
 MAX_BUFFERED_LOGIT = 1e38  # under this and MAX_BUFFERED_WEIGHT, no sum of losses overflows
 
 

@@ -28,37 +28,43 @@ MAX_BUFFERED_WEIGHT = 1e200
 LabelBatch = tuple[Array, ...]
 
 
-def plain_batch(y_true: Data, y_pred: Data) -> LabelBatch | None:
+def plain_batch(y_true: Data, y_pred: Data, sample_weight: Data) -> LabelBatch | None:
     """A copy of small arrays or tensors of integers, which need no check. None for anything else."""
     if not (arrays := plain_arrays(y_true, y_pred)):
         return None
     true, pred = arrays
     is_integer = true.dtype.kind in "iub" and pred.dtype.kind in "iub"
-    if is_integer and 0 < true.size <= SMALL_ROWS and true.shape == pred.shape:
+    if not (is_integer and 0 < true.size <= SMALL_ROWS and true.shape == pred.shape):
+        return None
+    if sample_weight is None:
         return true.flatten(), pred.flatten()
+    if (
+        type(sample_weight) is np.ndarray
+        and sample_weight.dtype.kind == "f"
+        and sample_weight.shape == true.shape
+    ):
+        return _with_weights((true.flatten(), pred.flatten()), sample_weight)
     return None
 
 
 def plain_scored_batch(y_true: Data, y_score: Data, axis: Any, ignore: Array | None) -> LabelBatch | None:
     """The same from a small matrix with a column for each class. None too if there may be a fault."""
-    if type(axis) is not int or axis not in (1, -1) or not (arrays := plain_arrays(y_true, y_score)):
+    if type(axis) is not int or axis not in (-1, 1) or not (arrays := plain_arrays(y_true, y_score)):
         return None
-    true, scores = arrays
-    if scores.ndim != 2 or true.shape != scores.shape[:1] or true.dtype.kind not in "iu":
+    labels, scores = arrays
+    if scores.ndim != 2 or labels.dtype.kind not in "iu" or not is_readable(scores):
         return None
     n_rows, n_classes = scores.shape
-    if not (0 < n_rows <= SMALL_ROWS and 1 < n_classes <= SMALL_SCORES // n_rows and is_readable(scores)):
+    if not (labels.shape == (n_rows,) and 0 < n_rows <= SMALL_ROWS and n_rows < scores.size <= SMALL_SCORES):
         return None
     pred, has_masked_row = decide.greatest(scores, 0, n_rows)
-    if pred is None or has_masked_row or true.dtype == np.uint64:
+    if pred is None or has_masked_row:
         return None
-    # As unsigned integers, negative labels are large. argmax is the quickest reduction to set up.
-    true = true.astype(np.int64)
-    columns = true.view(np.uint64)
-    if columns.item(columns.argmax()) < n_classes:
+    true, are_columns = decide.copy_columns(labels, n_classes)
+    if are_columns:
         return true, pred
-    is_padded = ignore is not None and set(true[columns >= n_classes].tolist()).issubset(ignore.tolist())
-    return (true, pred) if is_padded else None
+    strays = labels[true.view(np.uint64) >= n_classes].tolist()
+    return (true, pred) if ignore is not None and set(strays).issubset(ignore.tolist()) else None
 
 
 def checked_batch(true: Column, pred: Column, weights: Array | None) -> LabelBatch | None:
@@ -78,8 +84,10 @@ def checked_batch(true: Column, pred: Column, weights: Array | None) -> LabelBat
     kinds = {"numbers" if labels.dtype.kind in "iub" else _text_kind(labels) for labels in batch}
     if len(kinds) > 1 or None in kinds:
         return None
-    if weights is None:
-        return batch
+    return batch if weights is None else _with_weights(batch, weights)
+
+
+def _with_weights(batch: LabelBatch, weights: Array) -> LabelBatch | None:
     weights = weights.flatten()
     return (*batch, weights) if float(np.abs(weights).max()) < MAX_BUFFERED_WEIGHT else None
 
@@ -99,7 +107,9 @@ def share_of(batch: LabelBatch) -> float:
     return (len(batch[0]) + BATCH_OVERHEAD) / MAX_BUFFERED_ROWS
 
 
-def joined_batches(batches: Iterable[LabelBatch]) -> Iterator[tuple[Column, Column, Array | None]]:
-    for _, alike in groupby(batches, form_of):
+def joined_batches(
+    batches: Iterable[LabelBatch], n_forms: int
+) -> Iterator[tuple[Column, Column, Array | None]]:
+    for alike in (run for _, run in groupby(batches, form_of)) if n_forms > 1 else [batches]:
         true, pred, *weights = map(np.concatenate, zip(*alike, strict=True))
         yield as_columns(true, pred, weights[0] if weights else None)

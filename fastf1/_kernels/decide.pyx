@@ -105,6 +105,19 @@ def greatest(cnp.ndarray scores, Py_ssize_t start, Py_ssize_t stop):
     return None if met & MET_NAN else decided, met & MET_MASKED_ROW != 0
 
 
+def copy_columns(cnp.ndarray labels, uint64_t n_columns):
+    """A copy of integers as int64, and whether each is the number of a column."""
+    cdef cnp.ndarray copy = cnp.PyArray_FROM_OTF(
+        labels, cnp.NPY_INT64, cnp.NPY_ARRAY_CARRAY | cnp.NPY_ARRAY_ENSURECOPY | cnp.NPY_ARRAY_FORCECAST
+    )
+    cdef const uint64_t* columns = <const uint64_t*>cnp.PyArray_DATA(copy)
+    cdef bint has_stray = False
+    cdef Py_ssize_t i
+    for i in range(cnp.PyArray_SIZE(copy)):
+        has_stray |= columns[i] >= n_columns
+    return copy, not has_stray
+
+
 def positives(cnp.ndarray scores, Py_ssize_t start, Py_ssize_t stop, double threshold):
     """Whether the first score of each of those rows reaches the threshold. It does not take NaN."""
     cdef Runs runs

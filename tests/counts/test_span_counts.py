@@ -106,7 +106,7 @@ def test_logits(axis):
             for tag in ("PER", "ORG", "", "B-X\r", "O ", "b-X", "O-X", None, np.nan, ["O"], b"O")
         ),
         ({}, np.array([[0, 1]]), np.array([[0, 1]]), "tags="),
-        ({"tags": TAGS}, np.array([[0], [-100]]), np.zeros((2, 1)), "Sentence 1 .* ignore=-100"),
+        ({"tags": TAGS}, np.array([[0], [-100]]), np.zeros((2, 1)), "Sentence 1 .*ignore=-100"),
         ({"tags": TAGS, "ignore": -100}, [[0]], [[5]], "y_pred .* the ids 0 to 4"),
         ({"tags": ["O", "LABEL_1"]}, [[0]], [[1]], "'LABEL_1', which is no tag"),
         ({"tags": TAGS}, np.array([[0, 0.5]]), np.zeros((1, 2)), "0.5"),

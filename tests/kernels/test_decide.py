@@ -103,3 +103,13 @@ def test_a_class_is_checked_before_it_is_an_index(bad):
 def test_rows_outside_the_scores_are_refused(shape, start, stop):
     with pytest.raises(ValueError):
         decide.greatest(np.zeros(shape), start, stop)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", ">i2", "u4", "i8", "u8"])
+@pytest.mark.parametrize(("last", "is_column"), [(4, True), (5, False), (-1, False)])
+def test_columns_are_copied_and_checked(dtype, last, is_column):
+    labels = np.array([0, 9, 3, 9] * 20 + [last]).astype(dtype)[::2]
+    for given in (labels, labels.copy()):
+        copy, are_columns = decide.copy_columns(given, 5)
+        assert (copy.tolist(), are_columns) == (labels.astype(np.int64).tolist(), is_column)
+        assert not np.shares_memory(copy, given)

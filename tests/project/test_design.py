@@ -46,7 +46,7 @@ def torch_surface():
     module = ast.parse((PACKAGE / "torch.py").read_text(encoding="utf-8"))
     (metrics,) = (node for node in module.body if getattr(node, "name", None) == "Metrics")
     for method in metrics.body:
-        if isinstance(method, ast.FunctionDef) and not re.match("_[a-z]", method.name):
+        if isinstance(method, ast.FunctionDef) and re.match("[a-z]|__(init|getitem)", method.name):
             del method.args.args[0]
             for node in ast.walk(method.args):
                 node.annotation = None

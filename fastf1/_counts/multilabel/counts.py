@@ -188,13 +188,14 @@ class MultilabelCounts(ClasswiseCounts[MultilabelRecord], record=MultilabelRecor
         return formulas.true_negatives(record.counts_of(record.chosen), record.known())
 
     def _update(self, batch: MultilabelBatch) -> MultilabelCounts:
-        for record in (self._empty, *self._state.records):
-            record.check_width(batch.width)
-        if batch.true.shape[0] == 0:
-            return self
-        if copy := batch.small_copy():
-            self._buffer(copy, columns_of(copy), share_of(copy))
-        else:
+        n_rows = batch.true.shape[0]
+        copy = batch.small_copy() if n_rows else None
+        if (form := copy and columns_of(copy)) not in self._state.forms:
+            for record in (self._empty, *self._state.records):
+                record.check_width(batch.width)
+        if copy:
+            self._buffer(copy, form, share_of(copy))
+        elif n_rows:
             self._add(self._record_of(batch))
         return self
 

@@ -11,14 +11,13 @@ import numpy as np
 
 from ..._engine.class_rows import (
     MAX_BUFFERED_LOGIT,
-    SMALL_SCORES,
     ClassRows,
     join_class_rows,
     plain_rows,
     read_multiclass,
     read_multilabel,
 )
-from ..._engine.small_batches import MAX_BUFFERED_WEIGHT
+from ..._engine.small_batches import MAX_BUFFERED_WEIGHT, SMALL_SCORES
 from ..._errors import brief, invalid_parameter, listing
 from ..._metrics import losses
 from ..._metrics.options import check_flag, column_of_label, distinct_labels, ignored_labels

@@ -92,7 +92,7 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         array([0.5, 0.5])
         """
         is_loop = bool(self._state.records)  # a lone update is not worth a copy
-        if is_loop and sample_weight is None and (batch := plain_batch(y_true, y_pred)):
+        if is_loop and (batch := plain_batch(y_true, y_pred, sample_weight)):
             self._buffer(batch, form_of(batch), share_of(batch))
             return self
         check_row_order(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
@@ -167,7 +167,7 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         return self
 
     def _count(self, batches: Sequence[LabelBatch]) -> Iterator[LabelRecord]:
-        return (self._empty.count(*columns) for columns in joined_batches(batches))
+        return (self._empty.count(*columns) for columns in joined_batches(batches, len(self._state.forms)))
 
     @classmethod
     def from_pairs(
