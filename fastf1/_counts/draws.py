@@ -12,7 +12,8 @@ from .._kernels.bootstrap import WINDOW, resampled_sums
 from .._metrics.scoring import Scoring
 from .._types import Array
 
-POOL_DRAWS = 1 << 12
+POOL_DRAWS, MAX_POOLED_DRAWS = 1 << 12, 1 << 21  # in each pool, and in all of them
+MAX_POISSON_BATCH = 128
 
 
 def score_planes(scoring: Scoring, sums: Array, kept: Array | bool = False) -> Array:
@@ -121,27 +122,31 @@ class PoissonDraws:
     """The Poisson bootstrap, in which each row is drawn on its own, once on average.
 
     Beyond a few thousand rows that differs from a multinomial draw by less than resamples can show. It
-    lets the many units of one size share a pool of draws: each reads a window of it, from a random start,
+    lets the units of one size share a pool of draws: each reads a window of it, from a random start,
     so a unit costs one random number for a whole batch of resamples.
     """
 
-    def __init__(self, rows: Array) -> None:
-        sizes, size_of_unit, n_units = np.unique(rows, return_inverse=True, return_counts=True)
-        is_common = n_units * WINDOW > POOL_DRAWS
-        self.common_sizes = sizes[is_common]
-        self.others = np.flatnonzero(~is_common[size_of_unit])
-        self.other_sizes = rows[self.others]
-        self.pool_of_unit = (np.cumsum(is_common, dtype=np.int64) - 1)[size_of_unit]
+    def __init__(self, rows: Array, generator: np.random.Generator) -> None:
+        sizes, pool_of_unit = np.unique(rows, return_inverse=True)
+        self.pool_size = max(2 * MAX_POISSON_BATCH, min(POOL_DRAWS, MAX_POOLED_DRAWS // len(sizes)))
+        pools = generator.permuted([_quantiles(size, self.pool_size) for size in sizes.tolist()], axis=1)
+        pools = np.hstack([pools, pools[:, :MAX_POISSON_BATCH]])  # a window may wrap around
+        self.draws = np.append(pools, np.zeros(WINDOW))
+        self.pool_starts = pool_of_unit.astype(np.int64) * pools.shape[1]
 
-    def draw(self, generator: np.random.Generator, n_resamples: int) -> tuple[Array, Array]:
-        """The draws, and where those of each unit start."""
-        sizes = self.common_sizes[:, np.newaxis]
-        pools = generator.poisson(sizes, (len(sizes), POOL_DRAWS)).astype(np.float64)
-        # An error in a pool's mean would move all its units the same way.
-        pools *= sizes / np.maximum(pools.mean(axis=1, keepdims=True), 1 / POOL_DRAWS)
-        pools = np.concatenate([pools, pools[:, :n_resamples]], axis=1)
-        starts = self.pool_of_unit * pools.shape[1]
-        starts += generator.integers(POOL_DRAWS, size=len(starts), dtype=np.int16)
-        own = generator.poisson(self.other_sizes[:, np.newaxis], (len(self.others), n_resamples))
-        starts[self.others] = pools.size + n_resamples * np.arange(len(own))
-        return np.concatenate([pools.ravel(), own.ravel(), np.zeros(WINDOW)]), starts
+    def starts(self, generator: np.random.Generator) -> Array:
+        """Where each unit's `draws` start, for one batch of resamples."""
+        return self.pool_starts + generator.integers(
+            self.pool_size, size=len(self.pool_starts), dtype=np.int16
+        )
+
+
+def _quantiles(mean: int, size: int) -> Array:
+    """Evenly spaced quantiles of a Poisson distribution, which have its shape without a sample's noise."""
+    if mean == 0:
+        return np.zeros(size)
+    reach = 6 * math.isqrt(mean) + 6
+    values = np.arange(max(mean - reach, 0), mean + reach, dtype=np.float64)
+    cumulative = np.exp(np.log(mean / np.maximum(values, 1)).cumsum()).cumsum()
+    found: Array = values[cumulative.searchsorted((np.arange(size) + 0.5) / size * cumulative[-1])]
+    return found * (mean / found.mean())  # an error in a pool's mean would move all its units the same way

@@ -22,12 +22,12 @@ from .._metrics.scoring import Scoring
 from .._pickling import PickledByName
 from .._progress import progress
 from .._types import Array
-from .draws import PoissonDraws, Statistic
+from .draws import MAX_POISSON_BATCH, PoissonDraws, Statistic
 
 BATCH_VALUES = 1 << 19  # a batch of resamples holds about this many numbers in each array
-# Past this many units, drawing each one for each resample would take longer than scoring does.
-MOST_MULTINOMIAL_UNITS = 1 << 11
-MOST_POISSON_BATCH = 128
+# Past so many units, drawing each one for each resample takes longer than scoring does. Poisson draws are
+# quicker, and past so many rows they give the same limits.
+MAX_MULTINOMIAL_UNITS, MAX_MULTINOMIAL_ROWS = 1 << 7, 1 << 11
 LEAST_RESAMPLES, MOST_RESAMPLES = 100, 10_000_000
 # Below these, simulated intervals cover the truth less often than they claim.
 LEAST_CLASS_ROWS = 20
@@ -124,7 +124,7 @@ class Bootstrap:
         """The statistic of each resample. `rows` is how many rows each unit has; so is what it receives."""
         total, units = int(rows.sum()), len(rows)
         if isinstance(statistic, Statistic):
-            if np.count_nonzero(rows) > MOST_MULTINOMIAL_UNITS:
+            if np.count_nonzero(rows) > MAX_MULTINOMIAL_UNITS and total > MAX_MULTINOMIAL_ROWS:
                 return self._resample_many(rows, statistic)
             cost = statistic.cost
         # Picking a row is several times cheaper than a binomial draw, so nearly distinct rows are picked.
@@ -141,13 +141,12 @@ class Bootstrap:
         return self._in_batches(work, self.n_resamples, BATCH_VALUES // max(cost, units))
 
     def _resample_many(self, rows: Array, scores: Statistic) -> Array:
-        poisson = PoissonDraws(rows)
+        poisson = PoissonDraws(rows, np.random.default_rng(np.random.SeedSequence(self.entropy)))
 
         def work(generator: np.random.Generator, batch: slice) -> Array:
-            size = batch.stop - batch.start
-            return scores.of_draws(*poisson.draw(generator, size), size)
+            return scores.of_draws(poisson.draws, poisson.starts(generator), batch.stop - batch.start)
 
-        step = min(2 * BATCH_VALUES // max(scores.n_slots, 1), MOST_POISSON_BATCH)
+        step = min(2 * BATCH_VALUES // max(scores.n_slots, 1), MAX_POISSON_BATCH)
         return self._in_batches(work, self.n_resamples, step - step % WINDOW or step)
 
     def limits(self, estimate: Any, values: Array, bounds: tuple[float, float]) -> Array:

@@ -173,7 +173,7 @@ def test_shared_poisson_draws_give_what_multinomial_ones_do(metric, monkeypatch)
     true = rng.integers(0, 30, 8000)
     a, b = (np.where(rng.random(8000) < 0.6, true, rng.integers(0, 30, 8000)) for _ in range(2))
     fast = fastf1.compare(true, a, b, metric, n_resamples=3000)
-    monkeypatch.setattr("fastf1._counts.resampling.MOST_MULTINOMIAL_UNITS", 10**6)
+    monkeypatch.setattr("fastf1._counts.resampling.MAX_MULTINOMIAL_UNITS", 10**6)
     plain = fastf1.compare(true, a, b, metric, n_resamples=3000)
     assert fast != plain
     assert (fast.low, fast.high) == pytest.approx(
