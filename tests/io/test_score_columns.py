@@ -61,13 +61,12 @@ def test_lists_of_structs_are_refused(options):
 
 
 def test_a_score_at_the_threshold_is_positive_in_its_type(tmp_path):
-    import torch
-
     decimals = pa.array([Decimal("0.8"), Decimal("0.799999")], pa.decimal128(10, 6))
     pq.write_table(pa.table({"y_true": [1, 0], "y_pred": decimals}), tmp_path / "rows.parquet")
     assert fastf1.count(tmp_path / "rows.parquet", scores=True, threshold=0.8).f1() == 1
     pq.write_table(pa.table({"y_true_a": [1, 0], "y_pred_a": decimals}), tmp_path / "rows.parquet")
     assert fastf1.count(tmp_path / "rows.parquet", multilabel=True, threshold=0.8).f1() == 1
+    torch = pytest.importorskip("torch")
     for scores in (pd.Series([0.7, 0.69], dtype="Float32"), torch.tensor([0.7, 0.69], dtype=torch.bfloat16)):
         assert fastf1.count({"y_true": [1, 0], "y_pred": scores}, scores=True, threshold=0.7).f1() == 1
         assert fastf1.count({"y_true": [1, 0], "y_pred": scores}, scores=True).at(0.7).f1() == 1
