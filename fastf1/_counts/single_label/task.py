@@ -102,6 +102,10 @@ class LabelTask(Task):
 
     def _spelled(self, cells: CellTally) -> ContingencyTable:
         """Rows that are yet to be counted get their words first, so that they are sorted only once."""
+        if cells.rows and self.from_files:  # the peak is yet to come, and PyArrow keeps what reading used
+            import pyarrow as pa
+
+            pa.default_memory_pool().release_unused()
         found = cells.total() if cells.parts else CodedRows.join(cells.rows)
         labels, codes = list(found.labels), list(found.codes)
         numbered = {roles: each for roles, each in self._numberings.items() if each.is_text}
