@@ -97,6 +97,7 @@ def bench_group_types(workload):
 
 
 def bench_cluster_interval(workload):
+    """No peer resamples clusters, so only the estimate is checked."""
     frame = scored_frame(workload, 100_000)
     for metric in ("roc_auc", "log_loss"):
         yield Case(

@@ -22,6 +22,8 @@ from .threads import in_threads
 # Sorting beats hashing past about 200,000 tuples. Then twice the first rows hold nearly twice the tuples.
 MIN_PROBED_ROWS, MAX_PROBED_ROWS = 1 << 13, 1 << 16
 MIN_DISTINCT_SHARE, MIN_GROWTH = 0.2, 1.86
+# A long tail hides more tuples than that. With equally common ones, the growth is under 1 plus their share.
+MIN_TAIL_SHARE, MIN_TAIL_GROWTH = 0.4, 1.1
 
 
 def group_of_tuples(codes: Sequence[Array]) -> Array:
@@ -63,10 +65,12 @@ def are_mostly_distinct(columns: Sequence[Column]) -> bool:
         return len(scan(columns, None, (0, stop), lambda _: TableAccumulator(len(columns), False))[0].table)
 
     try:
-        found = n_distinct(n_rows)
-        return found > MIN_DISTINCT_SHARE * n_rows and found > MIN_GROWTH * n_distinct((n_rows + 1) // 2)
+        if (share := (found := n_distinct(n_rows)) / n_rows) <= MIN_DISTINCT_SHARE:
+            return False
+        growth = found / n_distinct((n_rows + 1) // 2)
     except UnreadableLabel:
         explain_unreadable(columns)
+    return growth > MIN_GROWTH or (share > MIN_TAIL_SHARE and growth > MIN_TAIL_GROWTH + share)
 
 
 class CodedRows(NamedTuple):
