@@ -16,7 +16,7 @@ import fastf1
 from fastf1._cli.commands import run
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 DOCSTRINGS = {name: getattr(fastf1, name).__doc__ for name in fastf1.__all__}
 DOCSTRINGS |= {
     f"{name}.{member}": value.__doc__
