@@ -11,6 +11,7 @@ import numpy as np
 
 from .._errors import invalid_parameter
 from .._inputs.alignment import check_row_order, column_names, order_of_names
+from .._inputs.arrays import plain_arrays
 from .._inputs.cells import UNKNOWN, Binary, Cells, Sparse, Thresholded, TopRanked, finite_below
 from .._inputs.containers import (
     as_array,
@@ -179,6 +180,8 @@ def batch_of_lists(
 def batch_of_matrices(
     y_true: Data, y_pred: Data, sample_weight: Data, axis: Any, ignore: float | None
 ) -> MultilabelBatch:
+    if plain := _plain_matrices(y_true, y_pred, sample_weight, axis):
+        return _batch(plain[0], Binary(plain[1], "y_pred"), None, 1, ignore, None)
     check_row_order(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
     true, pred = _matrix(y_true, "y_true"), _matrix(y_pred, "y_pred")
     axis, weights = _layout(true, pred, "y_pred", axis, sample_weight)
@@ -199,6 +202,11 @@ def batch_of_scores(
     k: int | None,
     decides_on_device: bool = False,
 ) -> MultilabelBatch:
+    if k is None and (plain := _plain_matrices(y_true, y_score, sample_weight, axis)):
+        thresholds = _thresholds(threshold, plain[1].shape[1], None, None)
+        return _batch(
+            plain[0], Thresholded(Scores("y_score", plain[1:]), 1, thresholds), None, 1, ignore, None
+        )
     check_row_order(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     true, scores = _matrix(y_true, "y_true"), as_label_scores(y_score)
     axis, weights = _layout(true, scores, "y_score", axis, sample_weight)
@@ -220,6 +228,16 @@ def batch_of_scores(
     else:
         pred = Thresholded(scores, axis, _thresholds(threshold, scores.shape[axis], names, order))
     return _batch(true, pred, weights, axis, ignore, names)
+
+
+def _plain_matrices(y_true: Data, other: Data, sample_weight: Data, axis: Any) -> tuple[Array, Array] | None:
+    """Two matrices of numbers as a training loop has them, with no names or shapes to match up."""
+    is_by_column = axis is None or (type(axis) is int and axis in (-1, 1))
+    if sample_weight is not None or not is_by_column or not (arrays := plain_arrays(y_true, other)):
+        return None
+    true, matrix = arrays
+    is_plain = true.ndim == 2 and true.shape == matrix.shape and true.size and matrix.dtype.kind in "biuf"
+    return arrays if is_plain else None
 
 
 def _matrix(data: Data, name: str) -> Array | Sets:
@@ -284,7 +302,7 @@ def _batch(
 ) -> MultilabelBatch:
     """One side is turned into the form of the other, a block at a time if that is dense."""
     sides = [true if isinstance(true, Sets) else Binary(true, "y_true", axis, ignore), pred]
-    if not all(isinstance(side, Sets) for side in sides):
+    if isinstance(true, Sets) != isinstance(pred, Sets):
         for index, (side, name) in enumerate(zip(sides, ("y_true", "y_pred"), strict=True)):
             if isinstance(side, Sets):
                 side.check(name)

@@ -33,6 +33,8 @@ def objects(items: Sequence[Any]) -> Array:
 def kind_of(labels: Array) -> str:
     """What labels are, in words. Labels of different kinds are never compared."""
     if labels.dtype.kind == "O":
+        if len(labels) and type(labels[0]) is str:
+            return "text"
         first = next((label for label in labels if label is not None), None)
         if isinstance(first, np.generic) and first.dtype.kind in "mM":
             return kind_of(np.array([first]))

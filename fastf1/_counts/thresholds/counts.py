@@ -109,14 +109,15 @@ class ThresholdCounts(AbstractCounts[ThresholdRecord], record=ThresholdRecord, s
                 "each array with .ravel()."
             )
         rows = read_rows(true, read_scores(y_score), sample_weight, empty.ignore)
-        if empty.is_default_positive:
-            check_default_positive(rows.labels)
-        positive_class(rows.labels, self.pos_label)
+        if (form := (rows.labels.dtype, *rows.labels.tolist())) not in self._state.forms:
+            if empty.is_default_positive:
+                check_default_positive(rows.labels)
+            positive_class(rows.labels, self.pos_label)
         if 0 < rows.size <= SMALL_BATCH and (
             rows.weights is None or rows.weights.max() < MAX_BUFFERED_WEIGHT
         ):
             share = (rows.size + BATCH_OVERHEAD) / MAX_BUFFERED_ROWS
-            self._buffer(rows.copy(), (rows.labels.dtype, *rows.labels.tolist()), share)
+            self._buffer(rows.copy(), form, share)
         else:
             self._add(empty.count(rows))
         return self
