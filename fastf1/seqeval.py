@@ -16,7 +16,7 @@ import numpy as np
 from ._counts.report import make_report
 from ._engine.pairs import count_pairs
 from ._engine.spans import count_spans
-from ._errors import LabelError, UndefinedMetricWarning, brief, invalid_parameter, warn
+from ._errors import LabelError, UndefinedMetricWarning, invalid_parameter, warn
 from ._inputs.containers import as_columns, check_is_container
 from ._inputs.label_lists import as_label_lists
 from ._inputs.sentences import Sentences, as_sentences, check_same_lengths
@@ -62,11 +62,6 @@ def _count(
     if zero_division not in ("warn", 0, 1):
         raise invalid_parameter("zero_division", zero_division, "'warn', 0 or 1")
     name = scheme_name(scheme)
-    if (mode not in (None, "default") or name) and not (mode == "strict" and name):
-        warn(
-            f"With mode={brief(mode)} and scheme={name!r} the score is lenient, as in seqeval. For a strict "
-            "one, pass both mode='strict' and a scheme."
-        )
     true, pred = as_sentences(y_true, "y_true"), as_sentences(y_pred, "y_pred")
     record = count_spans(
         true, pred, TagCodes(name if mode == "strict" else None, suffix=suffix), sample_weight

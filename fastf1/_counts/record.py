@@ -33,6 +33,7 @@ class Record(ABC):
     """
 
     needs: ClassVar[tuple[Enum, ...]]  # it serves the metrics in the table that need one of these
+    default_metric: ClassVar[str] = "f1_macro"  # of its groups
 
     @property
     @abstractmethod

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias
 
-from .._errors import listing, warn
+from .._errors import listing
 from .._inputs.containers import check_is_container
 from .._metrics import formulas
 from .._metrics.formulas import Ratio
@@ -74,8 +74,6 @@ class Report(NamedTuple):
             key = name
             while key in reserved or (key is not name and key in self.names):
                 key = f"{key} (class)"
-            if key is not name:
-                warn(f"The class {name!r} is named like a summary row, so its key in the report is {key!r}.")
             report[key] = {
                 "precision": precision,
                 "recall": recall,

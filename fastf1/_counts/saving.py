@@ -56,6 +56,7 @@ class Saveable(PickledByName, ABC):
 
     def _check_alike(self, other: Saveable) -> None:
         """Refuses counts whose numbers mean something else, and so can neither be added nor compared."""
+        check_same_settings(self._context, other._context)
         check_same_settings({**self._context, **self._settings}, {**other._context, **other._settings})
 
     def save(self, path: Path) -> None:

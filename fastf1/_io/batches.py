@@ -64,7 +64,7 @@ def read(
         matrix=request.reads_lists,
     )
     ahead = 1 if request.apart or request.reads_lists else 4  # a join gets entire rows, not their counts
-    with _advising(single), closing(source.map(decode, wanted, ahead)) as results:
+    with _advising(single, task), closing(source.map(decode, wanted, ahead)) as results:
         yield from chain.from_iterable(results)
     for name in single.values():
         if rows := sum(rows for column, rows in left_out if column == name):
@@ -145,7 +145,7 @@ def _positions_among(rows: Array) -> Iterator[None]:
 
 
 @contextmanager
-def _advising(columns: Mapping[str, str]) -> Iterator[None]:
+def _advising(columns: Mapping[str, str], task: Task) -> Iterator[None]:
     """Dropping the rows that a model left empty would raise its score, so the error names the options."""
     try:
         yield
@@ -156,7 +156,7 @@ def _advising(columns: Mapping[str, str]) -> Iterator[None]:
                 advice = (
                     "Fill it in, or pass `extra='drop'` to leave such rows out."
                     if role == "true"
-                    else "To count such rows as predictions of some label, pass `missing_as=LABEL`."
+                    else task.missing_advice
                 )
                 raise type(error)(fault + advice) from None
         raise

@@ -17,7 +17,7 @@ from .join.aligned import OutOfOrder, UnequalLengths, by_position, in_same_order
 from .join.gather import gathered
 from .join.hashed import Side, on_ids
 from .join.ids import as_ids, with_decoded_ids
-from .join.order import SharedColumn, as_comparable, is_like_an_id
+from .join.order import SharedColumn, as_comparable, is_like_an_id, joined_titles
 from .join.partitions import spooled
 from .opening import AnySource
 
@@ -41,7 +41,7 @@ def over_pairs(
             with rows_from(first_row):
                 return over_kept_rows(work, completed(table, task), task)
         except RowError as error:
-            titles = " and ".join(source.title for source in sources)
+            titles = joined_titles(source.title for source in sources)
             # A join does not keep the rows' order.
             row = "A joined row" if request.ids else f"{row_name} {first_row + error.row + 1}"
             raise ValueError(f"{row} of {titles} {error.problem}") from None

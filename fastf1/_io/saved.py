@@ -101,6 +101,16 @@ class _Origins:
         return {f"{_SUM}{zlib.crc32(''.join(self._read).encode()):08x}": self._read}
 
 
+def _check_same_positive(*contexts: Mapping[str, Any]) -> None:
+    """A job saves `pos_label` only if it was given. Counts that no job saved say nothing of it."""
+    named = {context.get("pos_label", "1") for context in contexts if "weighted" in context}
+    if len(named) > 1 and not all("pos_label" in context for context in contexts):
+        raise ValueError(
+            f"Only one side was counted with `pos_label={(named - {'1'}).pop()!r}`. Count all of them with "
+            "it, or none."
+        )
+
+
 def _sum(shards: Sequence[tuple[File, Any]]) -> Any:
     typed = with_one_label_type([counts for _, counts in shards])
     total = copy(typed[0])
@@ -110,6 +120,7 @@ def _sum(shards: Sequence[tuple[File, Any]]) -> Any:
                 raise ValueError(f"It holds {type(counts).__name__}, and they hold {type(total).__name__}.")
             if {side._context.get("weighted") for side in (total, counts)} == {True, False}:
                 raise ValueError("Only one side has weights. Count all of them with `weight=`, or none.")
+            _check_same_positive(total._context, counts._context)
             check_read_alike(before, counts)  # to look into the total would add it up each time
             total += counts
         except ValueError as error:

@@ -47,7 +47,8 @@ def check_comparable(scorer: Scorer, baseline: Scorer) -> None:
     old, new = ({**side._context, **side._settings} for side in with_one_label_type([theirs, ours]))
     free = [*scorer.plan.free_settings, *(["labels"] if scorer.choices.labels else [])]
     try:
-        check_same_settings({name: old[name] for name in old if name not in free}, new)
+        for first_options, second_options in ((theirs._context, ours._context), (old, new)):
+            check_same_settings({k: v for k, v in first_options.items() if k not in free}, second_options)
     except ValueError as error:
         raise ValueError(
             f"{error} The first is the baseline's. Count both models with the same options."

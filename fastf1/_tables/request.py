@@ -131,7 +131,7 @@ class Request:
 
     @property
     def reads_lists(self) -> bool:
-        return self.count_type.reads_lists
+        return self.count_type.reads_lists and "flatten" not in self.given
 
     @property
     def reads_sentences(self) -> bool:

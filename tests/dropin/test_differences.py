@@ -149,8 +149,7 @@ def test_matrices_that_scipy_would_reject():
 
 
 def test_a_class_named_like_a_summary_row_keeps_its_row():
-    with pytest.warns(UserWarning, match="named like a summary row"):
-        report = fastf1.classification_report(["accuracy", "b"], ["accuracy", "b"], output_dict=True)
+    report = fastf1.classification_report(["accuracy", "b"], ["accuracy", "b"], output_dict=True)
     assert (report["accuracy"], report["accuracy (class)"]["support"]) == (1, 1)
 
 

@@ -126,10 +126,9 @@ def test_accuracy_of_a_flat_list_and_of_any_tags():
 @pytest.mark.parametrize(
     "options", [{"mode": "strict"}, {"scheme": schemes.IOB2}, {"mode": "Strict", "scheme": schemes.IOB2}]
 )
-def test_half_a_request_for_strictness_is_lenient_with_a_warning(options):
+def test_half_a_request_for_strictness_is_lenient_as_in_seqeval(options):
     expected, _ = outcome(theirs.f1_score, [["B-X"]], [["I-X"]], **options)
-    with pytest.warns(UserWarning, match="lenient"):
-        assert ours.f1_score([["B-X"]], [["I-X"]], **options) == expected == 1
+    assert ours.f1_score([["B-X"]], [["I-X"]], **options) == expected == 1
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -207,7 +207,7 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
 
     def scores(
         self,
-        metrics: str | Sequence[str] = ("f1_macro",),
+        metrics: str | Sequence[str] | None = None,
         *,
         pos_label: Label = DEFAULT_POS_LABEL,
         zero_division: ZeroDivision = "warn",
@@ -224,7 +224,7 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
 
         Parameters
         ----------
-        metrics : str or list of str, default "f1_macro"
+        metrics : str or list of str, default "f1_macro", or "f1_micro" for entities
         pos_label, zero_division
             As for `Counts.score`.
         labels : array-like, "true" or "predicted", optional
@@ -254,6 +254,7 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
         >>> scores["day"], scores["support"], scores["accuracy"]
         (array([1, 2]), array([2, 1]), array([1., 0.]))
         """
+        metrics = self._empty.default_metric if metrics is None else metrics
         names = list(dict.fromkeys([metrics] if isinstance(metrics, str) else metrics))
         scorings = [parse_metric(name, pos_label=pos_label, zero_division=zero_division) for name in names]
         choice = ClassChoice.checked(labels, exclude_labels)
@@ -289,7 +290,7 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
 
     def interval(
         self,
-        metric: str = "f1_macro",
+        metric: str | None = None,
         confidence: float = 0.95,
         n_resamples: int = 10_000,
         seed: int | None = 0,
@@ -323,6 +324,7 @@ class GroupedCounts(Mapping[Any, _Counts], Saveable, Generic[_Counts], saved_as=
         (0.8, 0.16)
         """
         bootstrap = Bootstrap(confidence, n_resamples, seed)
+        metric = self._empty.default_metric if metric is None else metric
         scoring = parse_metric(metric, average, pos_label, zero_division)
         check_one_number(scoring)
         options = {"labels": labels, "pos_label": pos_label, "zero_division": zero_division}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ..._engine.class_rows import ClassRows, read_multilabel, valid_scores
 from ..._engine.probabilities import LOGITS_ADVICE
@@ -14,12 +15,13 @@ from ..._inputs.containers import as_labels
 from ..._inputs.labels import check_distinct, kind_of, locate
 from ..._tables.arrow import ArrowColumn, from_matrix, is_list
 from ..._tables.cells import as_matrix
+from ..._tables.checks import Labels, check_labels
 from ..._tables.inference import as_text, infer_labels, label_like
 from ..._tables.request import Request
 from ..._types import Array
 from ..base import counts_of
 from ..multilabel.task import MultilabelTask, mistakes_of_sets
-from ..tasks.base import NUMBERS, Batch, Mistakes, Schema, Task, Total
+from ..tasks.base import MISSING_SCORES_ADVICE, NUMBERS, Batch, Mistakes, Schema, Task, Total
 from ..thresholds.task import ScoreTask
 from .counts import ScoreCounts
 from .record import ScoreRecord
@@ -39,6 +41,8 @@ def _counted(task: Task, empty: ScoreCounts, classes: Array, rows: ClassRows) ->
 class ClassScoreTask(ScoreTask):
     """One score a row is kept as it always is, in ThresholdCounts."""
 
+    missing_advice = MISSING_SCORES_ADVICE
+
     def empty(self) -> Any:
         return self._new(self.ignore)
 
@@ -56,7 +60,10 @@ class ClassScoreTask(ScoreTask):
 
     def _of_rows(self, scores: Array, name: str) -> ArrowColumn:
         scores, logits = exact_floats(scores, f"Column {name!r}"), self.request.logits
-        if (is_valid := valid_scores(scores, logits, may_mask=True)) is not None and not is_valid.all():
+        is_valid = valid_scores(scores, logits, may_mask=True)
+        if is_valid is not None and logits:
+            is_valid |= scores == -np.inf  # whether a whole row may be depends on its true label
+        if is_valid is not None and not is_valid.all():
             advice = "Logits must be finite, but for -inf in some classes of a row."
             advice = advice if logits else f"A probability lies from 0 to 1. {LOGITS_ADVICE}"
             row = int(is_valid.all(axis=1).argmin())
@@ -66,10 +73,14 @@ class ClassScoreTask(ScoreTask):
         return from_matrix(scores)
 
     def stand_in(self, column: ArrowColumn) -> ArrowColumn:
+        if str(given := self.request.missing_as).lstrip().startswith(("[", "{")):
+            row = self._decode(pa.array([given]), "missing_as")
+            if is_list(row.type) and not pa.types.is_floating(column.type):
+                return row if pa.types.is_null(column.type) else row.cast(column.type)
         if is_list(column.type) or self._width or self.classes is not None:
             raise ValueError(
-                "`missing_as=` gives a row a label, but no score for each class. Give those rows scores, "
-                "such as equal ones, or leave it out and pass `missing='drop'`."
+                "These rows have a score for each class, so `missing_as=` takes a list of them, such as "
+                "equal ones. For two classes, that is `missing_as='[0.5, 0.5]'`."
             )
         return super().stand_in(column)
 
@@ -80,6 +91,8 @@ class ClassScoreTask(ScoreTask):
         labels, codes, is_kept, n_dropped = self.true_labels(batch, place)
         if not is_kept.any():
             return Total(n_dropped=n_dropped)
+        if self.request.logits and (scores[:, 0] == -np.inf).any():
+            self.check_masked(scores.max(axis=1) == -np.inf, batch, role, place)
         columns = np.full(len(labels), -1)
         classes, columns[is_kept] = self._columns_of(labels[is_kept], scores.shape[1], place)
         empty = self._new(self.ignored(classes))
@@ -107,10 +120,15 @@ class ClassScoreTask(ScoreTask):
         if kind_of(ours) == kind_of(theirs):
             places = locate(theirs[order], ours)
         if places.min() < 0:
+            check_labels(Labels.of_true(labels), self.request, 0)
+            advice = (
+                "Name the class of each score in order, with `classes=`."
+                if self.request.classes is None
+                else "Every true class needs a score, under the name that the table gives it."
+            )
             raise LabelError(
                 f"{self.name('true', place)} holds {listing(labels[places < 0])}, but the scores stand for "
-                f"the classes {listing(classes)}. Name the class of each score in order, with `classes=`. "
-                "To drop those rows, pass `ignore=`."
+                f"the classes {listing(classes)}. {advice} To drop those rows, pass `ignore=`."
             )
         if is_untyped and ("true" in self.untyped or not is_text):
             classes = self.typed(classes)
@@ -127,6 +145,7 @@ class LabelScoreTask(MultilabelTask):
     """Rows that score only some of the labels have no areas, and give MultilabelCounts as they always do."""
 
     matrix_groups = None
+    takes_negative_weights = False
 
     def empty(self) -> Any:
         request = self.request

@@ -27,6 +27,7 @@ class SpanRecord(SampleRecord):
     """Its classes are the types of entity, and its samples the sentences."""
 
     needs = (Needs.RATIO,)
+    default_metric = "f1_micro"
 
     code_of: TagCodes = field(kw_only=True)
 

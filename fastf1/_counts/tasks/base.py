@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._engine.encoding import encode
 from ..._engine.threads import in_threads
-from ..._errors import LabelError, brief, warn
+from ..._errors import LabelError, RowError, brief, warn
 from ..._inputs.arrow import ArrowSlices
 from ..._inputs.column import Column
 from ..._inputs.containers import as_array, as_column, as_keys, as_labels, as_numbers, is_instance
@@ -38,6 +38,9 @@ from .total import Total as Total
 # The roles are "true", "pred0" and so on for each model, "key0" and so on, and "weight".
 Batch: TypeAlias = Mapping[str, Any]
 
+MISSING_SCORES_ADVICE = (
+    "To count such rows, pass `missing_as=` with the scores to give them, written as those of a row are."
+)
 NUMBERS = np.zeros(1, np.int64)  # stands for any labels that are numbers
 # Groups with more rows than this, on average, are counted faster one by one: see the benchmark `group-types`.
 MAX_ROWS_TO_COUNT_TOGETHER = 1000
@@ -58,6 +61,9 @@ class Task(ABC):
     A type whose `update` takes the true column, the predictions and the weights needs only `empty`.
     Others also override `field`, `count_model`, `conclude` or `mistakes`.
     """
+
+    takes_negative_weights = True
+    missing_advice = "To count such rows as predictions of some label, pass `missing_as=LABEL`."
 
     def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
         self.request = request
@@ -225,9 +231,14 @@ class Task(ABC):
         return [data if isinstance(data, Column) else as_keys(data, name) for name, data in keys.items()]
 
     def weights(self, batch: Batch, place: str) -> Array | None:
-        return (
-            None if self.request.weight is None else as_numbers(batch["weight"], self.name("weight", place))
-        )
+        if self.request.weight is None:
+            return None
+        weights = as_numbers(batch["weight"], self.name("weight", place))
+        if not self.takes_negative_weights and weights.min(initial=0) < 0:
+            row = int(weights.argmin())
+            found = f"has {brief(weights[row])} in column {self.request.weight!r}"
+            raise RowError(row, f"{found}. Scores need weights of 0 or more.")
+        return weights
 
     def typed_keys(self, keys: Sequence[Array]) -> list[Array]:
         return [

@@ -21,7 +21,7 @@ from ..._tables.scored import (
     with_scores,
 )
 from ..._types import Array
-from .base import Batch, Field, Schema
+from .base import MISSING_SCORES_ADVICE, Batch, Field, Schema
 from .matrices import MatrixTask, decided_matrix, truth_of
 
 
@@ -30,6 +30,8 @@ class ScoredTask(MatrixTask):
 
     def label_fields(self, truth: Schema, models: Sequence[Schema]) -> list[Field]:
         request, fields = self.request, super().label_fields(truth, models)
+        if request.scores:
+            self.missing_advice = MISSING_SCORES_ADVICE
         if request.long and not request.score and (request.scores or request.threshold is not None):
             raise ValueError("With `long=True`, scores have a column of their own. Name it with `score=`.")
         sources = [truth, *models]

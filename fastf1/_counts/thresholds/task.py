@@ -37,12 +37,18 @@ from .counts import ThresholdCounts
 from .groups import ThresholdGroups
 
 _ONE_SCORE = "one score"
+_NAME_CLASSES = (
+    "Where a whole file or batch has no prediction, `missing_as=` could be a score or a class. To make it a "
+    "class, name the class of each score in order, with `classes=`."
+)
 # In place of a row's class: all its scores are -inf, or it has none and `missing_as` stands in.
 _MASKED, _MISSING = -1, -2
 
 
 class ScoreTask(Task):
     """A row of scores becomes the place of its greatest one as it is read. A lone score stays a float."""
+
+    takes_negative_weights = False
 
     def __init__(self, request: Request, sources: Sequence[Schema]) -> None:
         super().__init__(request, sources)
@@ -161,7 +167,9 @@ class ScoreTask(Task):
 
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
         count = self._count_scores if pa.types.is_floating(batch[role].type) else self._count_classes
-        return count(batch, role, place)
+        total = count(batch, role, place)
+        is_in_doubt = self.request.missing_as is not None and self.classes is None
+        return total._replace(advice=_NAME_CLASSES) if is_in_doubt else total
 
     def _count_classes(self, batch: Batch, role: str, place: str) -> Total:
         for model in self.preds:
@@ -178,19 +186,20 @@ class ScoreTask(Task):
             classes = (
                 classes if kind_of(first) == "text" else infer_labels([first, classes], [False, True])[1]
             )
+        if self.request.missing_as is not None:  # in every batch, so that all have labels of one type
+            places, classes = np.where(places == _MISSING, len(classes), places), self._with_stand_in(classes)
         if places.min() < 0:
-            if (is_masked := places == _MASKED).any():
-                labels, (codes,) = encode([as_column(batch["true"], self.name("true", place))])
-                if (is_masked := is_masked & ~self.is_ignored(labels)[codes]).any():
-                    problem = (
-                        f"has only scores of -inf in column {self.columns[role]!r}, so it predicts no class."
-                    )
-                    raise RowError(int(is_masked.argmax()), f"{problem} Mend it, or drop it with `ignore=`.")
-            if (is_missing := places == _MISSING).any():
-                places, classes = np.where(is_missing, len(classes), places), self._with_stand_in(classes)
+            self.check_masked(places == _MASKED, batch, role, place)
             places = places.clip(0)
         entries = from_numpy(classes) if classes.dtype.kind in "biu" else pa.array(classes.tolist())
         return {**batch, role: pa.DictionaryArray.from_arrays(from_numpy(places), entries)}
+
+    def check_masked(self, is_masked: Array, batch: Batch, role: str, place: str) -> None:
+        """A row whose scores are all -inf must be one that is left out."""
+        _, codes, is_kept, _ = self.true_labels(batch, place)
+        if (is_masked := is_masked & is_kept[codes]).any():
+            problem = f"has only scores of -inf in column {self.columns[role]!r}, so it predicts no class."
+            raise RowError(int(is_masked.argmax()), f"{problem} Mend it, or drop it with `ignore=`.")
 
     def _with_stand_in(self, classes: Array) -> Array:
         if self.from_files:  # whose labels get their type at the end
@@ -288,7 +297,9 @@ class ScoreTask(Task):
         return infer_labels([labels], [True], self.request.exact_labels)[0]
 
     def conclude(self, counts: Any, total: Total) -> Any:
-        return counts if self.request.threshold is None else counts.at(0.5)
+        counts = counts if self.request.threshold is None else counts.at(0.5)
+        # The rows were dropped as they were read, so the record does not know of it.
+        return counts._with_context(ignore=None if self.ignore is None else sorted(as_text(self.ignore)))
 
     @staticmethod
     def has_one_score(total: Total) -> bool:
@@ -347,6 +358,7 @@ def _one_label(column: ArrowColumn, name: str) -> ArrowColumn:
     if is_list(column.type):
         raise LabelError(
             f"Column {name!r} holds lists. If a row can have several true labels, pass `multilabel=True` "
-            "too. If the rows are one-hot, give the argmax of each instead."
+            "too. If the rows are one-hot, give the argmax of each instead. To score each element of an "
+            "array, as in a mask, pass `flatten=True`."
         )
     return column

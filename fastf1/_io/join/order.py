@@ -1,6 +1,7 @@
 """Whether rows that are paired by position line up, going by a column that both sides have."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -14,6 +15,11 @@ from .ids import BYTES, INTEGERS, as_bytes, as_ids, hashes_of, number, readable
 _ID = re.compile(r"(?i:(^|[\W_])([a-z]|doc|uu|gu|pm|row)?(ids?|idx|index|key)($|[\W_]))|[a-z]I[Dd]$")
 _ID_OR_WORD = re.compile(r"(?i)1|file(_?name)?|path|(token|word|form)s?")
 _OF_A_LABEL = re.compile(r"(?i)label|class|categor|tag|target|pred")
+
+
+def joined_titles(titles: Iterable[str]) -> str:
+    """For the middle of a sentence. The title of a file starts with a quote."""
+    return " and ".join(title[0].lower() + title[1:] for title in titles)
 
 
 def is_named_id(name: str) -> bool:
@@ -79,8 +85,14 @@ class SharedColumn:
             raise self._error()
 
     def _error(self) -> ValueError:
+        titles = joined_titles(self._titles)
+        if (self._row_name, self._name) == ("sentence", "1"):
+            return ValueError(
+                f"The sentences are paired by position, but the words of {titles} differ: "
+                f"{self._difference}. Put them in one order. If they do line up, pass `by_position=True`."
+            )
         return ValueError(
-            f"The rows are paired by position, but {' and '.join(self._titles)} both have a column "
+            f"The rows are paired by position, but {titles} both have a column "
             f"{self._name!r}, which differs: {self._difference}. If it is an id, name it with `on=`. If the "
             "rows do line up, pass `by_position=True`."
         )

@@ -13,6 +13,7 @@ from .lines import SAMPLE_BYTES, with_line_feeds
 SPACE = b"|".join(space.encode() for space in SPACES if space not in "\r\n")
 _TOTALS = re.compile(rb'(?i)"?((?:grand )?totals?|sum):?"?[,;|\t][-\d.,;|\t" ]*')
 _NUMBER = re.compile(rb"[-+.,\deE ]+")
+_ABOVE_ONE = re.compile(rb'[" ]*([2-9]|\d\d+)[" ]*')  # a short file may not have shown its 0 or its 1 yet
 _HEADER_WORDS = re.compile(
     rb'(?i)[\s"]*((y|true|gold|actual|expected|ground|pred(icted)?)[ _]?)?'
     rb"(label|class|classes|category|target|truth|pred(iction)?|true|answer|output|tag|sentiment|emotion|"
@@ -72,7 +73,7 @@ def check_no_totals(file: File, tail: Bytes, separator: bytes, labels: Sequence[
         return
     *above, last = (line.split(separator) for line in end.splitlines())
     above = [row for row in above if len(row) >= len(last)]
-    integers = [at for at in labels if at < len(last) and re.fullmatch(rb'[" ]*\d+[" ]*', last[at])]
+    integers = [at for at in labels if at < len(last) and _ABOVE_ONE.fullmatch(last[at])]
     # The word may be a sample's text, among other words and with labels like theirs.
     is_among_words = any(row[0].strip(b'" ') and not _NUMBER.fullmatch(row[0].strip(b'" ')) for row in above)
     if not is_among_words or any(all(row[at] != last[at] for row in above) for at in integers):
