@@ -252,12 +252,22 @@ def _joined_labels(labels: Labels, separator: str) -> list[str]:
     return list(lists) if is_likely else []
 
 
+def _are_names(labels: Sequence[str]) -> bool:
+    """In names such as "north east" and "south east", a word either leads or ends. In lists some do both."""
+    split = [label.split() for label in labels]
+    leading, following = (
+        {word for words in split for word in words[at]} for at in (slice(-1), slice(1, None))
+    )
+    return leading.isdisjoint(following) and not all(map(str.isdigit, leading | following))
+
+
 def _check_not_lists(labels: Labels, request: Request) -> None:
     bracketed = _sample(labels, labels.search.starting_with(b"[("))
     lists, option = list(filter(_PRINTED_LIST.fullmatch, bracketed)), ""
     if 2 * len(lists) <= len(bracketed):  # such as the bins [0,10] and (10,20]
         for separator in "|;, ":
-            if lists := _joined_labels(labels, separator):
+            lists = _joined_labels(labels, separator)
+            if lists := [] if separator == " " and _are_names(lists) else lists:
                 option = "" if separator == "|" else f" and `label_separator={separator!r}`"
                 break
     if lists:

@@ -207,6 +207,8 @@ def test_missing_values_among_words(count):
         (["a", "b"], ["a, b", "b"], {}, {"multilabel": True, "label_separator": ","}),
         (["a b", "b a c"], ["b a", "a b"], {}, {"multilabel": True, "label_separator": " "}),
         (["a;b", "c"], ["a", "c"], {"multilabel": True}, {"label_separator": ";"}),
+        (["a b", "b c", "a"], ["b", "c", "a"], {}, {"multilabel": True, "label_separator": " "}),
+        (["1 3", "2 3", "1"], ["2", "3", "1"], {}, {"multilabel": True, "label_separator": " "}),
         (["a b", "a"], ["b", "a"], {"multilabel": True}, {"label_separator": " "}),
     ],
 )
@@ -223,6 +225,8 @@ def test_lists_that_would_count_as_one_label(count, true, pred, options, way_out
     [
         ["very good", "good", "very bad"],
         ["red wine", "red", "wine"],
+        ["red wine", "white wine", "red", "white", "wine"],
+        ["north", "north east", "east", "south east", "south", "south west", "west", "north west"],
         ["[PAD]", "a"],
         ["[0,10]", "(10,20]"],
         ["[0-10]", "[10-20]"],

@@ -54,9 +54,9 @@ def test_rows_of_scores_go_by_name(write, form):
 
 
 @pytest.mark.parametrize("options", [{"top_k": 2}, {"top_k": 2, "scores": True}, {"multilabel": True}])
-def test_lists_of_structs_are_refused(options):
-    table = {"y_true": [["a"]], "y_pred": [[{"label": "a", "score": 0.9}]]}
-    with pytest.raises(ValueError, match="flat list"):
+def test_lists_of_structs_that_are_no_scored_labels_are_refused(options):
+    table = {"y_true": [["a"]], "y_pred": [[{"start": 0, "end": 2, "size": 2}]]}
+    with pytest.raises(ValueError, match="one field named label"):
         fastf1.count(table, **options)
 
 

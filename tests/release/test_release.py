@@ -21,6 +21,7 @@ NEW_DEFAULTS = {
     (f"SpanCounts.{name}", "average") for name in ("f1", "fbeta", "jaccard", "precision", "recall")
 }
 NEW_DEFAULTS |= {("SpanCounts.interval", "metric"), ("compare", "metric")}
+NEW_DEFAULTS |= {("GroupedCounts.interval", "metric"), ("GroupedCounts.scores", "metrics")}
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.__name__)
 
 

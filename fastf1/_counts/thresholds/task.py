@@ -186,7 +186,8 @@ class ScoreTask(Task):
             classes = (
                 classes if kind_of(first) == "text" else infer_labels([first, classes], [False, True])[1]
             )
-        if self.request.missing_as is not None:  # in every batch, so that all have labels of one type
+        # A stand-in makes the classes of files text, which they must then be in every batch.
+        if self.request.missing_as is not None and (self.from_files or places.min() == _MISSING):
             places, classes = np.where(places == _MISSING, len(classes), places), self._with_stand_in(classes)
         if places.min() < 0:
             self.check_masked(places == _MASKED, batch, role, place)
