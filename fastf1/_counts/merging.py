@@ -16,7 +16,6 @@ from .._tables.inference import as_text, infer_labels, integer_of
 from .._types import Array
 from .class_record import ClassRecord
 from .grouped.counts import GroupedCounts
-from .grouped.store import GroupStore
 from .multilabel.record import MultilabelRecord
 from .record import Record
 
@@ -29,25 +28,15 @@ def with_one_label_type(shards: Sequence[Any]) -> list[Any]:
         model = _with_text([shard._record() for shard in shards])
         return [shard._mapped(lambda record: _like(record, model)) for shard in shards]
     stores = [shard._store for shard in shards]
-    if len(kinds := set(map(_kinds_in_first_group, stores))) == 1 and None not in kinds:
-        return list(shards)
-    totals = [store.total() for store in stores]
-    model = _with_text(totals)
-    columns = zip(*(store.keys for store in stores), strict=True)
-    convert_keys = [_numbers_as_text if any(map(_is_text, keys)) else _unchanged for keys in columns]
+    *keys, labels = zip(*(store.examples() for store in stores), strict=True)
+    model = next((store.empty for store, some in zip(stores, labels, strict=True) if _is_text(some)), None)
+    convert_keys = [_numbers_as_text if any(map(_is_text, column)) else _unchanged for column in keys]
     changed = []
-    for shard, store, total in zip(shards, stores, totals, strict=True):
+    for shard, store, some in zip(shards, stores, labels, strict=True):
         typed = store.relabel(_unchanged if model is None else _numbers_as_text, convert_keys)
-        typed.empty = _like(typed.empty, None if _is_text(total.labels) else model)
+        typed.empty = _like(typed.empty, None if _is_text(some) else model)
         changed.append(shard._holding(shard._by, typed))
     return changed
-
-
-def _kinds_in_first_group(store: GroupStore) -> tuple[str, ...] | None:
-    """Those of all the keys and labels, found without adding up the groups. None if it lacks any."""
-    first = store.between(0, 1)
-    columns = [*first.keys, first.total().labels]
-    return tuple(map(kind_of, columns)) if all(len(c) and c[0] is not None for c in columns) else None
 
 
 def check_read_alike(first: Any, second: Any) -> None:

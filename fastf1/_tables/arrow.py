@@ -16,6 +16,10 @@ from .._types import Array
 ArrowColumn: TypeAlias = Any  # pyarrow.Array or pyarrow.ChunkedArray
 Table: TypeAlias = Any  # pyarrow.Table
 
+_PLAIN_DTYPES = {
+    pa.from_numpy_dtype(np.dtype(code)).id: np.dtype(code) for code in ("i1", "u1", "i4", "i8", "f4", "f8")
+}
+
 
 def from_numpy(values: Array, valid: Array | None = None) -> ArrowColumn:
     """A flat array of numbers or bools, with nulls where `valid` is false."""
@@ -28,6 +32,12 @@ def from_numpy(values: Array, valid: Array | None = None) -> ArrowColumn:
 
 def to_numpy(column: ArrowColumn, name: str = "The column") -> Array:
     """Numbers or bools, with NaN for nulls."""
+    array = column.chunk(0) if isinstance(column, pa.ChunkedArray) and column.num_chunks == 1 else column
+    dtype = _PLAIN_DTYPES.get(array.type.id) if isinstance(array, pa.NumericArray) else None
+    # The general reader costs more than a column of a wide table does: see the benchmark multilabel-parquet.
+    if dtype is not None and len(array) and not array.null_count:
+        data = memoryview(array.buffers()[1]).toreadonly()
+        return np.frombuffer(data, dtype, len(array), array.offset * dtype.itemsize)
     return as_numbers(ArrowSlices(slices_of(column)), name)
 
 

@@ -78,6 +78,10 @@ class GroupStore(ABC):
     def __len__(self) -> int:
         return len(self.keys[0])
 
+    def examples(self) -> list[Array]:
+        """Values that show the kind of each key column, and then that of the labels."""
+        return [*self.keys, self.total().labels]
+
     def as_list(self) -> GroupList:
         return GroupList(self.keys, [self[group] for group in range(len(self))], self.empty)
 

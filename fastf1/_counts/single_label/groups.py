@@ -66,6 +66,9 @@ class GroupTable(GroupStore):
     def __len__(self) -> int:
         return len(self._bounds) - 1
 
+    def examples(self) -> list[Array]:
+        return self.table.labels[:-1]
+
     def __getitem__(self, group: int) -> LabelRecord:
         return self.between(group, group + 1).total()
 
