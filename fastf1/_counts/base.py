@@ -75,15 +75,21 @@ class AbstractCounts(Saveable, Generic[_Record]):
         """
         with self._lock:
             if form not in self._state.forms:
-                (record,) = self._count([batch])
-                self._add(record)
-                if record.n_samples:
-                    self._state = self._state._replace(forms=self._state.forms | {form})
-                return
+                if not self._is_sure_to_fit(batch):
+                    (record,) = self._count([batch])
+                    self._add(record)
+                    if record.n_samples:
+                        self._state = self._state._replace(forms=self._state.forms | {form})
+                    return
+                self._state = self._state._replace(forms=self._state.forms | {form})
             if self._buffer_used >= 1:
                 self._flush()
             self._buffer_used += share
             self._state.buffer.append(batch)
+
+    def _is_sure_to_fit(self, batch: Any) -> bool:
+        """Whether the first batch of a form is known to go with the records, without being counted."""
+        return False
 
     def _count(self, batches: Sequence[Any]) -> Iterable[_Record]:
         """The records of buffered batches. Unless a type buffers batches of its own, they are records."""

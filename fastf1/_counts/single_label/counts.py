@@ -20,7 +20,7 @@ from ..._engine.tuples import tuples_of_totals
 from ..._errors import require
 from ..._inputs.alignment import check_row_order
 from ..._inputs.containers import as_columns, as_numbers, check_finite, check_same_shape
-from ..._inputs.labels import check_same_kind, is_among
+from ..._inputs.labels import check_same_kind, is_among, kind_of
 from ..._inputs.predictions import as_scored_columns
 from ..._metrics import formulas
 from ..._metrics.options import check_count, check_flag, chosen_labels, ignored_labels
@@ -165,6 +165,9 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         pred.check_classes(record.labels)
         self._add(record)
         return self
+
+    def _is_sure_to_fit(self, batch: LabelBatch) -> bool:
+        return any(kind_of(record.labels) == kind_of(batch[0]) for record in self._state.records)
 
     def _count(self, batches: Sequence[LabelBatch]) -> Iterator[LabelRecord]:
         return (self._empty.count(*columns) for columns in joined_batches(batches, len(self._state.forms)))
