@@ -38,6 +38,19 @@ def covers(sizes, accuracy, rows):
     return trial
 
 
+def covers_calibration(rows, error, users=False):
+    """Outcomes are more frequent than their scores by `error`, and a user's ten rows share their luck."""
+
+    def trial(rng, seed):
+        scores, user = rng.uniform(0.1, 0.9, rows), np.arange(rows) // (10 if users else 1)
+        table = {"y_true": rng.random(rows)[user] < scores + error, "y_pred": scores, "user": user}
+        counts = fastf1.count(table, scores=True, by="user" if users else None)
+        interval = counts.interval("calibration_error", n_resamples=RESAMPLES, seed=seed)
+        return interval.low <= error <= interval.high
+
+    return trial
+
+
 def predict(rng, true, accuracy, k):
     return np.where(rng.random(len(true)) < accuracy, true, (true + rng.integers(1, k, len(true))) % k)
 
@@ -155,6 +168,13 @@ TRIALS = {
     "false alarms: 5 classes, the rarest 2%, 2,000 rows": alarms(SKEWED, 2000),
     "false alarms: 3 classes, 1,000 weighted rows": alarms([1] * 3, 1000, weighted=True),
     "false alarms: 200 users of 10 rows": alarms([1] * 3, 2000, clustered=True),
+    **{
+        f"covered: calibration_error of {error}, 2,000 rows{', by user' * users}": covers_calibration(
+            2000, error, users
+        )
+        for users in (False, True)
+        for error in (0, 0.03, 0.06, 0.1)
+    },
     **{
         f"covered: {metric}, {rows:,} rankings": covers_ranked(metric, rows, chance)
         for rows, chance in ((100, 0.5), (2000, 0.02))

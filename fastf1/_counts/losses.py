@@ -10,9 +10,7 @@ from .draws import Statistic
 from .fileformat import Fields, ensure, numbers_field
 from .resampling import Bootstrap
 
-# In simulations, intervals of a mean loss hold at so many samples. Those of a calibration error fail where
-# it is near its noise, as the absolute value turns every bin's noise into error.
-MIN_LOSS_SAMPLES, MIN_ERROR_TO_NOISE = 100, 3
+MIN_LOSS_SAMPLES = 100  # in simulations, intervals of a mean loss hold from so many
 
 
 def losses_field(fields: Fields, leading: tuple[int, ...] = ()) -> Array:
@@ -21,20 +19,31 @@ def losses_field(fields: Fields, leading: tuple[int, ...] = ()) -> Array:
     return table
 
 
+def allow_for_calibration_noise(gaps: Array, errors: Array, bootstrap: Bootstrap) -> None:
+    """The absolute value turns each bin's noise into calibration error, which resamples do not show."""
+    bias = losses.calibration_bias(gaps, errors)
+    if not bootstrap.is_paired:
+        bootstrap.max_bias = bias
+    elif bias > np.linalg.norm(errors):
+        bootstrap.doubt(
+            "Chance alone gives these samples some calibration error, and may give one model more than the "
+            "other, so this interval cannot be trusted.",
+            is_too_small=False,
+        )
+
+
 def statistic_of_losses(
-    scoring: Scoring, total: Array, n_samples: int, tables: Array, bootstrap: Bootstrap
+    scoring: Scoring, n_samples: int, tables: Array, bootstrap: Bootstrap, sizes: Array | None = None
 ) -> Statistic:
-    """`tables` has what one draw of each unit adds."""
+    """`tables` has what one draw of each unit adds, and `sizes` how many alike units each stands for."""
     if n_samples < MIN_LOSS_SAMPLES:
         bootstrap.doubt(f"{n_samples} samples are too few for this interval to be trusted: it may be narrow.")
-    elif scoring.metric.formula is losses.calibration_error:
-        noise = losses.calibration_noise(total, n_samples)
-        if losses.calibration_error(total) < MIN_ERROR_TO_NOISE * noise:
-            bootstrap.doubt(
-                f"Chance alone gives these samples a calibration error of about {noise:.2g}, so this "
-                "interval cannot be trusted: the true error may be lower.",
-                is_too_small=False,
-            )
+    if scoring.metric.formula is losses.calibration_error:
+        sizes = np.ones(len(tables)) if sizes is None else sizes
+        total = sizes @ tables[:, 0, 0]
+        shares, gaps = tables[:, 0, :1] / total, (tables[:, 1:, 1] - tables[:, 1:, 2]) / total
+        errors = np.sqrt(sizes @ (gaps - shares * (sizes @ gaps)) ** 2)
+        allow_for_calibration_noise(sizes @ gaps, errors, bootstrap)
     if scoring.metric.formula in (losses.log_loss, losses.brier_score):  # which need no bins
         tables = tables[:, :1]
     n_units, n_rows, width = tables.shape

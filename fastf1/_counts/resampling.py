@@ -96,6 +96,7 @@ class Bootstrap:
         self.warns, self.is_paired, self.doubts = warns, is_paired, list[str]()
         self.is_too_small = False  # for a gate to pass the samples
         self.rare_classes: list[Array] = []  # of a pair that is scored by class
+        self.max_bias: float | None = None  # of a score that noise only raises, unseen by resamples
         self.entropy = np.random.SeedSequence(None if seed is None else int(seed)).entropy
 
     def _in_batches(
@@ -176,7 +177,12 @@ class Bootstrap:
     def interval(self, estimate: Any, values: Array, scoring: Scoring) -> Interval:
         if not scoring.is_per_class:
             self.check_resamples(values, scoring)
-        limits = self.limits(estimate, values, scoring.metric.range)
+        if self.max_bias is None:
+            limits = self.limits(estimate, values, scoring.metric.range)
+        else:
+            low, high = np.nanquantile(values, [(1 - self.confidence) / 2, (1 + self.confidence) / 2])
+            margin = (high - low) / 2
+            limits = np.clip([estimate - self.max_bias - margin, estimate + margin], *scoring.metric.range)
         return self.marked(Interval(estimate, *(limits if scoring.is_per_class else limits.tolist())))
 
     def interval_by_class(self, scoring: Scoring, counts: Array, n_samples: int) -> Interval:

@@ -9,7 +9,7 @@ from .._progress import progress
 from .._tables.request import Request
 from .._types import Data
 from .opening import open_sources
-from .rows import over_rows, with_tables_read
+from .rows import is_distributed, over_rows, with_tables_read
 from .tasks import task_for
 
 
@@ -22,6 +22,12 @@ def count_pair(
     finder: Any = None,
 ) -> Pair:
     """`tables` are the truth and each model's predictions. A MistakeFinder keeps B's wrong rows."""
+    if is_distributed(tables):
+        raise ValueError(
+            "A comparison pairs the rows in one process, so it takes no Dask or Spark table. Pass the files "
+            "that hold them. Or `count` each model there, and `evaluate` B with A as its `baseline=`, which "
+            "gives the changes and gates without their intervals."
+        )
     unit = cluster or request.weight  # without clusters, only rows of one weight are alike
     request = with_tables_read(request).replace(
         by=list(dict.fromkeys([*by, *([unit] if unit else [])])) or None, shows_rows=finder is not None

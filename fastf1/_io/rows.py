@@ -44,13 +44,12 @@ def count_tables(tables: Sequence[Data], request: Request, finder: Any = None) -
     A MistakeFinder keeps the wrong rows meanwhile.
     """
     request = with_tables_read(request).replace(shows_rows=finder is not None)
-    is_spark = any(is_instance(table, "pyspark.sql", "DataFrame") for table in tables)
-    if finder and (is_spark or any(map(_is_dask, tables))):
+    if finder and is_distributed(tables):
         raise ValueError(
             "`errors=` would bring rows from the workers of Dask or Spark, which send only counts. Filter "
             "the rows there, or pass the files that hold them."
         )
-    if is_spark:
+    if any(map(_is_spark, tables)):
         if request.long:
             raise ValueError("On Spark, gather each id's labels with collect_list, in place of `long=True`.")
         from .spark.count import count_spark
@@ -64,6 +63,14 @@ def count_tables(tables: Sequence[Data], request: Request, finder: Any = None) -
         sources = open_sources(tables, request, work)
         task = task_for(request, sources)
         return task.finish((finder.over_rows if finder else over_rows)(task, sources, task.count, Total.of))
+
+
+def is_distributed(tables: Sequence[Data]) -> bool:
+    return any(_is_spark(table) or _is_dask(table) for table in tables)
+
+
+def _is_spark(table: Data) -> bool:
+    return is_instance(table, "pyspark.sql", "DataFrame")
 
 
 def _is_dask(table: Data) -> bool:

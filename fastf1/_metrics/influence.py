@@ -42,10 +42,23 @@ def _log_loss(scores: Array, score_type: str, logits: bool) -> Array:
     return -np.log(np.stack([1 - scores, scores]).clip(epsilon, 1 - epsilon))
 
 
-def _calibration_gaps(errors: Array, weights: Array) -> Array:
+def _signed_errors(errors: Array, weights: Array) -> Array:
     """Each error, signed as its whole bin errs."""
     bins = BIN_EDGES[1:-1].searchsorted(errors[0])
     return errors * np.sign(np.bincount(bins, (errors * weights).sum(axis=0)))[bins]
+
+
+def calibration_gaps(scores: Array, rows: Array, logits: bool) -> tuple[Array, Array]:
+    """The sum of the errors in each bin, and its standard error. `rows` is as `weights` below."""
+    errors = _errors(scores.astype(np.float64), logits)
+    bins = BIN_EDGES[1:-1].searchsorted(errors[0])
+    gaps, squares = (np.bincount(bins, (errors**power * rows).sum(axis=0)) for power in (1, 2))
+    return gaps, np.sqrt(squares)
+
+
+def _errors(scores: Array, logits: bool) -> Array:
+    errors: Array = (sigmoid(scores) if logits else scores) - np.array([[0], [1]])
+    return errors
 
 
 def influence(formula: Any, scores: Array, weights: Array, score_type: str, logits: bool) -> Influence:
@@ -57,7 +70,7 @@ def influence(formula: Any, scores: Array, weights: Array, score_type: str, logi
     if formula is losses.log_loss:
         values = _log_loss(scores, score_type, logits)
     else:
-        values = _OF_ERRORS[formula]((sigmoid(scores) if logits else scores) - np.array([[0], [1]]), weights)
+        values = _OF_ERRORS[formula](_errors(scores, logits), weights)
     total = weights.sum()
     mean = float((values * weights).sum() / total)
     return mean, (values - mean) / total
@@ -69,5 +82,5 @@ _AREAS: dict[Any, Callable[[Array, Array], Influence]] = {
 }
 _OF_ERRORS: dict[Any, Callable[[Array, Array], Array]] = {
     losses.brier_score: lambda errors, _: errors**2,
-    losses.calibration_error: _calibration_gaps,
+    losses.calibration_error: _signed_errors,
 }

@@ -1,5 +1,6 @@
 """The formulas of probabilities. Each takes loss tables along the last two axes."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -31,8 +32,13 @@ def calibration_curve(table: Array) -> tuple[Array, Array]:
     return outcomes / weights, probabilities / weights
 
 
-def calibration_noise(table: Array, n_samples: int) -> float:
-    """About the calibration error that so many samples of a perfectly calibrated model would show."""
-    weights, probabilities, _ = table[1:].T / table[0, 0]
-    variances = probabilities * np.maximum(weights - probabilities, 0) / np.maximum(weights, 1e-300)
-    return float(np.sqrt(2 / np.pi * variances / n_samples).sum())
+def calibration_bias(gaps: Array, errors: Array) -> float:
+    """About the most that noise adds to the sum of the bins' absolute gaps, given their standard errors.
+
+    Noise adds most to a gap near zero, so each is taken to be two errors nearer to it than it was found.
+    """
+    bias = 0.0
+    for gap, error in zip(gaps[errors > 0].tolist(), errors[errors > 0].tolist(), strict=True):
+        z = max(abs(gap) / error - 2, 0)
+        bias += error * (math.sqrt(2 / math.pi) * math.exp(-z * z / 2) - z * math.erfc(z / math.sqrt(2)))
+    return bias

@@ -84,6 +84,8 @@ def test_lists_tensors_and_npy_files_of_logits(fastf1_in):
         words = f"score {source} --scores --metric log_loss --format json"
         command(words).assert_refused("count with --logits")
         assert command(words, "--logits").json["metrics"]["log_loss"] == pytest.approx(LOG_LOSS)
+    unasked = command("score a.parquet --scores --logits --format json").json["metrics"]
+    assert unasked["log_loss"] == pytest.approx(LOG_LOSS)
 
 
 def test_the_advice_for_a_bare_area_leads_to_a_number(fastf1_in):

@@ -93,13 +93,35 @@ def test_an_interval_has_the_width_that_resampled_rows_give(metric, decimals):
         assert interval.trusted and interval.low < interval.estimate == pytest.approx(
             groups.total().score(metric)
         )
-        assert interval.high - interval.low == pytest.approx(3.92 * np.std(values), rel=0.15)
+        # The lower limit of a calibration error also allows for the noise in its bins.
+        low = 2 * interval.estimate - interval.high if metric == "calibration_error" else interval.low
+        assert interval.low <= low
+        assert interval.high - low == pytest.approx(3.92 * np.std(values), rel=0.15)
+
+
+@pytest.mark.parametrize("error", [0, 0.03, 0.1])
+def test_intervals_of_calibration_error_hold_near_its_noise(error):
+    rng, n_held = np.random.default_rng(0), 0
+    for _ in range(30):
+        scores = rng.uniform(0.1, 0.9, 2000)
+        counts = fastf1.ThresholdCounts().update(rng.random(2000) < scores + error, scores)
+        interval = counts.interval("calibration_error", n_resamples=200)
+        assert interval.trusted and interval.high - interval.low < 0.09
+        n_held += interval.low <= error <= interval.high
+    assert n_held >= 27
+
+
+@pytest.mark.parametrize("shape", [lambda scores: scores, lambda scores: np.c_[1 - scores, scores]])
+def test_a_comparison_warns_where_calibration_error_is_mostly_noise(shape):
+    rng = np.random.default_rng(0)
+    scores = rng.uniform(0.1, 0.9, 4000)
+    true, flat = (rng.random(4000) < scores).astype(int), shape(np.full(4000, 0.5))
+    with pytest.warns(UserWarning, match="Chance alone"):
+        assert not fastf1.compare(true, flat, shape(scores), "calibration_error", n_resamples=200).trusted
+    assert fastf1.compare(true, flat, shape(scores / 4), "calibration_error", n_resamples=200).trusted
 
 
 def test_intervals_that_cannot_be_trusted():
-    calibrated = fastf1.ThresholdCounts().update(TRUE, expit(LOGITS / 2 - 0.5))
-    with pytest.warns(UserWarning, match="Chance alone"):
-        assert not calibrated.interval("calibration_error", n_resamples=200).trusted
     with pytest.warns(UserWarning, match="Raise `decimals=`"):
         fastf1.ThresholdCounts(decimals=0).update(TRUE, PROBABILITIES).interval("log_loss", n_resamples=200)
 

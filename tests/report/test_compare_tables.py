@@ -237,6 +237,39 @@ def test_each_model_gets_its_intervals_too(name):
     assert interval["low"] < found["b"] < interval["high"] and len(found["groups"]) == 3
 
 
+def test_many_small_files_give_the_interval_of_one(tmp_path):
+    from pyarrow import parquet, table
+
+    sides = [side[:160] for side in CASES["multilabel"][:3]]
+    for name, column, side in zip("tab", ("y_true", "y_pred", "y_pred"), sides, strict=True):
+        (tmp_path / name).mkdir()
+        for start in range(0, 160, 4):
+            parquet.write_table(
+                table({column: side[start : start + 4]}), tmp_path / name / f"{start:03}.parquet"
+            )
+    options = {"truth": tmp_path / "t", "multilabel": True, "metrics": "f1_micro", "zero_division": 0}
+    found, again = (
+        fastf1.compare_tables(tmp_path / "a", tmp_path / "b", **options).to_dict() for _ in range(2)
+    )
+    expected = fastf1.compare(*sides, "f1_micro")
+    assert found == again and "trusted" not in found
+    assert found["high"] - found["low"] == pytest.approx(expected.high - expected.low, rel=0.2)
+
+
+def test_dask_tables_are_refused_with_advice_that_works():
+    dask, pandas = (pytest.importorskip(name) for name in ("dask.dataframe", "pandas"))
+    true, *preds = CASES["labels"][:3]
+    a, b = (dask.from_pandas(pandas.DataFrame({"y_true": true, "y_pred": pred}), 2) for pred in preds)
+    with pytest.raises(ValueError, match="takes no Dask or Spark table"):
+        fastf1.compare_tables(a, b, truth={"y_true": true})
+    assert not fastf1.evaluate(fastf1.count(b), baseline=fastf1.count(a), require="accuracy>=baseline").passed
+
+
+def test_logits_are_compared_in_their_log_loss_unasked():
+    case = (LABELS == 0, np.log(A[:, 0]), np.log(B[:, 0]), [], {"scores": True, "logits": True}, None)
+    assert compared(case).to_dict()["baseline"]["paired"]["log_loss"]["low"] > 0
+
+
 def test_refusals():
     with pytest.raises(ValueError, match="needs a requirement on the baseline"):
         compared(CASES["labels"], significant=True, require="accuracy>=0.5")

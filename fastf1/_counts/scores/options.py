@@ -21,7 +21,7 @@ def _is_implied(needs: ReportNeeds) -> bool:
     given = {keyword for keyword, value in needs.options.items() if value is not None and value is not False}
     if "scores" not in given or given & {"top_k", "spans", "long", "score"}:
         return False
-    if "multilabel" in given and (given & {"logits", "decimals"} or not needs.is_stored):
+    if "logits" in given or ("multilabel" in given and ("decimals" in given or not needs.is_stored)):
         return True
     return any(parse_metric(name).metric.needs in SCORE_NEEDS for name in needs.metrics)
 

@@ -340,7 +340,7 @@ class ScoreRecord(Record):
     def statistic(self, scoring: Scoring, clusters: Sequence[ScoreRecord], bootstrap: Bootstrap) -> Statistic:
         if scoring.metric.needs is Needs.LOSSES:
             tables = np.array([cluster.losses for cluster in clusters])
-            return statistic_of_losses(scoring, self.losses, self.n_samples, tables, bootstrap)
+            return statistic_of_losses(scoring, self.n_samples, tables, bootstrap)
         if scoring.metric.needs is not Needs.THRESHOLDS:
             decided = [cluster.sums.decided for cluster in clusters]
             statistic: Statistic = self.sums.decided.statistic(scoring, decided, bootstrap)
@@ -371,7 +371,7 @@ class ScoreRecord(Record):
         blocks = random_blocks(self.scores.rows)
         if scoring.metric.needs is Needs.LOSSES:
             tables = np.array([self.options.loss_table(block) for block in blocks])
-            statistic = statistic_of_losses(scoring, self.losses, self.n_samples, tables, bootstrap)
+            statistic = statistic_of_losses(scoring, self.n_samples, tables, bootstrap)
         else:
             sizes = np.array([len(block.true) for block in blocks], np.float64)
             statistic = self._statistic_of_areas(scoring, [*map(ClassScores, blocks)], sizes, bootstrap)

@@ -78,8 +78,11 @@ class Pairing:
     def _blocks(self, batch: Mapping[str, Any]) -> Array:
         n_blocks = N_BLOCKS_IN_GROUPS if self.by else N_BLOCKS
         if self.cluster is None:
-            return deal(len(batch["true"]), n_blocks)
+            blocks = deal(len(batch["true"]), n_blocks)
+            if len(blocks) < n_blocks:  # small files must not all fill the same few blocks
+                text = "".join(str(batch[role]) for role in ("true", *self.task.preds))
+                blocks = (blocks + zlib.crc32(text.encode(errors="replace"))) % n_blocks
+            return blocks
         clusters, codes = self._key_codes(batch, self.cluster)  # a hash is the same in every batch
         hashes = [zlib.crc32(str(key).encode(errors="replace")) for key in clusters.tolist()]
-        blocks: Array = (np.array(hashes, np.int64) % 1_000_003 % n_blocks)[codes]
-        return blocks
+        return np.take(np.array(hashes, np.int64) % 1_000_003 % n_blocks, codes)

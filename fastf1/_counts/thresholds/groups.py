@@ -206,7 +206,7 @@ class ThresholdGroups(GroupColumns):
     def statistic(self, scoring: Scoring, bootstrap: Bootstrap) -> Statistic:
         total = self._total
         if scoring.metric.needs is Needs.LOSSES:
-            return statistic_of_losses(scoring, total.losses, total.n_samples, self._losses(), bootstrap)
+            return statistic_of_losses(scoring, total.n_samples, self._losses(), bootstrap)
         return statistic_of_clusters(scoring, total.binary(), self._binary(), self.cells.bounds, bootstrap)
 
     def at(self, threshold: float) -> GroupTable:

@@ -16,7 +16,8 @@ from ..._engine.scored_rows import SCORE_TYPES
 from ..._engine.sweep import rounded
 from ..._engine.threads import in_threads
 from ..._inputs.scores import Scores
-from ..._metrics.influence import influence
+from ..._metrics.influence import calibration_gaps, influence
+from ..._metrics.losses import calibration_error
 from ..._metrics.options import positive_class
 from ..._metrics.scoring import Scoring, check_needs
 from ..._metrics.table import Needs
@@ -24,6 +25,7 @@ from ..._types import Array
 from ..differences import Difference, from_variance
 from ..grouped.choice import ClassChoice
 from ..grouped.keys import runs_of_codes
+from ..losses import allow_for_calibration_noise
 from ..paired import Paired
 from ..resampling import LEAST_CLUSTERS, Bootstrap
 from ..single_label.pairing import PairedLabels
@@ -117,6 +119,10 @@ class PairedScores(Paired):
         (a, of_a), (b, of_b) = self._each_model(influences, ranked, self.score_types)
         if math.isnan(a):
             raise ValueError(f"{scoring.name} is undefined on these samples, so it has no interval.")
+        if scoring.metric.formula is calibration_error:
+            for distinct, weights, cells in ranked:
+                rows = weights * (len(cells) / weights.sum())
+                allow_for_calibration_noise(*calibration_gaps(distinct, rows, self.record.logits), bootstrap)
         changes = of_b - of_a if self.weights is None else (of_b - of_a) * self.weights
         variance, degrees = self._variance(changes, is_area, bootstrap)
         # DeLong's own reference is the normal distribution.

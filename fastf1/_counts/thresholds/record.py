@@ -252,7 +252,7 @@ class ThresholdRecord(Record):
     ) -> Statistic:
         if scoring.metric.needs is Needs.LOSSES:
             tables = np.array([cluster.losses for cluster in clusters])
-            return statistic_of_losses(scoring, self.losses, self.n_samples, tables, bootstrap)
+            return statistic_of_losses(scoring, self.n_samples, tables, bootstrap)
         joined = BinaryCounts(
             *map(np.concatenate, zip(*(cluster.binary() for cluster in clusters), strict=True))
         )

@@ -43,10 +43,11 @@ class ThresholdPlan(ReportPlan):
         # Scores from 0 to 1 need not be probabilities, so their losses wait until they are asked for.
         record = self.counts._record()
         shown = AREAS + LOSSES * (record.logits and record.has_losses)
+        leading = [name for name in shown if name in (*AREAS, "log_loss")]
         if self.decided is None:
-            return DefaultMetrics(shown, shown, AREAS)
+            return DefaultMetrics(shown, shown, leading)
         total, groups, main, secondary = self.decided.defaults
-        return DefaultMetrics(total + shown, groups + shown, main + AREAS, secondary)
+        return DefaultMetrics(total + shown, groups + shown, main + leading, secondary)
 
     def threshold_for(self, metric: str) -> float | None:
         return None if parse_metric(metric).metric.needs in SCORE_NEEDS else self.threshold

@@ -68,7 +68,7 @@ def interval_of_losses(
         ]
     )
     rows = tables[:, 0, 0].round().astype(np.int64)
-    statistic = statistic_of_losses(scoring, total, int(rows.sum()), tables / tables[:, :1, :1], bootstrap)
+    statistic = statistic_of_losses(scoring, int(rows.sum()), tables / tables[:, :1, :1], bootstrap, rows)
     estimate, centre = (float(scoring.apply(table)[0]) for table in (total, tables.sum(axis=0)))
     if abs(estimate - centre) > MAX_ROUNDING_ERROR * estimate + 1e-12:
         bootstrap.doubt("The scores are too coarse for this interval to be trusted. Raise `decimals=`.")
