@@ -231,7 +231,7 @@ class Metrics(torchmetrics.Metric):
         if self._saves_counts:
             destination[f"{prefix}counts"] = self._tensor_of(self._tally.encode())
 
-    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *others: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *others: Any) -> None:
         if (saved := state_dict.pop(f"{prefix}counts", None)) is not None:
             self._tally = Tally(self._plan).decoded(saved.numpy(force=True).tobytes())
             self._computed, self._update_count = None, self._tally.n_batches

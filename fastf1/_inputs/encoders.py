@@ -202,7 +202,8 @@ class Text(Encoder):
     def labels(self, keys: Array) -> Array:
         if self.dtype.kind == "O":
             return self.vocabulary.decode(keys, self.binary)
-        return np.frombuffer(b"".join(self.vocabulary.decode(keys, True)), self.dtype).astype(object)
+        words = self.vocabulary.decode(keys, True).tolist()  # join takes twice as long over an array
+        return np.frombuffer(b"".join(words), self.dtype).astype(object)
 
     def sorted_labels(self, keys: Array) -> tuple[Array, Array | None]:
         if self.dtype.kind != "O" or len(keys) < 1000:  # NumPy's own strings are not UTF-8
