@@ -19,7 +19,9 @@ KEYWORDS = set(inspect.signature(fastf1.count).parameters) - {"table"}
 
 
 def test_every_keyword_has_a_flag_and_a_static_type():
-    assert KEYWORDS - {option.name for option in commands.commands["score"].params} == {"pairs"}
+    # The command sets the first itself, and makes the second from --train-labels.
+    flags = {option.name for option in commands.commands["score"].params}
+    assert KEYWORDS - flags == {"pairs", "inverse_propensity"}
     stub = ast.parse((Path(fastf1.__file__).parent / "_io/count.pyi").read_text(encoding="utf-8"))
     typed = {node.arg for node in ast.walk(stub) if isinstance(node, ast.arg)}
     typed |= {field.target.id for node in stub.body if isinstance(node, ast.ClassDef) for field in node.body}

@@ -107,8 +107,7 @@ def test_keys_may_be_fractions_and_dates():
         assert list(fastf1.count(form(labels | {"k": [0.5, -1.5]}), by="k")) == [-1.5, 0.5]
     zoned = pd.DataFrame(labels | {"k": pd.to_datetime(["2026-01-01T01:00+01:00"] * 2)})
     assert list(fastf1.count(zoned, by="k")) == [datetime.datetime(2026, 1, 1)]
-    with pytest.raises(ValueError, match=r"Column 'k' has a missing label \(nan\) at position 1"):
-        fastf1.count(labels | {"k": [0.5, np.nan]}, by="k")
+    assert list(fastf1.count(labels | {"k": [0.5, np.nan]}, by="k")) == [0.5, None]
 
 
 def test_groups_add_up_only_with_their_like():
