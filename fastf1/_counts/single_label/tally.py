@@ -41,7 +41,7 @@ class _Tally(ABC, Generic[_Part]):
 
     @staticmethod
     @abstractmethod
-    def _merge(parts: Sequence[_Part]) -> _Part: ...
+    def _merge(parts: Sequence[_Part], /) -> _Part: ...
 
     def _flushed(self) -> Sequence[_Part]:
         return add_part(self.parts, self._count(self.rows), self._merge) if self.rows else self.parts
