@@ -138,6 +138,8 @@ def compare(
         )
     if not spans and (scheme is not None or tags is not None):
         raise ValueError("scheme and tags are for tag sequences. Pass spans=True.")
+    if sets and scoring.metric.needs in SCORE_NEEDS:
+        raise ValueError(f"{scoring.name} takes scores, and no sets of labels. Leave out `sets=True`.")
     pair = TwoModels(
         y_true,
         (pred_a, pred_b),

@@ -151,9 +151,12 @@ def paired_sentence(summary: Summary) -> str:
     """Which model leads on the first metric."""
     measure = summary.total.measures[summary.main[0]]
     assert measure.paired
-    found = "No clear difference"
+    if math.isnan(measure.change[0]):
+        return f"The models cannot be compared in {summary.main[0]}, which is undefined."
+    found, caveat = "No clear difference", ""
     if measure.paired.low[0] > 0 or measure.paired.high[0] < 0:
         leader = "B" if measure.paired.low[0] > 0 else "A"
         found = f"{leader} scores higher{'' if measure.greater_is_better else ', which is worse,'}"
+        caveat = "" if measure.paired.trusted[0] else " The interval that shows it cannot be trusted."
     which = f" in {summary.main[0]}" if len(summary.main) > 1 else ""
-    return f"{found} on these {summary.n_samples:,} {summary.unit}{which}."
+    return f"{found} on these {summary.n_samples:,} {summary.unit}{which}.{caveat}"

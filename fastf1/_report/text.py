@@ -51,7 +51,8 @@ def summary_as_text(summary: Summary) -> Iterator[str]:
             parts.append(_table(grid, with_title))
 
     if summary.is_paired:
-        parts.append(_lines(f"A: {summary.baseline_name}", f"B: {summary.name}"))
+        if summary.baseline_name or summary.name:  # data frames have none
+            parts.append(_lines(f"A: {summary.baseline_name}", f"B: {summary.name}"))
     elif len(summary.classes):
         add(classes := classes_grid(summary, _rows_to_show(len(summary.classes))))
         averaged = {f"{name}_{row[0].split()[0]}" for name in classes.header for row in classes.footer}

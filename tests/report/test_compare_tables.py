@@ -63,6 +63,7 @@ def case(request):
 def compared(case, **options):
     true, a, b, metric, counting, _ = case
     truth = {"y_true": true, "site": SITES, "device": DEVICES, "user": USERS, "w": 1.0 + USERS % 3}
+    truth["few"] = USERS % 10
     options = {"metrics": metric, "n_resamples": 500, "zero_division": 0} | counting | options
     return fastf1.compare_tables({"y_pred": a}, {"y_pred": b}, truth=truth, **options)
 
@@ -270,7 +271,17 @@ def test_logits_are_compared_in_their_log_loss_unasked():
     assert compared(case).to_dict()["baseline"]["paired"]["log_loss"]["low"] > 0
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_the_text_claims_no_more_than_the_interval_shows():
+    assert str(compared(CASES["labels"])).rstrip().endswith("A scores higher on these 2,400 samples.")
+    assert "shows it cannot be trusted" in str(compared(CASES["labels"], cluster="few"))
+    one_class = (np.zeros(N, int), *CASES["scores"][1:])
+    assert "cannot be compared in roc_auc" in str(compared(one_class))
+
+
 def test_refusals():
+    with pytest.raises(ValueError, match="Leave out `sets=True`"):
+        fastf1.compare(*CASES["scores"][:4], sets=True)
     with pytest.raises(ValueError, match="needs a requirement on the baseline"):
         compared(CASES["labels"], significant=True, require="accuracy>=0.5")
     with pytest.raises(ValueError, match="takes no `save=`"):
