@@ -17,7 +17,7 @@ from .._inputs.containers import as_column, check_same_shape
 from .._inputs.labels import is_among
 from .._inputs.predictions import classes_of_columns
 from .._inputs.scores import as_finite_weights, as_probabilities
-from .._metrics.options import check_count, distinct_labels, find_classes
+from .._metrics.options import PADDING, check_count, distinct_labels, find_classes, has_padding
 from .._metrics.scoring import Average, parse_metric, single_score
 from .._pickling import PickledByName
 from .._progress import progress
@@ -182,6 +182,11 @@ def _labels_of_named_columns(columns: tuple[str, ...], labels: Data, true: Colum
 
 
 def _names_of_columns(seen: Array, labels: Data, width: int) -> Array:
+    if labels is None and has_padding(seen):
+        raise ValueError(
+            f"Some true labels are {PADDING}, which usually marks padding. Leave those rows out. If it is a "
+            "class, pass `labels=` with the class of each column."
+        )
     names = seen if labels is None else distinct_labels(labels, "labels")
     if labels is None and len(seen) < width and seen.dtype.kind == "i" and seen[0] >= 0 and seen[-1] < width:
         return np.arange(width)

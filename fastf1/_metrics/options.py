@@ -122,9 +122,14 @@ def check_default_positive(labels: Array) -> None:
         )
 
 
+def has_padding(labels: Array) -> bool:
+    """Whether sorted labels start with a -100 that stands alone below -1."""
+    return len(labels) > 0 and labels.dtype.kind == "i" and labels[0] == PADDING and all(labels[1:2] >= -1)
+
+
 def check_no_padding(labels: Array, support: Array, *named: Array | None) -> None:
     """Refuses a true label of -100 that stands alone below -1, unless one of the `named` lists has it."""
-    if len(labels) == 0 or labels.dtype.kind != "i" or labels[0] != PADDING or np.any(labels[1:2] < -1):
+    if not has_padding(labels):
         return
     is_named = (kind_of(given) == "numbers" and PADDING in given for given in named if given is not None)
     if support[0] and not any(is_named):

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from . import curves, formulas, losses, ranking
 
 _COUNT_SCORES = (
-    "use ThresholdCounts or ScoreCounts, or count with `scores=True`, and where a row scores every class "
-    "or label, with `per_class=True` too"
+    "these counts kept only labels. ThresholdCounts (`scores=True`) keep one score a row. ScoreCounts "
+    "(`per_class=True` too) keep rows that score every class or label, but not rows that score only some"
 )
 
 

@@ -32,6 +32,11 @@ class TestMissingScores:
     def test_a_label_cannot_stand_for_a_score_of_each_class(self, fastf1_in):
         run = fastf1_in(rows_jsonl=lines([0, 1], [[0.8, 0.2], None]))
         run("score rows.jsonl --scores --per-class --missing-as 0").assert_refused("'[0.5, 0.5]'")
+        run("score rows.jsonl --scores --top-k 1 --missing-as 0").assert_refused("a list of as many")
+
+    def test_a_stand_in_that_no_row_needs(self):
+        table = {"y_true": [0, 1], "y_pred": [[0.9, 0.1], [0.2, 0.8]]}
+        assert fastf1.count(table, scores=True, missing_as="none").f1() == 1
 
     def test_in_a_join(self):
         table, truth = {"id": [1], "y_pred": [[0.8, 0.2]]}, {"id": [1, 2], "y_true": [0, 1]}
@@ -156,3 +161,16 @@ def test_groups_of_entities_take_the_micro_average():
     groups = fastf1.count(table | {"day": [1, 1, 1, 2, 2, 2]}, spans=True, by="day")
     assert groups.scores()["f1_micro"].tolist() == [0.8, 0.8]
     assert groups.interval().estimate == 0.8
+
+
+def test_offsets_are_not_tuned_for_padding():
+    true, proba = [-100, 0, 1] * 5, np.eye(3).tolist() * 5
+    with pytest.raises(ValueError, match="marks padding"):
+        fastf1.tune_offsets(true, proba)
+    assert fastf1.tune_offsets(true, proba, labels=[-100, 0, 1]).score == 1
+
+
+def test_a_rank_past_the_counts(fastf1_in):
+    run = fastf1_in(rows_csv="y_true,y_pred\na,b|c|a\n")
+    run("score rows.csv --top-k 2 --metric recall@3").assert_refused("--top-k 3")
+    assert metric(run("score rows.csv --top-k 3 --metric recall@3 --format json"), "recall@3") == 1

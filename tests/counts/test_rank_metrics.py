@@ -178,7 +178,7 @@ def test_counts_that_lack_what_a_metric_needs(tmp_path):
     )
     assert scored.score("psp@1") == 1
     for counts in (old, plain, plain + scored, scored + plain):
-        with pytest.raises(ValueError, match="`inverse_propensity=`"):
+        with pytest.raises(ValueError, match="inverse_propensity="):
             counts.score("psp@1")
     with pytest.raises(ValueError, match="do not belong together"):
         scored + RankCounts(1, inverse_propensity=inverse_propensity(TRAIN, a=0.5)).update([1], [[1]])

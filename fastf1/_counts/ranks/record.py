@@ -88,14 +88,15 @@ class RankRecord(Record):
             )
         if scoring.k > self.k:
             raise ValueError(
-                f"These counts end at rank {self.k}. For {scoring.name}, count with k={scoring.k}."
+                f"These counts end at rank {self.k}. For {scoring.name}, count with k={scoring.k}, "
+                f"which for a table is `top_k={scoring.k}`."
             )
         if labels is not None:
             raise ValueError(f"labels has no meaning for {scoring.name}, which is a mean over samples.")
         if not self.has(formula := scoring.metric.formula):
             raise ValueError(
                 f"{scoring.name} needs propensities, and rows were counted without them. Count all the rows "
-                "with `inverse_propensity=`, or a table with `train_labels=`."
+                "again: a table with `train_labels=`, or arrays with RankCounts(k, inverse_propensity=...)."
                 if formula.is_normalised
                 else f"These counts hold rows that were saved by an earlier release, without what "
                 f"{scoring.name} needs. Count those rows again."

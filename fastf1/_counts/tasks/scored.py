@@ -83,7 +83,15 @@ class ScoredTask(MatrixTask):
                     "Among labels with scores, only `missing_as='[]'` can stand for a prediction."
                 )
             return row
-        return super().stand_in(column)
+        row = super().stand_in(column)
+        if self.request.scores and is_list(column.type) and len(rows := whole(column).drop_null()):
+            is_matrix = not is_text(rows.type.value_type) or ":" not in str(rows[0])  # else label:score
+            if is_matrix and (width := width_of(rows)) not in (None, len(row[0])):
+                raise ValueError(
+                    f"These rows have {width:,} scores, so `missing_as=` takes a list of as many, such as "
+                    "equal ones."
+                )
+        return row
 
     def scored(self, batch: Batch, role: str, place: str) -> tuple[ArrowColumn, ScoredLists] | None:
         """The lists of true labels and the predictions, if those are labels that each have a score."""
