@@ -28,6 +28,10 @@ def alone():
     assert fastf1.roc_auc_score(TRUE, [0.1, 0.2, 0.3, 0.4]) == 1
     assert fastf1.RankCounts(k=2).update([[1]], [[0, 1]]).score("precision@2") == 0.5
     assert fastf1.seqeval.f1_score([["B-PER", "O"]], [["B-PER", "O"]]) == 1
+    COUNTS.save("alone.counts")
+    assert fastf1.evaluate("alone.counts", require="accuracy>=0.5", report="alone.html").passed
+    assert fastf1.compare(TRUE * 50, PRED * 50, TRUE * 50, "roc_auc").b == 1
+    assert fastf1.ScoreCounts().update([0, 1], [[0.9, 0.1], [0.2, 0.8]]).score("roc_auc_ovr") == 1
     needs = {
         "cli": lambda: fastf1.count(DIGITS),
         "plot": lambda: fastf1.plot_confusion_matrix(COUNTS),

@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..._tables.arrow import Table
 from ..._tables.columns import Wanted, find_columns, matching_columns
 from .files import File
 
@@ -52,7 +51,7 @@ class Block(NamedTuple):
 
     file: File
     size: float  # its share of the file's bytes
-    read: Callable[[Any], Table]
+    read: Callable[[Any], Any]
     data: Any
     is_entire_file: bool = False  # all the rows of a text file, which can be read with those of others
 
