@@ -86,9 +86,9 @@ def brief(value: Any) -> str:
     return text if len(text) <= 80 else text[:77] + "..."
 
 
-def listing(values: Any, most: int = 8) -> str:
-    shown = ", ".join(brief(value) for value in values[:most])
-    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+def listing(values: Any, max_shown: int = 8) -> str:
+    shown = ", ".join(brief(value) for value in values[:max_shown])
+    return shown if len(values) <= max_shown else f"{shown} and {len(values) - max_shown:,} more"
 
 
 def warn(message: str, category: type[Warning] = UserWarning, module: str | None = None) -> None:

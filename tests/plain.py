@@ -59,11 +59,11 @@ def classes_of(counts):
 
 def cells_of(counts):
     record = counts._record().classes
-    (true, pred), amounts = record.table.codes, record.table.amounts
+    (true, pred), weights = record.table.codes, record.table.counts
     return dict(
         zip(
             zip(record.labels[true].tolist(), record.labels[pred].tolist(), strict=True),
-            amounts.tolist(),
+            weights.tolist(),
             strict=True,
         )
     )

@@ -12,7 +12,7 @@ from .._metrics.formulas import mean
 from .._metrics.scoring import Scoring
 from .._types import Array
 from .draws import Statistic
-from .resampling import LEAST_OUTCOMES, Bootstrap, unbiased
+from .resampling import MIN_OUTCOMES, Bootstrap, unbiased
 
 
 class Difference(NamedTuple):
@@ -63,7 +63,7 @@ def _two_tails(t: float, degrees: float) -> float:
 
 def check_differing(n_differing: int, unit: str, bootstrap: Bootstrap) -> None:
     """Hits and misses may be rare for either model alone: what must not be rare is their disagreement."""
-    if 0 < n_differing < LEAST_OUTCOMES:
+    if 0 < n_differing < MIN_OUTCOMES:
         bootstrap.doubt(
             f"The models differ on only {n_differing} {unit}, too few for the interval and the p-value to be "
             "trusted.",

@@ -24,13 +24,13 @@ def score_planes(scoring: Scoring, sums: Array, kept: Array | bool = False) -> A
 
 
 class Statistic:
-    """Scores resamples. Each drawn unit adds amounts to slots, and `evaluate` scores the slots' sums."""
+    """Scores resamples. Each drawn unit adds counts to slots, and `evaluate` scores the slots' sums."""
 
     def __init__(
-        self, evaluate: Callable[[Array], Array], n_slots: int, slots: Array, units: Array, amounts: Array
+        self, evaluate: Callable[[Array], Array], n_slots: int, slots: Array, units: Array, counts: Array
     ) -> None:
-        (self.slots, units), (amounts,) = sum_duplicates([slots, units], amounts)
-        self.units, self.amounts = units.astype(np.int64), amounts.astype(np.float64)
+        (self.slots, units), (counts,) = sum_duplicates([slots, units], counts)
+        self.units, self.counts = units.astype(np.int64), counts.astype(np.float64)
         self.bounds = self.slots.searchsorted(np.arange(n_slots + 1)).astype(np.int64)
         self.evaluate, self.n_slots = evaluate, n_slots
         self.cost = max(len(units), n_slots)
@@ -68,7 +68,7 @@ class Statistic:
         n_classes: int,
         slots: Array,
         units: Array,
-        amounts: Array,
+        counts: Array,
         kept: Array | bool = False,
     ) -> Statistic:
         """The slots are each class's tp, then fp, then fn, and then any rows that show a class to be there.
@@ -80,21 +80,21 @@ class Statistic:
         def evaluate(sums: Array) -> Array:
             return score_planes(scoring, sums.reshape(len(sums), n_planes, n_classes), kept)
 
-        return cls(evaluate, n_planes * n_classes, slots, units, amounts)
+        return cls(evaluate, n_planes * n_classes, slots, units, counts)
 
     @classmethod
     def of_pairs(
-        cls, scoring: Scoring, n_classes: int, units: Array, true: Array, pred: Array, amounts: Array
+        cls, scoring: Scoring, n_classes: int, units: Array, true: Array, pred: Array, counts: Array
     ) -> Statistic:
         missed = true != pred
         entries = [
-            (true + 2 * n_classes * missed, units, amounts),
-            (pred[missed] + n_classes, units[missed], amounts[missed]),
+            (true + 2 * n_classes * missed, units, counts),
+            (pred[missed] + n_classes, units[missed], counts[missed]),
         ]
-        if np.any(amounts <= 0):
-            entries += [(side + 3 * n_classes, units, np.ones_like(amounts)) for side in (true, pred)]
-        slots, units, amounts = map(np.concatenate, zip(*entries, strict=True))
-        return cls.of_classes(scoring, n_classes, slots, units, amounts)
+        if np.any(counts <= 0):
+            entries += [(side + 3 * n_classes, units, np.ones_like(counts)) for side in (true, pred)]
+        slots, units, counts = map(np.concatenate, zip(*entries, strict=True))
+        return cls.of_classes(scoring, n_classes, slots, units, counts)
 
     def minus(self, other: Statistic) -> Statistic:
         """The difference between two scores of the same resamples."""
@@ -104,7 +104,7 @@ class Statistic:
             cut + other.n_slots,
             np.append(self.slots, other.slots + cut),
             np.append(self.units, other.units),
-            np.append(self.amounts, other.amounts),
+            np.append(self.counts, other.counts),
         )
 
     def __call__(self, drawn: Array) -> Array:
@@ -113,9 +113,7 @@ class Statistic:
         return self.of_draws(draws, len(drawn) * np.arange(drawn.shape[1], dtype=np.int64), len(drawn))
 
     def of_draws(self, draws: Array, starts: Array, n_resamples: int) -> Array:
-        return self.evaluate(
-            resampled_sums(self.bounds, self.units, self.amounts, draws, starts, n_resamples)
-        )
+        return self.evaluate(resampled_sums(self.bounds, self.units, self.counts, draws, starts, n_resamples))
 
 
 class PoissonDraws:

@@ -67,12 +67,12 @@ def bound(record: Record, scoring: Scoring, choice: ClassChoice) -> Scoring:
 
 def _n_differing(a: Statistic, b: Statistic, n_units: int) -> int:
     """About how many units the models differ on. A sum that tells the slots apart stands for a unit."""
-    if a.n_slots != b.n_slots:  # the slots do not match, so only the amounts can
-        marks = [each.amounts**2 for each in (a, b)]
+    if a.n_slots != b.n_slots:  # the slots do not match, so only the counts can
+        marks = [each.counts**2 for each in (a, b)]
     else:
-        marks = [each.amounts * np.log(each.slots + 2.0) for each in (a, b)]
+        marks = [each.counts * np.log(each.slots + 2.0) for each in (a, b)]
     ours, theirs = (
-        [np.bincount(each.units, values, n_units) for values in (each.amounts, mark)]
+        [np.bincount(each.units, values, n_units) for values in (each.counts, mark)]
         for each, mark in zip((a, b), marks, strict=True)
     )
     return int((~np.isclose(ours, theirs, 1e-12, 0)).any(axis=0).sum())

@@ -15,7 +15,7 @@ from .._types import Array, Data
 
 HEADERS = ("precision", "recall", "f1-score", "support")
 RATIOS = (formulas.PRECISION, formulas.RECALL, formulas.F1)
-MOST_HTML_CLASSES = 100
+MAX_HTML_CLASSES = 100
 
 Row: TypeAlias = tuple[Any, float, float, float, float]
 
@@ -99,10 +99,10 @@ class Report(NamedTuple):
             )
 
         head = "".join(f"<th>{header}</th>" for header in ("", *HEADERS))
-        first = self._replace(columns=[column[:MOST_HTML_CLASSES] for column in self.columns])
-        body = table_rows(islice(first.classes(), MOST_HTML_CLASSES))
-        if len(self.names) > MOST_HTML_CLASSES:
-            body += f'<tr><td colspan="5">and {len(self.names) - MOST_HTML_CLASSES:,} more classes</td></tr>'
+        first = self._replace(columns=[column[:MAX_HTML_CLASSES] for column in self.columns])
+        body = table_rows(islice(first.classes(), MAX_HTML_CLASSES))
+        if len(self.names) > MAX_HTML_CLASSES:
+            body += f'<tr><td colspan="5">and {len(self.names) - MAX_HTML_CLASSES:,} more classes</td></tr>'
         return (
             f'<table class="tex2jax_ignore mathjax_ignore"><thead><tr>{head}</tr></thead>'
             f"<tbody>{body}</tbody><tfoot>{table_rows(self.summaries)}</tfoot></table>"

@@ -28,11 +28,11 @@ BATCH_VALUES = 1 << 19  # a batch of resamples holds about this many numbers in 
 # Past so many units, drawing each one for each resample takes longer than scoring does. Poisson draws are
 # quicker, and past so many rows they give the same limits.
 MAX_MULTINOMIAL_UNITS, MAX_MULTINOMIAL_ROWS = 1 << 7, 1 << 11
-LEAST_RESAMPLES, MOST_RESAMPLES = 100, 10_000_000
+MIN_RESAMPLES, MAX_RESAMPLES = 100, 10_000_000
 # Below these, simulated intervals cover the truth less often than they claim.
-LEAST_CLASS_ROWS = 20
-LEAST_OUTCOMES = 10
-LEAST_CLUSTERS = 30
+MIN_CLASS_ROWS = 20
+MIN_OUTCOMES = 10
+MIN_CLUSTERS = 30
 
 
 class Resampled(PickledByName):
@@ -87,9 +87,9 @@ class Bootstrap:
     ) -> None:
         if not (isinstance(confidence, numbers.Real) and 0 < float(confidence) < 1):
             raise invalid_parameter("confidence", confidence, "a number between 0 and 1, such as 0.95")
-        check_count("n_resamples", n_resamples, LEAST_RESAMPLES)
-        if n_resamples > MOST_RESAMPLES:
-            raise invalid_parameter("n_resamples", n_resamples, f"at most {MOST_RESAMPLES:,}")
+        check_count("n_resamples", n_resamples, MIN_RESAMPLES)
+        if n_resamples > MAX_RESAMPLES:
+            raise invalid_parameter("n_resamples", n_resamples, f"at most {MAX_RESAMPLES:,}")
         if seed is not None:
             check_count("seed", seed, 0)
         self.confidence, self.n_resamples = float(confidence), int(n_resamples)
@@ -221,7 +221,7 @@ class Bootstrap:
         support = formulas.support(rows)
         counted = np.arange(len(labels)) if scoring.columns is None else scoring.columns
         counted = counted[(counted >= 0) & (True if scoring.averaged is None else scoring.averaged)]
-        rare: Sequence[int] | Array = counted[support[counted] < LEAST_CLASS_ROWS]
+        rare: Sequence[int] | Array = counted[support[counted] < MIN_CLASS_ROWS]
         # Small classes weigh little in these, unless hardly any rows lie outside the largest.
         by_size = scoring.average in ("weighted", "micro") or scoring.metric.by_size
         if scoring.is_pooled or (by_size and support[rare].sum() < 0.1 * (support.sum() - support.max())):
@@ -231,7 +231,7 @@ class Bootstrap:
             self.rare_classes.append(labels[rare])
         elif len(rare):
             self.doubt(
-                f"Some classes are too rare for this interval to be trusted, with under {LEAST_CLASS_ROWS} "
+                f"Some classes are too rare for this interval to be trusted, with under {MIN_CLASS_ROWS} "
                 f"true samples each: {listing(labels[rare])}. Get more samples of them, merge them or leave "
                 "them out.",
                 is_too_small=len(counted) - len(rare) < min(len(counted), 2),
@@ -240,7 +240,7 @@ class Bootstrap:
             self.check_outcomes(int(scored[0].sum()), int(max(scored[1].sum(), scored[2].sum())))
 
     def check_outcomes(self, hits: int, misses: int) -> None:
-        if min(hits, misses) < LEAST_OUTCOMES and not self.is_paired:  # a pair has a check of its own
+        if min(hits, misses) < MIN_OUTCOMES and not self.is_paired:  # a pair has a check of its own
             outcome = "Right" if hits < misses else "Wrong"
             self.doubt(
                 f"{outcome} predictions, of which there are {min(hits, misses)}, are too rare for this "
@@ -250,7 +250,7 @@ class Bootstrap:
     def check_clusters(self, clusters: int) -> None:
         if clusters < 2:
             raise ValueError("All the rows lie in one cluster, so there is nothing to resample.")
-        if clusters < LEAST_CLUSTERS:
+        if clusters < MIN_CLUSTERS:
             self.doubt(f"{clusters} clusters are too few for this interval to be trusted: it may be narrow.")
 
     def check_resamples(self, values: Array, scoring: Scoring) -> None:

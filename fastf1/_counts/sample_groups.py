@@ -111,7 +111,7 @@ class SampleGroups(GroupColumns):
     @cached_property
     def _total(self) -> SampleRecord:
         (labels, classes), details, samples = self._classes, self.details, self.samples
-        counts = sum_by(self.cells.codes[2] * len(labels) + classes, self.cells.amounts, 3 * len(labels))
+        counts = sum_by(self.cells.codes[2] * len(labels) + classes, self.cells.counts, 3 * len(labels))
         table = summed(details.labels[1:], details.codes[1:], details.rows, details.weights)
         total = ClassCounts(labels, counts.reshape(3, -1), table, int(self.rows.sum()), self.summary.weighted)
         if samples:
@@ -178,7 +178,7 @@ class SampleGroups(GroupColumns):
         (group, _, planes), classes = self.cells.codes, self._classes[1]
         is_new = (np.diff(group, prepend=-1) != 0) | (np.diff(classes, prepend=-1) != 0)
         counts = np.zeros((3, np.count_nonzero(is_new)))
-        counts[planes, is_new.cumsum() - 1] = self.cells.amounts
+        counts[planes, is_new.cumsum() - 1] = self.cells.counts
         return Entries(np.bincount(group[is_new], minlength=len(self)), classes[is_new], counts)
 
     def scores(self, scorings: Sequence[Scoring], choice: ClassChoice) -> list[tuple[Array, bool]]:
@@ -199,14 +199,14 @@ class SampleGroups(GroupColumns):
         return column, bool(undefined)
 
     def statistic(self, scoring: Scoring, bootstrap: Bootstrap) -> Statistic:
-        (labels, classes), (units, _, planes), amounts = self._classes, self.cells.codes, self.cells.amounts
-        entries = [(planes * len(labels) + classes, units, amounts)]
+        (labels, classes), (units, _, planes), counts = self._classes, self.cells.codes, self.cells.counts
+        entries = [(planes * len(labels) + classes, units, counts)]
         if self.summary.weighted:  # a cluster may have a class with no weight
-            entries.append((3 * len(labels) + classes, units, np.ones_like(amounts)))
+            entries.append((3 * len(labels) + classes, units, np.ones_like(counts)))
         rows = np.bincount(entries[0][0], self.cells.rows, 3 * len(labels))
         bootstrap.check_classes(scoring, labels, rows.reshape(3, -1))
-        slots, units, amounts = map(np.concatenate, zip(*entries, strict=True))
-        return Statistic.of_classes(scoring, len(labels), slots, units, amounts, self.has_every_class)
+        slots, units, counts = map(np.concatenate, zip(*entries, strict=True))
+        return Statistic.of_classes(scoring, len(labels), slots, units, counts, self.has_every_class)
 
 
 def summed(

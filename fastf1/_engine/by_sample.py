@@ -26,10 +26,10 @@ class Bits(NamedTuple):
 
     @staticmethod
     def of(start: int, true: Array, pred: Array) -> Bits:
-        sides = [(own, own.strides[0] < own.strides[1]) for own in (true, pred)]
+        sides = [(side, side.strides[0] < side.strides[1]) for side in (true, pred)]
         packed = [
-            (np.packbits(own.T, axis=1) if by_label else np.packbits(own), by_label)
-            for own, by_label in sides
+            (np.packbits(side.T, axis=1) if by_label else np.packbits(side), by_label)
+            for side, by_label in sides
         ]
         return Bits(start, true.shape, packed)
 
@@ -50,8 +50,8 @@ def sets_of_bits(blocks: Sequence[Bits]) -> tuple[Sets, Sets]:
 def table_by_sample(true: Sets, pred: Sets, labels: Array | None) -> ContingencyTable:
     """What ClassCounts.by_sample holds. `labels` are those of the columns, unless their numbers are."""
     numbers = np.arange(true.shape[0])
-    samples = np.concatenate([numbers.repeat(np.diff(own.bounds)) for own in (true, pred)])
-    indices = [own.indices[own.bounds[0] : own.bounds[-1]] for own in (true, pred)]
+    samples = np.concatenate([numbers.repeat(np.diff(side.bounds)) for side in (true, pred)])
+    indices = [side.indices[side.bounds[0] : side.bounds[-1]] for side in (true, pred)]
     columns, codes = rank_values(np.concatenate(indices, dtype=np.int64))
     # A word is a sample, a column, and whether it is predicted. Sorting puts a hit's two words together.
     shift = len(columns).bit_length()

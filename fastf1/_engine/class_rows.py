@@ -135,7 +135,7 @@ def read_multilabel(
         classes = classes_of_columns(batch.names, classes, as_column(classes, "classes"))
     elif classes is None:
         classes = objects(batch.names) if batch.names else np.arange(width)
-    cells = batch.true.whole() if n_rows else np.empty((0, width), np.uint8)
+    cells = batch.true.as_matrix() if n_rows else np.empty((0, width), np.uint8)
     scores, is_known = exact_floats(given.to_numpy().reshape(-1, width), given.name), cells != UNKNOWN
     _check_scores(scores, is_known, is_any_scale, may_mask=False)
     rows = ClassRows(cells, scores, checked_weights(batch.weights), type_name_of(given))

@@ -25,7 +25,7 @@ DENSE_BLOCK_BYTES = 1 << 22
 DENSE_THREAD_BYTES = 1 << 23
 SPARSE_BLOCK_ENTRIES = 1 << 19
 # Each sample of a block takes 24 bytes or more, for its counts.
-MOST_BLOCK_SAMPLES = 1 << 15
+MAX_BLOCK_SAMPLES = 1 << 15
 
 
 class _DenseAccumulator:
@@ -66,9 +66,9 @@ class _DenseAccumulator:
         samples = [*known[1], left_out[1][0]]
         if not (keep := samples[3] < true.shape[1]).all():
             self.sums[3] -= np.count_nonzero(~keep) if weight is None else weight[~keep].sum()
-            samples, weight = [own[keep] for own in samples], None if weight is None else weight[keep]
+            samples, weight = [column[keep] for column in samples], None if weight is None else weight[keep]
         if self.kept is not None:
-            self.kept.append(Bits.of(start, *(own if keep.all() else own[keep] for own in (true, pred))))
+            self.kept.append(Bits.of(start, *(side if keep.all() else side[keep] for side in (true, pred))))
         return samples, weight
 
     def merge(self, other: _DenseAccumulator) -> None:
@@ -142,9 +142,11 @@ def count_cells(
     n_samples, width = true.shape
     row_bytes = width * (true.itemsize + pred.itemsize)
     # Blocks that are converted must stay in the cache.
-    in_place = all(type(own) is Binary and own.itemsize == 1 and own.ignore is None for own in (true, pred))
+    in_place = all(
+        type(side) is Binary and side.itemsize == 1 and side.ignore is None for side in (true, pred)
+    )
     cells = DENSE_BLOCK_BYTES // (1 if in_place else 16)
-    step = min(max(64 if in_place else 8, cells // width), MOST_BLOCK_SAMPLES * (1 if by_sample else 2))
+    step = min(max(64 if in_place else 8, cells // width), MAX_BLOCK_SAMPLES * (1 if by_sample else 2))
 
     def blocks(start: int, end: int) -> Iterator[tuple[int, int]]:
         while start < end:
@@ -173,7 +175,7 @@ def count_sets(
     labels, n_samples, entries = None, true.shape[0], len(true.indices) + len(pred.indices)
     if true.width > 4 * entries + 4096:
         labels, true, pred = _without_empty_columns(true, pred)
-    step = min(max(1, SPARSE_BLOCK_ENTRIES * n_samples // (entries + 1)), MOST_BLOCK_SAMPLES)
+    step = min(max(1, SPARSE_BLOCK_ENTRIES * n_samples // (entries + 1)), MAX_BLOCK_SAMPLES)
     shares = share_rows(
         0, n_samples, max(2 * step, true.width * n_samples // (entries + 1)), weights is not None
     )

@@ -98,7 +98,7 @@ class MultilabelBatch(NamedTuple):
             if not np.abs(weights).max() < MAX_BUFFERED_WEIGHT:
                 return None
         if isinstance(true, Cells):
-            return self._replace(true=true.whole(), pred=pred.whole(), weights=weights)
+            return self._replace(true=true.as_matrix(), pred=pred.as_matrix(), weights=weights)
         if labels is not None and (
             len(labels) == 0 or (labels.dtype == object and kind_of(labels) == "numbers")
         ):
@@ -250,10 +250,11 @@ def _layout(
     true: Array | Sets, other: Any, name: str, axis: Any, sample_weight: Data
 ) -> tuple[int, Array | None]:
     """Checks the shapes, and gives the axis of the labels and the weights."""
-    for own, shape in (("y_true", true.shape), (name, other.shape)):
+    for argument, shape in (("y_true", true.shape), (name, other.shape)):
         if len(shape) < 2 or (len(shape) > 2 and axis is None):
             raise ValueError(
-                f"{own} has shape {shape}. Pass a{' 0/1' * (own != 'y_score')} matrix of samples by labels"
+                f"{argument} has shape {shape}. Pass a{' 0/1' * (argument != 'y_score')} matrix of samples "
+                "by labels"
                 + (", or name the axis of the labels: axis=1 for masks." if len(shape) > 2 else ".")
             )
     check_same_shape("y_true", true.shape, name, other.shape)
@@ -272,7 +273,7 @@ def _match_columns(
     y_true: Data, other: Data, name: str, axis: int
 ) -> tuple[tuple[str, ...] | None, Array | None]:
     """The names of the columns, and where each of y_true's lies in the other frame if that is elsewhere."""
-    true, theirs = (column_names(own) if axis == 1 else None for own in (y_true, other))
+    true, theirs = (column_names(side) if axis == 1 else None for side in (y_true, other))
     return true or theirs, order_of_names(theirs, true, (name, "y_true"))
 
 
@@ -286,9 +287,9 @@ def _thresholds(threshold: Data, width: int, names: tuple[str, ...] | None, orde
     )
     if values.shape not in ((), (width,)) or np.isnan(values).any():
         raise invalid_parameter("threshold", threshold, expected)
-    own = column_names(threshold, ndim=1)
-    if own and names and set(own) == set(names):
-        order = order_of_names(own, names, ("threshold", "y_true"))
+    threshold_names = column_names(threshold, ndim=1)
+    if threshold_names and names and set(threshold_names) == set(names):
+        order = order_of_names(threshold_names, names, ("threshold", "y_true"))
     return values.reshape(-1) if order is None or values.ndim == 0 else values[order]
 
 

@@ -16,7 +16,7 @@ from . import scan as scanning
 from .accumulators import FAST_MATRIX_BITS, CellAccumulator, ClassAccumulator, Mistakes
 from .encoding import factorise
 from .records import (
-    MOST_WHOLE,
+    MAX_INTEGER_TOTAL,
     ClassCounts,
     ContingencyTable,
     DeferredTable,
@@ -56,7 +56,7 @@ def count_pairs(
     if ignore is not None:  # weights do not tell how many rows are left
         record = record._replace(n_samples=count_pairs(true, true, None, False, ignore).n_samples)
     check_sums(record.counts, weights)
-    if weights.dtype.kind == "f" or weights.size == 0 or magnitude(record.counts) >= MOST_WHOLE:
+    if weights.dtype.kind == "f" or weights.size == 0 or magnitude(record.counts) >= MAX_INTEGER_TOTAL:
         return record
     if max(int(weights.max()), -int(weights.min())) * weights.size <= 2**53:
         return record.astype(np.int64)

@@ -22,10 +22,10 @@ from .._kernels.text import Vocabulary
 from .._types import Array
 
 # Whole counts stay in int64 while their total is under this, and go on in float64 beyond.
-MOST_WHOLE = 2.0**63 * (1 - 2.0**-40)
+MAX_INTEGER_TOTAL = 2.0**63 * (1 - 2.0**-40)
 # Deferred tables are summed once this many cells wait, or this many parts.
-MOST_LOOSE_CELLS = 1 << 22
-MOST_LOOSE_PARTS = 32
+MAX_UNSUMMED_CELLS = 1 << 22
+MAX_UNSUMMED_PARTS = 32
 PART_OVERHEAD = 256  # in cells
 CACHED_VALUES = 1 << 16
 # Up to here, marking integers in an array of their range beats sorting or hashing them.
@@ -81,7 +81,7 @@ class ContingencyTable:
         return len(self.rows)
 
     @property
-    def amounts(self) -> Array:
+    def counts(self) -> Array:
         return self.rows if self.weights is None else self.weights
 
     def values(self) -> Array:
@@ -109,7 +109,7 @@ class ContingencyTable:
     def keeping(self, keep: Array) -> ContingencyTable:
         """Some of the cells, over the labels that those name."""
         used = [np.unique(column[keep], return_inverse=True) for column in self.codes]
-        labels = [own[present] for own, (present, _) in zip(self.labels, used, strict=True)]
+        labels = [column[present] for column, (present, _) in zip(self.labels, used, strict=True)]
         weights = None if self.weights is None else self.weights[keep]
         return ContingencyTable(labels, [codes for _, codes in used], self.rows[keep], weights)
 
@@ -123,7 +123,7 @@ class ContingencyTable:
         """The counts of the last two columns, which are the true and the predicted labels."""
         labels, (true, pred) = self.classes(["y_true", "y_pred"])
         return counts_of_pairs(
-            labels, true, pred, self.amounts, int(self.rows.sum()), self.weights is not None
+            labels, true, pred, self.counts, int(self.rows.sum()), self.weights is not None
         )
 
 
@@ -161,8 +161,8 @@ def _merge_later(tables: Sequence[ContingencyTable]) -> DeferredTable:
 def _merge_when_due(tables: Sequence[ContingencyTable]) -> ContingencyTable:
     """Sums once as much is loose as is summed. So memory follows the cells, and time stays linear."""
     merged = _merge_later(tables)
-    has_many_parts = len(merged.parts) > max(MOST_LOOSE_PARTS, merged.summed // PART_OVERHEAD)
-    if has_many_parts or merged.size - merged.summed > max(MOST_LOOSE_CELLS, merged.summed):
+    has_many_parts = len(merged.parts) > max(MAX_UNSUMMED_PARTS, merged.summed // PART_OVERHEAD)
+    if has_many_parts or merged.size - merged.summed > max(MAX_UNSUMMED_CELLS, merged.summed):
         merged._cells()
     return merged
 
@@ -203,7 +203,7 @@ class ClassCounts(NamedTuple):
 
     def astype(self, dtype: type) -> ClassCounts:
         def converted(table: ContingencyTable) -> ContingencyTable:
-            return table._replace(weights=table.amounts.astype(dtype))
+            return table._replace(weights=table.counts.astype(dtype))
 
         table = self.table and DeferredTable([partial(converted, self.table)], self.table.size)
         return self._replace(counts=self.counts.astype(dtype), table=table)
@@ -300,38 +300,38 @@ def sum_duplicates(
         examples = np.full(span, -1)
         examples[key] = np.arange(len(key))
         found = np.flatnonzero(examples >= 0)
-        return [own[examples[found]] for own in columns], [sum_by(key, v, span)[found] for v in values]
+        return [column[examples[found]] for column in columns], [sum_by(key, v, span)[found] for v in values]
     examples, ranks = _distinct(key, in_runs)
     return [column[examples] for column in columns], [sum_by(ranks, v, len(examples)) for v in values]
 
 
-def margins(true: Array, pred: Array, amounts: Array, n_classes: int) -> Array:
+def margins(true: Array, pred: Array, counts: Array, n_classes: int) -> Array:
     """Rows of tp, fp and fn from (true, predicted) pairs of class numbers."""
-    missed = np.where(true == pred, 0, amounts)
-    sums = [(true, amounts - missed), (pred, missed), (true, missed)]
+    missed = np.where(true == pred, 0, counts)
+    sums = [(true, counts - missed), (pred, missed), (true, missed)]
     return np.stack([sum_by(index, values, n_classes) for index, values in sums])
 
 
-def pair_table(labels: Array, true: Array, pred: Array, amounts: Array, weighted: bool) -> ContingencyTable:
+def pair_table(labels: Array, true: Array, pred: Array, counts: Array, weighted: bool) -> ContingencyTable:
     """The table of distinct pairs that are in order."""
-    if weighted or amounts.dtype.kind == "f":
-        return ContingencyTable([labels, labels], [true, pred], np.zeros(len(amounts), np.int64), amounts)
-    return ContingencyTable([labels, labels], [true, pred], amounts, None)
+    if weighted or counts.dtype.kind == "f":
+        return ContingencyTable([labels, labels], [true, pred], np.zeros(len(counts), np.int64), counts)
+    return ContingencyTable([labels, labels], [true, pred], counts, None)
 
 
 def counts_of_pairs(
-    labels: Array, true: Array, pred: Array, amounts: Array, n_samples: int, weighted: bool
+    labels: Array, true: Array, pred: Array, counts: Array, n_samples: int, weighted: bool
 ) -> ClassCounts:
     """Takes pairs of indices of sorted labels in any order, maybe repeated."""
-    (true, pred), (amounts,) = sum_duplicates([true, pred], amounts)
-    table = pair_table(labels, true, pred, amounts, weighted)
-    return ClassCounts(labels, margins(true, pred, amounts, len(labels)), table, n_samples, weighted)
+    (true, pred), (counts,) = sum_duplicates([true, pred], counts)
+    table = pair_table(labels, true, pred, counts, weighted)
+    return ClassCounts(labels, margins(true, pred, counts, len(labels)), table, n_samples, weighted)
 
 
 def _summed(
     labels: list[Array], codes: Sequence[Array], rows: Array, weights: Array | None, in_runs: bool = False
 ) -> ContingencyTable:
-    if rows.sum(dtype=np.float64) >= MOST_WHOLE:
+    if rows.sum(dtype=np.float64) >= MAX_INTEGER_TOTAL:
         raise OverflowError("The counts add up to more than 2**63 rows.")
     distinct, sums = sum_duplicates(codes, rows, *([] if weights is None else [weights]), in_runs=in_runs)
     return ContingencyTable(labels, distinct, sums[0], None if weights is None else sums[1])
@@ -341,14 +341,14 @@ def make_table(
     labels: Sequence[Array], codes: Sequence[Array], rows: Array, weights: Array | None
 ) -> ContingencyTable:
     """Takes labels and cells in any order, maybe repeated."""
-    united = [unite([own]) for own in labels]
-    moved = [place[own] for (_, (place,)), own in zip(united, codes, strict=True)]
+    united = [unite([array]) for array in labels]
+    moved = [place[column] for (_, (place,)), column in zip(united, codes, strict=True)]
     return _summed([distinct for distinct, _ in united], moved, rows, weights)
 
 
 def table_of_numbers(columns: Sequence[Array], rows: Array, weights: Array | None) -> ContingencyTable:
     """The same for small whole numbers, which serve as their own codes."""
-    return _summed([np.arange(own.max(initial=-1) + 1) for own in columns], columns, rows, weights)
+    return _summed([np.arange(column.max(initial=-1) + 1) for column in columns], columns, rows, weights)
 
 
 def _are_same(first: Array, second: Array) -> bool:
@@ -358,19 +358,19 @@ def _are_same(first: Array, second: Array) -> bool:
 def _among_longest(labels: Sequence[Array]) -> tuple[Array, list[Array]] | None:
     """The union of one long array and a few labels, which are found in it without reading it all."""
     longest = max(labels, key=len)
-    others = [own for own in labels if own is not longest]
-    if 16 * sum(map(len, others)) > len(longest) or any(own.dtype != longest.dtype for own in others):
+    others = [array for array in labels if array is not longest]
+    if 16 * sum(map(len, others)) > len(longest) or any(array.dtype != longest.dtype for array in others):
         return None
     few = np.concatenate(others)
     new = np.unique(few[locate(longest, few) < 0])
     gaps = longest.searchsorted(new)
     united = np.insert(longest, gaps, new) if len(new) else longest
     places = np.delete(np.arange(len(united)), gaps + np.arange(len(new)))
-    return united, [places if own is longest else united.searchsorted(own) for own in labels]
+    return united, [places if array is longest else united.searchsorted(array) for array in labels]
 
 
 def _merge_labels(labels: Sequence[Array]) -> tuple[Array, list[Array]]:
-    joined = concatenate([own for own in labels if len(own)] or [NO_LABELS])
+    joined = concatenate([array for array in labels if len(array)] or [NO_LABELS])
     if dense := rank_dense_integers(joined):
         united, ranks = dense[0], dense[1].astype(np.intp)
     elif len(labels) > MAX_MERGED_RUNS and len(joined) and kind_of(joined) == "text":
@@ -380,7 +380,7 @@ def _merge_labels(labels: Sequence[Array]) -> tuple[Array, list[Array]]:
     else:
         examples, ranks = _distinct(joined, in_runs=True)
         united = joined[examples]
-    return united, np.split(ranks, np.cumsum([len(own) for own in labels[:-1]]))
+    return united, np.split(ranks, np.cumsum([len(array) for array in labels[:-1]]))
 
 
 def _unite(labels: Sequence[Array], known: _Unions) -> tuple[Array, list[Array]]:
@@ -388,12 +388,12 @@ def _unite(labels: Sequence[Array], known: _Unions) -> tuple[Array, list[Array]]
     key, first = tuple(map(id, labels)), labels[0]
     if key in known:
         return known[key]
-    if all(own is first or _are_same(own, first) for own in labels):
+    if all(array is first or _are_same(array, first) for array in labels):
         known[key] = first, [np.arange(len(first))] * len(labels)
     else:
-        present = [own for own in labels if len(own)]
-        for own in present[1:]:
-            check_same_kind(present[0], own, ("one part of the data", "another"))
+        present = [array for array in labels if len(array)]
+        for array in present[1:]:
+            check_same_kind(present[0], array, ("one part of the data", "another"))
         has_missing = any(map(ends_with_missing, labels))
         known[key] = unite(labels) if has_missing else _among_longest(labels) or _merge_labels(labels)
     return known[key]
@@ -416,8 +416,8 @@ def merge_tables(tables: Sequence[ContingencyTable], known: _Unions | None = Non
         codes.append(np.concatenate([at[t.codes[column]] for at, t in zip(places, tables, strict=True)]))
     weights = None
     if any(table.weights is not None for table in tables):
-        weights = np.concatenate([table.amounts for table in tables])
-        if weights.dtype.kind == "i" and np.abs(weights).sum(dtype=np.float64) >= MOST_WHOLE:
+        weights = np.concatenate([table.counts for table in tables])
+        if weights.dtype.kind == "i" and np.abs(weights).sum(dtype=np.float64) >= MAX_INTEGER_TOTAL:
             weights = weights.astype(np.float64)
     rows = np.concatenate([table.rows for table in tables])
     return _summed(labels, codes, rows, weights, in_runs=len(tables) <= MAX_MERGED_RUNS)
@@ -429,9 +429,9 @@ def merge_counts(parts: Sequence[ClassCounts]) -> ClassCounts:
         return parts[0]
     known: _Unions = {}
     labels, places = _unite([part.labels for part in parts], known)
-    is_whole = all(part.counts.dtype.kind == "i" for part in parts)
-    is_whole = is_whole and sum(magnitude(part.counts) for part in parts) < MOST_WHOLE
-    counts = np.zeros((3, len(labels)), np.int64 if is_whole else np.float64)
+    is_integer = all(part.counts.dtype.kind == "i" for part in parts)
+    is_integer = is_integer and sum(magnitude(part.counts) for part in parts) < MAX_INTEGER_TOTAL
+    counts = np.zeros((3, len(labels)), np.int64 if is_integer else np.float64)
     for place, part in zip(places, parts, strict=True):
         if len(place) == len(labels):
             counts += part.counts
@@ -441,16 +441,16 @@ def merge_counts(parts: Sequence[ClassCounts]) -> ClassCounts:
 
     *firsts, n_samples = accumulate((part.n_samples for part in parts), initial=0)
     tables = [part.table for part in parts if part.table]
-    if n_samples >= MOST_WHOLE:
-        tables = [t._replace(rows=0 * t.rows, weights=t.amounts.astype(np.float64)) for t in tables]
+    if n_samples >= MAX_INTEGER_TOTAL:
+        tables = [t._replace(rows=0 * t.rows, weights=t.counts.astype(np.float64)) for t in tables]
     table = None
     if len(tables) == len(parts):
-        is_deferred = any(isinstance(own, DeferredTable) for own in tables)
+        is_deferred = any(isinstance(part, DeferredTable) for part in tables)
         table = _merge_when_due(tables) if is_deferred else merge_tables(tables, known)
     numbered = [
-        DeferredTable([partial(_renumbered, own, first)], own.size) if first else own
+        DeferredTable([partial(_renumbered, samples, first)], samples.size) if first else samples
         for first, part in zip(firsts, parts, strict=True)
-        if (own := part.by_sample)
+        if (samples := part.by_sample)
     ]
     by_sample = _merge_later(numbered) if len(numbered) == len(parts) else None
     return ClassCounts(labels, counts, table, n_samples, any(part.weighted for part in parts), by_sample)

@@ -50,7 +50,7 @@ def count_tuples(columns: Sequence[Column], weights: Array | None) -> Contingenc
         explain_unreadable(columns)
     table = merge_tables(parts)
     if weights is not None:
-        check_sums(table.amounts, weights)
+        check_sums(table.counts, weights)
     return table
 
 
@@ -160,6 +160,6 @@ def _joined(parts: Sequence[tuple[Array | None, Array]]) -> tuple[Array, Array]:
 def tuples_of_totals(columns: Sequence[Column], rows: Array, weights: Array | None) -> ContingencyTable:
     """The table of tuples that were counted elsewhere. One that stands for no rows is left out."""
     encoded = [encode([column]) for column in columns]
-    labels, codes = [own for own, _ in encoded], [own for _, (own,) in encoded]
+    labels, codes = [found for found, _ in encoded], [found for _, (found,) in encoded]
     table = make_table(labels, codes, rows, None if weights is None else weights.astype(np.float64))
     return table if table.rows.all() else table.keeping(table.rows > 0)

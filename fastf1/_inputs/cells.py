@@ -38,7 +38,7 @@ class Cells(ABC):
     def block(self, start: int, stop: int) -> Array:
         """A new matrix of 0, 1 and UNKNOWN."""
 
-    def whole(self) -> Array:
+    def as_matrix(self) -> Array:
         """The same for all the samples."""
         blocks, start = [], 0
         while start < self.shape[0]:

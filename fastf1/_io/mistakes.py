@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from .._counts.tasks.base import Batch, Field, Task
 from .._counts.tasks.fields import free_columns, holder_of
-from .._tables.arrow import ArrowColumn, Table, concatenate, decoded, from_numpy, table_of, whole
+from .._tables.arrow import ArrowColumn, Table, concatenate, decoded, from_numpy, table_of, unchunked
 from .._tables.columns import plain_name
 from .._types import Array
 from .batches import decode_around_gaps
@@ -31,7 +31,7 @@ class _Found(NamedTuple):
 
     def worst(self, max_rows: int) -> _Found:
         order = _worst(self.severity, max_rows)
-        columns = {name: whole(column).take(from_numpy(order)) for name, column in self.columns.items()}
+        columns = {name: unchunked(column).take(from_numpy(order)) for name, column in self.columns.items()}
         return _Found(columns, self.severity[order], self.rows[order])
 
 
@@ -135,9 +135,9 @@ class MistakeFinder:
 def _take(column: ArrowColumn, rows: ArrowColumn) -> ArrowColumn:
     """A copy, which keeps no batch alive."""
     if pa.types.is_dictionary(column.type):
-        column = whole(column)
+        column = unchunked(column)
         return decoded(column.dictionary).take(column.indices.take(rows))
-    return whole(decoded(column).take(rows))
+    return unchunked(decoded(column).take(rows))
 
 
 def _as_table(found: _Found, task: Task) -> Table:

@@ -3,5 +3,5 @@ from .._types import Array
 WINDOW: int
 
 def resampled_sums(
-    bounds: Array, units: Array, amounts: Array, draws: Array, starts: Array, n_resamples: int
+    bounds: Array, units: Array, counts: Array, draws: Array, starts: Array, n_resamples: int
 ) -> Array: ...

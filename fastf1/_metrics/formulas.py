@@ -2,7 +2,7 @@
 
 `counts` is tp, fp and fn along the first axis and classes along the last. Axes between them, for
 resamples or groups, are carried through. `outcomes` is each (tp, fp, fn) that a sample has, in the same
-layout, and `amounts` is the number or the weight of the samples with each.
+layout, and `counts` is the number or the weight of the samples with each.
 """
 
 import math
@@ -140,12 +140,12 @@ def cohen_kappa(counts: Array) -> Any:
     return _within_unit(1 - _divide((tp + fn).sum(axis=-1) * fn.sum(axis=-1), by_chance), counts)
 
 
-def weighted_kappa(true: Array, pred: Array, amounts: Array, power: int) -> Any:
+def weighted_kappa(true: Array, pred: Array, counts: Array, power: int) -> Any:
     """Kappa of cells whose disagreement is |true - pred| ** power, for a power of 1 or 2."""
-    amounts = _scaled(amounts[np.newaxis])[0]
+    counts = _scaled(counts[np.newaxis])[0]
     n_classes = int(max(true.max(initial=0), pred.max(initial=0))) + 1
-    sizes = np.stack([np.bincount(side, amounts, n_classes) for side in (true, pred)])
-    total = amounts.sum()
+    sizes = np.stack([np.bincount(side, counts, n_classes) for side in (true, pred)])
+    total = counts.sum()
     if total == 0 or np.count_nonzero(sizes.any(axis=0)) < 2:
         return math.nan
     if power == 1:
@@ -156,8 +156,8 @@ def weighted_kappa(true: Array, pred: Array, amounts: Array, power: int) -> Any:
         places = np.arange(n_classes) - sizes[0].argmax()
         centres = (sizes * places).sum(axis=1, keepdims=True) / total
         by_chance = (sizes * (places - centres) ** 2).sum() + total * (centres[0, 0] - centres[1, 0]) ** 2
-    observed = (amounts * np.abs(true - pred).astype(np.float64) ** power).sum()
-    return _within_unit(1 - _divide(observed, by_chance), amounts[np.newaxis])
+    observed = (counts * np.abs(true - pred).astype(np.float64) ** power).sum()
+    return _within_unit(1 - _divide(observed, by_chance), counts[np.newaxis])
 
 
 def specificity(counts: Array) -> Any:
@@ -180,16 +180,16 @@ def is_exact(outcomes: Array) -> Array:
     return (outcomes[1] == 0) & (outcomes[2] == 0)
 
 
-def accuracy(outcomes: Array, amounts: Array, n_labels: float) -> Any:
+def accuracy(outcomes: Array, counts: Array, n_labels: float) -> Any:
     """The share of samples without any wrong label."""
-    return _divide((amounts * is_exact(outcomes)).sum(axis=-1), amounts.sum(axis=-1))
+    return _divide((counts * is_exact(outcomes)).sum(axis=-1), counts.sum(axis=-1))
 
 
-def zero_one_loss(outcomes: Array, amounts: Array, n_labels: float) -> Any:
-    return 1 - accuracy(outcomes, amounts, n_labels)
+def zero_one_loss(outcomes: Array, counts: Array, n_labels: float) -> Any:
+    return 1 - accuracy(outcomes, counts, n_labels)
 
 
-def hamming_loss(outcomes: Array, amounts: Array, n_labels: float) -> Any:
+def hamming_loss(outcomes: Array, counts: Array, n_labels: float) -> Any:
     """The share of labels that are wrong."""
-    wrong = (amounts * (outcomes[1] + outcomes[2]).astype(np.float64)).sum(axis=-1)
-    return _divide(wrong, amounts.sum(axis=-1)) / n_labels
+    wrong = (counts * (outcomes[1] + outcomes[2]).astype(np.float64)).sum(axis=-1)
+    return _divide(wrong, counts.sum(axis=-1)) / n_labels

@@ -13,7 +13,7 @@ from .._counts.differences import Difference
 from .._counts.grouped.choice import ClassChoice
 from .._counts.paired import Paired
 from .._counts.plan import ReportPlan
-from .._counts.resampling import LEAST_CLASS_ROWS, LEAST_RESAMPLES, Bootstrap
+from .._counts.resampling import MIN_CLASS_ROWS, MIN_RESAMPLES, Bootstrap
 from .._engine.threads import in_threads
 from .._errors import warn
 from .._inputs.labels import is_among
@@ -142,7 +142,7 @@ class _Tests:
                 alike = [name for name in names if self.plan.threshold_for(name) == threshold]
                 keys, groups = self._view(alike[0]).groups(columns)
                 for row, group in zip(places_of(keys, list(table.keys.values())), groups, strict=True):
-                    if table.sizes["n_samples"][row] >= LEAST_CLASS_ROWS:
+                    if table.sizes["n_samples"][row] >= MIN_CLASS_ROWS:
                         yield row, group, alike
 
         def test(task: tuple[int, Paired, list[str]]) -> None:
@@ -163,7 +163,7 @@ class _Tests:
                 self._test_part(self.paired, parse_metric(name, "macro", zero_division=math.nan), choice)
                 for choice in alone
             ]
-        n_resamples = min(self.n_resamples, max(MAX_CLASS_VALUES // len(table), LEAST_RESAMPLES))
+        n_resamples = min(self.n_resamples, max(MAX_CLASS_VALUES // len(table), MIN_RESAMPLES))
         bootstrap = Bootstrap(CONFIDENCE, n_resamples, 0, warns=False, is_paired=True)
         difference = self._view(name).difference(scoring, ClassChoice(labels), bootstrap)
         is_common = table.sizes["support"] > 0

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._counts.grouped.counts import GroupedCounts
 from .._counts.plan import Choices, ReportPlan
-from .._counts.resampling import LEAST_CLASS_ROWS
+from .._counts.resampling import MIN_CLASS_ROWS
 from .._inputs.labels import NO_LABELS
 from .._metrics.scoring import parse_metric
 from .._types import Array
@@ -181,7 +181,7 @@ class Scorer:
         found = classes.counts.interval(metric, CONFIDENCE, n_resamples, **options)
         low, high = np.full((2, len(classes.labels)), math.nan)
         low[rows], high[rows] = found.low, found.high
-        return Limits(low, high, classes.support >= LEAST_CLASS_ROWS)
+        return Limits(low, high, classes.support >= MIN_CLASS_ROWS)
 
 
 def no_classes() -> Table:

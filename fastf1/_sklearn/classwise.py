@@ -92,7 +92,7 @@ def score_ratio(
     ):
         return mean
     if isinstance(counts, ContingencyTable):
-        score, undefined = averaged_by_sample(ratio, counts.values(), counts.amounts, counts.rows, fill)
+        score, undefined = averaged_by_sample(ratio, counts.values(), counts.counts, counts.rows, fill)
     else:
         score, undefined = averaged(ratio, counts, average, fill)
     if undefined and warns and isinstance(zero_division, str):

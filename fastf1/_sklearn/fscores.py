@@ -226,7 +226,7 @@ def jaccard_score(
         raise invalid_parameter("zero_division", zero_division, "'warn', 0 or 1")
     counts = count_for_average(y_true, y_pred, labels, pos_label, average, sample_weight)
     if isinstance(counts, ContingencyTable):
-        check_total(counts.amounts.sum())
+        check_total(counts.counts.sum())
     return score_ratio(formulas.JACCARD, counts, average, zero_division)
 
 

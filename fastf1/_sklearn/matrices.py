@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._counts.single_label.confusion import cells_among, check_dense_size, dense_matrix
-from .._engine.records import MOST_WHOLE, ClassCounts, ContingencyTable
+from .._engine.records import MAX_INTEGER_TOTAL, ClassCounts, ContingencyTable
 from .._errors import listing
 from .._inputs.containers import as_labels
 from .._metrics import formulas
@@ -129,5 +129,7 @@ def _by_sample(targets: Matrices) -> Array:
     table = _with_negatives(counts, width)
     if weights is None:
         return table
-    is_integer = weights.dtype.kind != "f" and np.abs(weights.astype(np.float64)).max() * width < MOST_WHOLE
+    is_integer = (
+        weights.dtype.kind != "f" and np.abs(weights.astype(np.float64)).max() * width < MAX_INTEGER_TOTAL
+    )
     return table * weights.astype(np.int64 if is_integer else np.float64)

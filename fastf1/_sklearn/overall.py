@@ -21,7 +21,7 @@ def _outcomes(targets: Labels | Matrices) -> tuple[Array, Array, int]:
     if isinstance(targets, Labels):
         return formulas.single_label_outcomes(targets.counted().counts)
     samples = targets.samples()
-    return samples.values(), samples.amounts, targets.true.shape[1]
+    return samples.values(), samples.counts, targets.true.shape[1]
 
 
 def accuracy_score(
@@ -216,7 +216,7 @@ def cohen_kappa_score(
         kappa = formulas.cohen_kappa(counts)
     else:
         kappa = formulas.weighted_kappa(
-            cells.codes[0], cells.codes[1], cells.amounts, power=1 if weights == "linear" else 2
+            cells.codes[0], cells.codes[1], cells.counts, power=1 if weights == "linear" else 2
         )
     if math.isnan(kappa) or formulas.support(counts).sum() == 0:
         warn_like_sklearn(
@@ -229,7 +229,7 @@ def cohen_kappa_score(
 
 
 def _margins(cells: ContingencyTable) -> Array:
-    return margins(cells.codes[0], cells.codes[1], cells.amounts, len(cells.labels[0]))
+    return margins(cells.codes[0], cells.codes[1], cells.counts, len(cells.labels[0]))
 
 
 def _is_nan_or_between(value: Any, low: float, high: float) -> bool:

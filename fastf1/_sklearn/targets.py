@@ -90,9 +90,9 @@ class Matrices(NamedTuple):
             return samples
         weighed = self._replace(weights=self.weights != 0).counted(by_sample=True).table
         assert weighed
-        rows = np.append(weighed.amounts.astype(np.int64), np.count_nonzero(self.weights == 0))
+        rows = np.append(weighed.counts.astype(np.int64), np.count_nonzero(self.weights == 0))
         return table_of_numbers(
-            list(np.pad(samples.values(), [(0, 0), (0, 1)])), rows, np.append(samples.amounts, 0)
+            list(np.pad(samples.values(), [(0, 0), (0, 1)])), rows, np.append(samples.counts, 0)
         )
 
     def columns(self, labels: Data) -> Array | None:

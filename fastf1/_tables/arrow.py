@@ -54,7 +54,7 @@ def bytes_of(text: ArrowColumn) -> tuple[Array, Array]:
     return offsets, np.frombuffer(data or b"\0", np.uint8)
 
 
-def whole(column: ArrowColumn) -> ArrowColumn:
+def unchunked(column: ArrowColumn) -> ArrowColumn:
     """The column as one array."""
     if not isinstance(column, pa.ChunkedArray):
         return column
@@ -66,7 +66,7 @@ def whole(column: ArrowColumn) -> ArrowColumn:
 def decoded(column: ArrowColumn) -> ArrowColumn:
     """The values of a dictionary or of runs, in a layout that PyArrow can take rows from."""
     if pa.types.is_dictionary(column.type):
-        array = whole(column)
+        array = unchunked(column)
         return decoded(array.dictionary).take(array.indices)
     if pa.types.is_run_end_encoded(column.type):
         import pyarrow.compute as pc
@@ -94,7 +94,7 @@ def is_list(kind: Any) -> bool:
 
 def as_text(column: ArrowColumn) -> ArrowColumn:
     """Labels, or lists of them, as a text file would hold them. Bools are 0 and 1."""
-    array = whole(column)
+    array = unchunked(column)
     if pa.types.is_dictionary(array.type):
         return pa.DictionaryArray.from_arrays(array.indices, as_text(array.dictionary), safe=False)
     if is_list(array.type):
@@ -126,7 +126,7 @@ def _with_empty_lists_alike(columns: list[ArrowColumn]) -> list[ArrowColumn]:
         bounds = from_numpy(np.zeros(len(lists) + 1, np.int64))
         return pa.LargeListArray.from_arrays(bounds, pa.nulls(0, kind.value_type), mask=lists.is_null())
 
-    return [alike(whole(column)) for column in columns]
+    return [alike(unchunked(column)) for column in columns]
 
 
 def nested_paths(fields: Iterable[Any], parents: tuple[str, ...] = ()) -> dict[str, tuple[str, ...]]:
@@ -169,7 +169,7 @@ def from_matrix(matrix: Array) -> ArrowColumn:
 
 def filled(column: ArrowColumn, row: ArrowColumn) -> ArrowColumn:
     """The column with the one value of `row` for each null."""
-    values, rows = whole(concatenate([column, row])), np.arange(len(column))
+    values, rows = unchunked(concatenate([column, row])), np.arange(len(column))
     if not column.null_count:
         return values[:-1]
     return values.take(from_numpy(np.where(to_numpy(column.is_valid()), rows, len(column))))

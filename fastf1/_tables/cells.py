@@ -13,7 +13,7 @@ from .._errors import LabelError, RowError, brief, listing
 from .._inputs.containers import as_column, as_labels
 from .._inputs.labels import bad_label
 from .._types import Array, Data, Label
-from .arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
+from .arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, unchunked
 from .checks import COMMON_PADDING
 from .inference import as_text, integer_of, plain_spelling
 
@@ -28,7 +28,7 @@ _INDICATORS = {"0", "1", "0.0", "1.0", "0.", "1.", "true", "false"}
 
 def as_lists(column: ArrowColumn, name: str, separator: str | None, default: str = "|") -> ArrowColumn:
     """One list a row. A lone label is a list of one, and an empty cell a list of none."""
-    array = whole(column)
+    array = unchunked(column)
     if isinstance(array.type, pa.FixedShapeTensorType) and sum(n > 1 for n in array.type.shape) < 2:
         array = array.storage
     inner = array.type.value_type if is_list(array.type) else getattr(array.type, "storage_type", array.type)
@@ -136,7 +136,7 @@ def unquoted(item: str) -> str:
 
 def as_matrix(lists: ArrowColumn, name: str) -> Array:
     """Lists of numbers, all of one length, as the rows of a matrix."""
-    lists = whole(lists)
+    lists = unchunked(lists)
     items = lists.flatten()
     if not width_of(lists):
         lengths = np.diff(bounds_of(lists))
@@ -158,7 +158,7 @@ def as_matrix(lists: ArrowColumn, name: str) -> Array:
 
 def has_rows_of_indicators(lists: ArrowColumn) -> bool:
     """Whether the lists are the rows of a 0/1 matrix. As sets of labels, they would be all but alike."""
-    lists = whole(lists)
+    lists = unchunked(lists)
     if (width := width_of(lists) or 0) < 2:
         return False
     if not {str(item).lower() for item in lists[0].as_py()} <= _INDICATORS:
@@ -177,7 +177,7 @@ def width_of(lists: ArrowColumn) -> int | None:
 
 def as_positions(lists: ArrowColumn, classes: Data, width: int, name: str) -> Array:
     """For the flattened lists, the column of each label in a matrix of `classes`, or of 0, 1 and so on."""
-    labels, (codes,) = encode([as_column(whole(lists).flatten(), f"{name}, with its lists end to end,")])
+    labels, (codes,) = encode([as_column(unchunked(lists).flatten(), f"{name}, with its lists end to end,")])
     known = np.arange(width) if classes is None else as_labels(classes, "classes")
     if len(known) != width:
         raise ValueError(f"{len(known):,} classes are named, but a row has {width:,} values. Name each.")
@@ -199,7 +199,7 @@ def as_positions(lists: ArrowColumn, classes: Data, width: int, name: str) -> Ar
 
 def as_indicators(lists: ArrowColumn, classes: Data, width: int, name: str, k: int | None = None) -> Array:
     """Lists of labels, or the first `k` of each, as a 0/1 matrix."""
-    lists = pc.list_slice(whole(lists), 0, k) if k else whole(lists)
+    lists = pc.list_slice(unchunked(lists), 0, k) if k else unchunked(lists)
     matrix = np.zeros((len(lists), width), bool)
     rows = np.repeat(np.arange(len(lists)), np.diff(bounds_of(lists)))
     matrix[rows, as_positions(lists, classes, width, name)] = True

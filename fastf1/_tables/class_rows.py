@@ -9,7 +9,7 @@ import pyarrow as pa
 from .._errors import LabelError, brief, listing
 from .._inputs.labels import objects
 from .._types import Array
-from .arrow import ArrowColumn, decoded, from_matrix, is_text, to_numpy, whole
+from .arrow import ArrowColumn, decoded, from_matrix, is_text, to_numpy, unchunked
 from .cells import QUOTED, unquoted
 from .inference import as_text, integer_of, plain_spelling
 from .numbers import numbers_of_text
@@ -23,7 +23,7 @@ def in_class_order(column: ArrowColumn, classes: Array | None, name: str, by_nam
 
     Unless `by_name`, the fields of a struct that are named after no class are taken in their order.
     """
-    array = whole(column)
+    array = unchunked(column)
     if pa.types.is_struct(array.type):
         names, columns = [field.name for field in array.type], array.flatten()
         if any(pa.types.is_nested(values.type) for values in columns):

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from .._types import Array
-from .arrow import ArrowColumn, bytes_of, decoded, to_numpy, whole
+from .arrow import ArrowColumn, bytes_of, decoded, to_numpy, unchunked
 from .numbers import SPACES
 
 
@@ -21,9 +21,9 @@ def find_gaps(column: ArrowColumn, is_text: bool) -> Array | None:
     else:
         gaps = to_numpy(column.is_null()) if column.null_count else None
         if pa.types.is_dictionary(column.type):
-            empty = _gaps_of_entries(whole(column), is_text)
+            empty = _gaps_of_entries(unchunked(column), is_text)
         else:
-            empty = _blanks(whole(column)) if is_text and column.type == pa.string() else None
+            empty = _blanks(unchunked(column)) if is_text and column.type == pa.string() else None
         gaps = empty if gaps is None else gaps if empty is None else gaps | empty
     return gaps if gaps is not None and gaps.any() else None
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from .._errors import LabelError, RowError, brief, listing
 from .._inputs.labels import bad_label
 from .._types import Array
-from .arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
+from .arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, unchunked
 from .cells import bounds_of, keeping_items
 from .columns import plain_name
 from .numbers import numbers_of_text
@@ -67,7 +67,7 @@ def has_structs(column: ArrowColumn) -> bool:
 
 def unpacked(column: ArrowColumn, name: str) -> ScoredLists:
     """Lists of structs. The label and the score are found by their names, or else by their types."""
-    lists = whole(column)
+    lists = unchunked(column)
     if lists.null_count:
         raise bad_label(name, int(to_numpy(lists.is_null()).argmax()), None)
     fields, columns = list(lists.type.value_type), lists.flatten().flatten()
@@ -89,7 +89,7 @@ def unpacked(column: ArrowColumn, name: str) -> ScoredLists:
 
 def with_scores(labels: ArrowColumn, scores: ArrowColumn, name: str) -> ScoredLists:
     """`scores` has a number, perhaps as text, for each item of the lists."""
-    scores, items = whole(decoded(scores)), labels.flatten()
+    scores, items = unchunked(decoded(scores)), labels.flatten()
     values = numbers_of_text(scores) if is_text(scores.type) else to_numpy(scores, f"The scores of {name}")
     scored = ScoredLists(labels, values if values.dtype in (np.float32, np.float64) else values.astype(float))
     if items.null_count:
@@ -132,7 +132,7 @@ def _has_fractions(endings: list[list[str]]) -> bool:
 
 def split_scores(lists: ArrowColumn, name: str) -> ScoredLists:
     """Lists of text such as cat:0.9. A label may hold colons too."""
-    lists = whole(lists)
+    lists = unchunked(lists)
     items = lists.flatten()
     for item in items[:SAMPLE_ITEMS].to_pylist():
         if found := re.search(rf":{_NUMBER}([ ,;|])\s*\S.*:", item):

@@ -60,9 +60,9 @@ class Numbering:
         ]
 
     def _encode_strings(self, columns: Sequence[Any]) -> list[Any]:
-        from .arrow import bytes_of, decoded, from_numpy, to_numpy, whole
+        from .arrow import bytes_of, decoded, from_numpy, to_numpy, unchunked
 
-        columns, few = [whole(decoded(column)) for column in columns], Vocabulary()
+        columns, few = [unchunked(decoded(column)) for column in columns], Vocabulary()
         few.encode_offsets(*bytes_of(columns[0][:SAMPLE_ROWS]))
         if len(few) > MAX_FEW_WORDS:
             codes = self._codes_of_many(*columns)

@@ -32,7 +32,7 @@ FORMS = {
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
     monkeypatch.setattr(small_batches, "MAX_BUFFERED_ROWS", 700)
-    monkeypatch.setattr(records, "MOST_LOOSE_CELLS", 2000)
+    monkeypatch.setattr(records, "MAX_UNSUMMED_CELLS", 2000)
 
 
 def started():

@@ -234,7 +234,7 @@ def test_sorted_rows_are_counted_as_hashed_ones(monkeypatch, spread, weighted, n
         count_tuples([as_keys(c, "key") for c in rows], weights),
     )
     np.testing.assert_array_equal([*found.values(), found.rows], [*expected.values(), expected.rows])
-    np.testing.assert_allclose(found.amounts, expected.amounts)
+    np.testing.assert_allclose(found.counts, expected.counts)
 
 
 @pytest.mark.parametrize("max_uncounted", [0, 150, 10**6])

@@ -47,7 +47,7 @@ def test_every_layout(shape, weighted):
             FORMS[first](true), FORMS[second](pred), weights if weighted else None, True
         )
         assert record.counts.tolist() == (planes * weights[:, None]).sum(axis=1).tolist()
-        found = zip(map(tuple, record.table.values().T.tolist()), record.table.amounts.tolist(), strict=True)
+        found = zip(map(tuple, record.table.values().T.tolist()), record.table.counts.tolist(), strict=True)
         assert dict(found) == kinds
 
 

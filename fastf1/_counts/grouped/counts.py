@@ -17,7 +17,7 @@ from ..._types import Array, Data, Label, ZeroDivision
 from ..base import AbstractCounts, class_of, counts_of
 from ..fileformat import Fields, ensure, value_field
 from ..record import Record
-from ..resampling import LEAST_CLASS_ROWS, Bootstrap, Interval
+from ..resampling import MIN_CLASS_ROWS, Bootstrap, Interval
 from ..saving import Saveable, saved_type
 from .choice import ClassChoice
 from .keys import runs_of_keys
@@ -360,7 +360,7 @@ def _intervals(
         raise ValueError(
             "An interval of weighted rows needs clusters: a further key column, such as the user or a row id."
         )
-    is_large = table["n_samples"] >= LEAST_CLASS_ROWS
+    is_large = table["n_samples"] >= MIN_CLASS_ROWS
     if bounds is not None:
         is_large &= (np.diff(bounds) > 1) & (table["support"] != 0)
     limits = np.full((len(scorings), 2, len(groups)), np.nan)

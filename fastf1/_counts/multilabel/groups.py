@@ -36,7 +36,7 @@ class LabelSetGroups(SampleGroups):
         return cls.of(keys, groups, record, details, weights)
 
     def _weights(self) -> Array:
-        return sum_by(self.details.codes[0], self.details.amounts, len(self))
+        return sum_by(self.details.codes[0], self.details.counts, len(self))
 
     @cached_property
     def _outcomes(self) -> tuple[Array, Array]:
@@ -48,7 +48,7 @@ class LabelSetGroups(SampleGroups):
     def _column(self, scoring: Scoring, choice: ClassChoice) -> tuple[Array, bool]:
         if not is_by_sample(scoring):
             return super()._column(scoring, choice)
-        check_not_negative(self.details.amounts)
+        check_not_negative(self.details.counts)
         (outcomes, places), groups = self._outcomes, self.details.codes[0]
         n_labels = self._entries.sizes if choice.named is None else np.full(len(self), len(choice.named))
         step, column, is_undefined = CHUNK_CELLS // outcomes.shape[1] + 1, np.empty(len(self)), False
@@ -57,7 +57,7 @@ class LabelSetGroups(SampleGroups):
             chunk, cells = slice(start, start + step), slice(*bounds[index : index + 2])
             sums = np.zeros((2, len(column[chunk]), outcomes.shape[1]))
             sums[:, groups[cells] - start, places[cells]] = (
-                self.details.amounts[cells],
+                self.details.counts[cells],
                 self.details.rows[cells],
             )
             column[chunk], undefined = scoring.evaluate_samples(outcomes, sums[0], sums[1], n_labels[chunk])
@@ -70,7 +70,7 @@ class LabelSetGroups(SampleGroups):
         (outcomes, places), n_labels = self._outcomes, len(self.total().listed)
         return Statistic.of_items(
             lambda sums: scoring.evaluate_samples(outcomes, sums[:, 0], sums[:, 1], n_labels)[0],
-            np.stack([self.details.amounts, self.details.rows]),
+            np.stack([self.details.counts, self.details.rows]),
             self.details.codes[0],
             places,
         )

@@ -52,7 +52,7 @@ class MultilabelRecord(SampleRecord):
 
     @cached_property
     def weight(self) -> Any:
-        return self.outcomes.amounts.sum()
+        return self.outcomes.counts.sum()
 
     @cached_property
     def _sorted_chosen(self) -> tuple[Array, Array]:
@@ -149,7 +149,7 @@ class MultilabelRecord(SampleRecord):
 
     def check_scorable(self) -> None:
         super().check_scorable()
-        check_not_negative(self.outcomes.amounts)
+        check_not_negative(self.outcomes.counts)
 
     def bind(self, scoring: Scoring, labels: Data) -> Scoring:
         if scoring.average == "binary" or scoring.metric.needs in (Needs.CLASSES, Needs.TWO_CLASSES):
@@ -164,7 +164,7 @@ class MultilabelRecord(SampleRecord):
 
     def score(self, scoring: Scoring) -> tuple[Any, bool]:
         if is_by_sample(scoring):
-            return self._score_outcomes(scoring, self.outcomes.amounts, self.outcomes.rows)
+            return self._score_outcomes(scoring, self.outcomes.counts, self.outcomes.rows)
         return super().score(scoring)
 
     def _score_outcomes(self, scoring: Scoring, weights: Array, rows: Array) -> tuple[Any, bool]:
@@ -183,7 +183,7 @@ class MultilabelRecord(SampleRecord):
         outcomes = np.concatenate([table.values() for table in tables], axis=1)
         return Statistic.of_clusters(
             lambda sums: self._score_outcomes(scoring, sums[:, 0], sums[:, 1])[0],
-            [np.stack([table.amounts, table.rows]) for table in tables],
+            [np.stack([table.counts, table.rows]) for table in tables],
             np.unique(outcomes, axis=1, return_inverse=True)[1].ravel(),
         )
 
@@ -207,7 +207,7 @@ class MultilabelRecord(SampleRecord):
             "width": self.width,
             "kind_counts": self.outcomes.values(),
             "kind_rows": self.outcomes.rows,
-            "kind_weights": self.outcomes.amounts,
+            "kind_weights": self.outcomes.counts,
             "columns": None if self.names is None else objects(self.names),
             "unknown_value": None if self.marker is None else np.array([self.marker]),
             "unknown": self.unknown,

@@ -15,7 +15,7 @@ from ..._inputs.containers import as_column
 from ..._inputs.indicators import Sets, SparseScores
 from ..._inputs.labels import kind_of, objects
 from ..._inputs.scores import read_scores
-from ..._tables.arrow import ArrowColumn, from_matrix, from_numpy, to_numpy, whole
+from ..._tables.arrow import ArrowColumn, from_matrix, from_numpy, to_numpy, unchunked
 from ..._tables.cells import as_matrix, as_positions, bounds_of, has_rows_of_indicators, width_of
 from ..._tables.checks import Layout
 from ..._tables.inference import as_text, plain_spellings, renamed
@@ -148,7 +148,7 @@ class RankTask(ScoredTask):
         return RowError(row, f"ranks a label more than once: {shown}. Rank each once.")
 
     def _count_scores(self, batch: Batch, role: str, place: str) -> Total:
-        true, scores = whole(batch["true"]), as_matrix(batch[role], self.name(role, place))
+        true, scores = unchunked(batch["true"]), as_matrix(batch[role], self.name(role, place))
         name, width = self.name("true", place), scores.shape[1]
         if is_matrix := width_of(true) == width and self._is_matrix(true):
             true = as_matrix(true, name)
@@ -187,10 +187,14 @@ class RankTask(ScoredTask):
             columns = np.argsort(-scores.astype(float), axis=1, kind="stable")[:, :k]
             names = objects(self.names) if self.names else self.classes
             labels = from_matrix(columns if names is None else names[columns])
-            true = self._as_label_lists(whole(batch["true"]), "")
+            true = self._as_label_lists(unchunked(batch["true"]), "")
             scored = ScoredLists(labels, np.take_along_axis(scores, columns, 1).reshape(-1).astype(float))
         else:
-            return batch["true"], pc.list_slice(whole(batch[role]), 0, k, return_fixed_size_list=False), None
+            return (
+                batch["true"],
+                pc.list_slice(unchunked(batch[role]), 0, k, return_fixed_size_list=False),
+                None,
+            )
         top = np.full(len(true), np.nan)
         np.fmax.at(top, to_numpy(pc.list_parent_indices(scored.labels)), scored.scores)
         return true, scored.best(k), top

@@ -10,14 +10,14 @@ from ..._metrics.options import find_classes, take_classes
 from ..._types import Array
 from ..charts import Confusions
 
-MOST_DENSE_CLASSES = 1 << 15  # 8 GiB
+MAX_DENSE_CLASSES = 1 << 15  # 8 GiB
 
 
 def check_dense_size(n_classes: int) -> None:
-    if n_classes > MOST_DENSE_CLASSES:
+    if n_classes > MAX_DENSE_CLASSES:
         raise TooLargeError(
             f"A dense confusion matrix of {n_classes:,} classes takes {8 * n_classes**2 / 2**30:,.0f} GiB; "
-            f"the limit is {MOST_DENSE_CLASSES:,} classes. Use Counts().update(y_true, y_pred) with "
+            f"the limit is {MAX_DENSE_CLASSES:,} classes. Use Counts().update(y_true, y_pred) with "
             ".confusion_matrix(sparse=True) or .top_confusions(), or pass fewer labels."
         )
 
@@ -33,21 +33,21 @@ def cells_among(record: ClassCounts, chosen: Array | None) -> ContingencyTable:
     np.maximum.at(place, columns, np.arange(len(chosen)))
     true, pred = (place[codes] for codes in table.codes)
     inside = (true >= 0) & (pred >= 0)
-    return pair_table(chosen, true[inside], pred[inside], table.amounts[inside], record.weighted)
+    return pair_table(chosen, true[inside], pred[inside], table.counts[inside], record.weighted)
 
 
 def dense_matrix(cells: ContingencyTable) -> Array:
     n_classes = len(cells.labels[0])
     check_dense_size(n_classes)
-    matrix = np.zeros((n_classes, n_classes), cells.amounts.dtype)
-    matrix[tuple(cells.codes)] = cells.amounts
+    matrix = np.zeros((n_classes, n_classes), cells.counts.dtype)
+    matrix[tuple(cells.codes)] = cells.counts
     return matrix
 
 
 def most_confused(record: Any, max_classes: int) -> Confusions:
     """The classes of the most frequent mistakes, then those with the most mistakes, in label order."""
     cells = record.cells("A confusion matrix")
-    (true, pred), sizes, n_classes = cells.codes, cells.amounts, len(record.listed)
+    (true, pred), sizes, n_classes = cells.codes, cells.counts, len(record.listed)
     wrong = np.flatnonzero(true != pred)
     wrong = wrong[np.argsort(-sizes[wrong], kind="stable")]
     tp, fp, fn = take_classes(record.classes.counts, find_classes(record.labels, record.listed, "labels"))

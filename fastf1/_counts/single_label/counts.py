@@ -257,7 +257,7 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         if not sparse:
             return dense_matrix(cells)
         return require("scipy.sparse", "sparse").csr_array(
-            (cells.amounts, tuple(cells.codes)), shape=(size, size)
+            (cells.counts, tuple(cells.codes)), shape=(size, size)
         )
 
     def top_confusions(self, n: int = 10) -> list[tuple[Label, Label, float]]:
@@ -280,7 +280,7 @@ class Counts(ClasswiseCounts[LabelRecord], record=LabelRecord, saved_as="single-
         check_count("n", n, 0)
         record = self._record()
         cells = record.cells("top_confusions")
-        (true, pred), counts = cells.codes, cells.amounts
+        (true, pred), counts = cells.codes, cells.counts
         top = np.flatnonzero((true != pred) & (counts != 0))
         top = top[np.argsort(-counts[top], kind="stable")[:n]]
         labels = record.listed

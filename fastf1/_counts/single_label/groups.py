@@ -81,7 +81,7 @@ class GroupTable(GroupStore):
 
     def regrouped(self, columns: Sequence[int]) -> GroupTable:
         labels, codes = (
-            [own[c] for c in (*columns, -2, -1)] for own in (self.table.labels, self.table.codes)
+            [arrays[c] for c in (*columns, -2, -1)] for arrays in (self.table.labels, self.table.codes)
         )
         return GroupTable(self.table.rebuilt(labels, codes), self.empty)
 
@@ -107,8 +107,8 @@ class GroupTable(GroupStore):
         labels = self._classes[0]
         check_no_padding(self.table.labels[-2], np.ones(1), self.empty.chosen, choice.named)
         scorers = [
-            (rows, GroupScorer([scorings[row] for row in rows], own, labels))
-            for rows, own in self._choices(scorings, choice)
+            (rows, GroupScorer([scorings[row] for row in rows], taken, labels))
+            for rows, taken in self._choices(scorings, choice)
         ]
         columns = np.empty((len(scorings), len(self)))
 
@@ -117,7 +117,7 @@ class GroupTable(GroupStore):
             cells, undefined = slice(self._bounds[start], self._bounds[stop]), np.zeros(len(scorings), bool)
             lengths, weights = (
                 np.diff(self._bounds[start : stop + 1]),
-                self.table.amounts[cells].astype(np.float64),
+                self.table.counts[cells].astype(np.float64),
             )
             true, pred = self._pairs(cells)
             entries = Entries(*margins_of_groups(lengths, true, pred, weights, len(labels)))
@@ -144,15 +144,15 @@ class GroupTable(GroupStore):
         alike: dict[int | None, tuple[list[int], ClassChoice]] = {}
         for row, scoring in enumerate(scorings):
             check_single_label(scoring)
-            own = by_average.get(str(scoring.average), ClassChoice())
-            alike.setdefault(None if own.is_default else id(own), ([], own))[0].append(row)
+            taken = by_average.get(str(scoring.average), ClassChoice())
+            alike.setdefault(None if taken.is_default else id(taken), ([], taken))[0].append(row)
         return list(alike.values())
 
     def statistic(self, scoring: Scoring, bootstrap: Bootstrap) -> Statistic:
         classes, (true, pred) = self._classes[0], self._pairs(slice(None))
         bootstrap.check_classes(scoring, classes, margins(true, pred, self.table.rows, len(classes)))
         groups = np.arange(len(self)).repeat(np.diff(self._bounds))
-        return Statistic.of_pairs(scoring, len(classes), groups, true, pred, self.table.amounts)
+        return Statistic.of_pairs(scoring, len(classes), groups, true, pred, self.table.counts)
 
     def fields(self) -> Fields:
         columns = {f"labels_{i}": array for i, array in enumerate(self.table.labels)}
@@ -168,7 +168,8 @@ class GroupTable(GroupStore):
         labels = [labels_field(fields, f"labels_{i}", kinds=KEY_KINDS) for i in range(n_keys)]
         labels += [labels_field(fields, f"labels_{i}") for i in (n_keys, n_keys + 1)]
         codes = [
-            numbers_field(fields, f"codes_{i}", rows.shape, True, len(own)) for i, own in enumerate(labels)
+            numbers_field(fields, f"codes_{i}", rows.shape, True, len(column))
+            for i, column in enumerate(labels)
         ]
         ensure(len({kind_of(side) for side in labels[-2:] if len(side)}) < 2, "its labels are of two kinds")
         empty = no_labels(optional_labels_field(fields, "chosen"), optional_labels_field(fields, "ignore"))

@@ -48,14 +48,14 @@ class PairedLabels(Paired):
 
     def difference(self, scoring: Scoring, choice: ClassChoice, bootstrap: Bootstrap) -> Difference:
         table = without_ignored(self._by([]), self.empty.ignore)
-        if table.amounts.sum() == 0:
+        if table.counts.sum() == 0:
             raise ValueError("There are no rows to compare, or their weights add up to zero.")
         if self.is_clustered:
-            units, weights = group_of_tuples(table.codes[:1]), table.amounts
+            units, weights = group_of_tuples(table.codes[:1]), table.counts
             sizes = np.ones(units[-1] + 1, np.int64)
             bootstrap.check_clusters(len(sizes))
         else:
-            units, weights, sizes = np.arange(table.size), table.amounts / table.rows, table.rows
+            units, weights, sizes = np.arange(table.size), table.counts / table.rows, table.rows
         classes, (true, *preds) = table.classes(["y_true", "pred_a", "pred_b"])
         statistics: list[Statistic] = []
         for pred in preds:

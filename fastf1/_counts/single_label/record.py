@@ -88,7 +88,7 @@ class LabelRecord(ClassRecord):
             places[locate(self.labels, side)][codes]
             for side, codes in zip(table.labels, table.codes, strict=True)
         )
-        return counts_of_pairs(labels, true, pred, table.amounts, self.n_samples, self.weighted)
+        return counts_of_pairs(labels, true, pred, table.counts, self.n_samples, self.weighted)
 
     def bind(self, scoring: Scoring, labels: Data) -> Scoring:
         check_single_label(scoring)
@@ -111,7 +111,7 @@ class LabelRecord(ClassRecord):
         else:
             self._check_pairs(f"An interval of {scoring.name}")
             assert table
-            (true, pred), rows = table.codes, table.amounts
+            (true, pred), rows = table.codes, table.counts
         units, ones = np.arange(len(rows)), np.ones_like(rows)
         statistic = Statistic.of_pairs(scoring, n_classes, units, true, pred, ones)
         return bootstrap.interval(estimate, bootstrap.resample(rows, statistic), scoring)
@@ -119,7 +119,7 @@ class LabelRecord(ClassRecord):
     def fields(self) -> Fields:
         fields = {**super().fields(), "ignore": self.ignore}
         if cells := self.classes.table:
-            fields |= {"cell_true": cells.codes[0], "cell_pred": cells.codes[1], "cell_counts": cells.amounts}
+            fields |= {"cell_true": cells.codes[0], "cell_pred": cells.codes[1], "cell_counts": cells.counts}
         return fields
 
     @classmethod

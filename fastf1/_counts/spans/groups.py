@@ -15,7 +15,7 @@ class SpanGroups(SampleGroups):
         return np.bincount(self.cells.codes[0], minlength=len(self)) == 0
 
     def _weights(self) -> Array:
-        weights = sum_by(self.cells.codes[0], np.abs(self.cells.amounts), len(self))
+        weights = sum_by(self.cells.codes[0], np.abs(self.cells.counts), len(self))
         return np.where(self._has_no_entity, self.rows, weights)
 
     def _column(self, scoring: Scoring, choice: ClassChoice) -> tuple[Array, bool]:

@@ -10,7 +10,7 @@ from ..._engine.spans import count_spans
 from ..._errors import RowError
 from ..._inputs.labels import kind_of
 from ..._inputs.sentences import SentenceError, as_sentences
-from ..._tables.arrow import whole
+from ..._tables.arrow import unchunked
 from ..._tables.cells import is_untyped, width_of
 from ..._tables.checks import Labels, Layout, check_ignored, check_look_alikes
 from ..._tables.request import Request
@@ -39,7 +39,7 @@ class SpanTask(ListTask):
         return SpanCounts(request.scheme, **options, keep_samples=keep_samples)
 
     def count_model(self, batch: Batch, role: str, place: str) -> Total:
-        true, pred = whole(batch["true"]), whole(batch[role])
+        true, pred = unchunked(batch["true"]), unchunked(batch[role])
         layout = Layout.SPLIT if is_untyped(true) and width_of(true) == 1 else Layout.SEVERAL
         if self.classes is not None:  # the tags are their numbers, which a text file has as text
             try:

@@ -11,7 +11,7 @@ from ..._engine.encoding import encode
 from ..._inputs.containers import as_column
 from ..._inputs.labels import NO_LABELS, check_same_kind, kind_of, locate, unite
 from ..._tables import inference
-from ..._tables.arrow import ArrowColumn, as_text, decoded, from_numpy, is_text, to_numpy, whole
+from ..._tables.arrow import ArrowColumn, as_text, decoded, from_numpy, is_text, to_numpy, unchunked
 from ..._tables.cells import as_lists, bounds_of, is_untyped, width_of, without_padding
 from ..._tables.checks import COMMON_PADDING, Labels, Layout, check_labels, padding_layout
 from ..._tables.class_rows import in_class_order
@@ -147,7 +147,11 @@ class ListTask(Task):
         return PairedLists(sides[0], sides[1], None, self.like(self.labels, NUMBERS), seen)
 
     def _of_one_kind(self, batch: Batch, role: str) -> tuple[list[ArrowColumn], Layout]:
-        roles, sides, layout = ("true", role), [whole(batch["true"]), whole(batch[role])], Layout.LISTS
+        roles, sides, layout = (
+            ("true", role),
+            [unchunked(batch["true"]), unchunked(batch[role])],
+            Layout.LISTS,
+        )
         # This cannot wait for the end, as every score would be a label until then.
         may_be_scores = not self.request.exact_labels and are_scores(sides[1])
         if may_be_scores and not any(map(inference.is_fraction, first_labels(sides[0]))):
@@ -187,7 +191,7 @@ class ListTask(Task):
 
 
 def first_labels(lists: ArrowColumn) -> list[str]:
-    return list(map(str, whole(lists[:100]).flatten()[:1000].to_pylist()))
+    return list(map(str, unchunked(lists[:100]).flatten()[:1000].to_pylist()))
 
 
 def are_scores(lists: ArrowColumn) -> bool:

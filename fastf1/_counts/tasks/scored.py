@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ..._errors import RowError, brief, listing
 from ..._inputs.labels import objects
-from ..._tables.arrow import ArrowColumn, as_text, decoded, from_numpy, is_list, is_text, to_numpy, whole
+from ..._tables.arrow import ArrowColumn, as_text, decoded, from_numpy, is_list, is_text, to_numpy, unchunked
 from ..._tables.cells import as_matrix, bounds_of, has_rows_of_indicators, width_of
 from ..._tables.gaps import find_gaps
 from ..._tables.scored import (
@@ -69,7 +69,7 @@ class ScoredTask(MatrixTask):
         if has_structs(column):
             scored = unpacked(column, name)
             return _true_labels(scored) if side == "true" else scored.packed()
-        column = whole(decoded(column)) if self.request.long else column
+        column = unchunked(decoded(column)) if self.request.long else column
         is_typed = not (is_list(column.type) or is_text(column.type))
         if self.request.long and is_typed and (gaps := find_gaps(column, False)) is not None:
             bounds = from_numpy(np.concatenate([[0], np.cumsum(~gaps, dtype=np.int64)]))
@@ -84,7 +84,7 @@ class ScoredTask(MatrixTask):
                 )
             return row
         row = super().stand_in(column)
-        if self.request.scores and is_list(column.type) and len(rows := whole(column).drop_null()):
+        if self.request.scores and is_list(column.type) and len(rows := unchunked(column).drop_null()):
             is_matrix = not is_text(rows.type.value_type) or ":" not in str(rows[0])  # else label:score
             if is_matrix and (width := width_of(rows)) not in (None, len(row[0])):
                 raise ValueError(
@@ -95,7 +95,7 @@ class ScoredTask(MatrixTask):
 
     def scored(self, batch: Batch, role: str, place: str) -> tuple[ArrowColumn, ScoredLists] | None:
         """The lists of true labels and the predictions, if those are labels that each have a score."""
-        true, pred, name = whole(batch["true"]), whole(batch[role]), self.name(role, place)
+        true, pred, name = unchunked(batch["true"]), unchunked(batch[role]), self.name(role, place)
         if has_structs(pred):
             scored = unpacked(pred, name)
         elif self.request.threshold is not None and not len(pred.flatten()):  # which is no row of a matrix

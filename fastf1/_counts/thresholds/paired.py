@@ -27,7 +27,7 @@ from ..grouped.choice import ClassChoice
 from ..grouped.keys import runs_of_codes
 from ..losses import allow_for_calibration_noise
 from ..paired import Paired
-from ..resampling import LEAST_CLUSTERS, Bootstrap
+from ..resampling import MIN_CLUSTERS, Bootstrap
 from ..single_label.pairing import PairedLabels
 from ..single_label.record import no_labels
 from .record import ThresholdRecord
@@ -148,7 +148,7 @@ class PairedScores(Paired):
         sums = np.bincount(clusters, changes)
         bootstrap.check_clusters(len(sums))
         fewest = min(len(np.unique(clusters[self.is_positive == side])) for side in (False, True))
-        if fewest < LEAST_CLUSTERS <= len(sums):
+        if fewest < MIN_CLUSTERS <= len(sums):
             bootstrap.doubt(
                 f"One class is in only {fewest} clusters, too few for this interval to be trusted."
             )

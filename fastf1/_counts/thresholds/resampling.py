@@ -12,7 +12,7 @@ from ..._metrics.scoring import Scoring
 from ..._types import Array
 from ..draws import Statistic
 from ..losses import statistic_of_losses
-from ..resampling import LEAST_CLUSTERS, LEAST_OUTCOMES, Bootstrap, Interval
+from ..resampling import MIN_CLUSTERS, MIN_OUTCOMES, Bootstrap, Interval
 
 # Each class is cut into so many even steps, and as many that grow from either end.
 STEPS = 32
@@ -117,7 +117,7 @@ def statistic_of_clusters(
 
     planes, units = np.stack(clusters[1:]), np.arange(len(bounds) - 1).repeat(np.diff(bounds))
     fewest = min(np.count_nonzero(np.bincount(units, plane)) for plane in planes)
-    if fewest < LEAST_CLUSTERS < len(bounds):
+    if fewest < MIN_CLUSTERS < len(bounds):
         bootstrap.doubt(f"One class is in only {fewest} clusters, too few for this interval to be trusted.")
     bins = (-scores[starts]).searchsorted(-clusters.scores, "right") - 1
     return Statistic.of_items(
@@ -149,6 +149,6 @@ def _doubt(positives: Array, negatives: Array) -> str | None:
     if fewest < MIN_ROWS_FOR_AREAS:
         return f"{fewest} {'positive' if fewest == positives.sum() else 'negative'} samples are too few"
     overlap = slice(np.flatnonzero(negatives)[0], np.flatnonzero(positives)[-1] + 1)
-    if min(positives[overlap].sum(), negatives[overlap].sum()) < LEAST_OUTCOMES:
+    if min(positives[overlap].sum(), negatives[overlap].sum()) < MIN_OUTCOMES:
         return "The scores of the two classes overlap in too few samples"
     return None

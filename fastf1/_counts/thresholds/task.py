@@ -19,7 +19,7 @@ from ..._inputs.predictions import as_predictions
 from ..._inputs.scores import Scores, read_scores
 from ..._kernels.floats import BFLOAT16
 from ..._metrics.scoring import DEFAULT_POS_LABEL
-from ..._tables.arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, whole
+from ..._tables.arrow import ArrowColumn, decoded, from_numpy, is_list, is_text, to_numpy, unchunked
 from ..._tables.cells import as_lists, as_matrix
 from ..._tables.checks import Labels, check_labels, missing_values, named_labels
 from ..._tables.class_rows import in_class_order
@@ -101,7 +101,7 @@ class ScoreTask(Task):
 
     def _decode(self, column: ArrowColumn, name: str, of_rows: Any = None) -> ArrowColumn:
         title = f"Column {name!r}"
-        array = whole(in_class_order(decoded(column), self.classes, title, by_name=False))
+        array = unchunked(in_class_order(decoded(column), self.classes, title, by_name=False))
         is_printed = is_text(array.type) and array[0].as_py().lstrip().startswith(("[", "{"))
         if is_printed or pa.types.is_nested(getattr(array.type, "storage_type", array.type)):
             scores = as_matrix(as_lists(array, title, None), title)

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..._engine.threads import in_threads
-from ..._tables.arrow import ArrowColumn, Table, concatenate, empty_table, from_numpy, whole
+from ..._tables.arrow import ArrowColumn, Table, concatenate, empty_table, from_numpy, unchunked
 from ..._tables.request import Policy
 from ..._types import Array
 from .audit import Findings, audit
@@ -130,7 +130,7 @@ class Join:
 
 
 def column_of(tables: Sequence[Table], name: str) -> ArrowColumn:
-    return whole(concatenate([table[name] for table in tables]))
+    return unchunked(concatenate([table[name] for table in tables]))
 
 
 def _spans(sizes: Array) -> list[tuple[int, int]]:

@@ -16,7 +16,16 @@ import pyarrow.compute as pc
 from ..._kernels.hashing import KeyTable
 from ..._kernels.partition import fold_integers, fold_texts
 from ..._kernels.text import Vocabulary
-from ..._tables.arrow import ArrowColumn, Table, bytes_of, concatenate, decoded, from_numpy, to_numpy, whole
+from ..._tables.arrow import (
+    ArrowColumn,
+    Table,
+    bytes_of,
+    concatenate,
+    decoded,
+    from_numpy,
+    to_numpy,
+    unchunked,
+)
 from ..._types import Array
 from .audit import EXAMPLES, Ids
 
@@ -28,7 +37,7 @@ WITH_EXPONENT = r"^-?[1-9](\.[0-9]+[eE]\+?|[eE]\+)[0-9]{1,2}$"
 
 def as_ids(column: ArrowColumn, is_untyped: bool = False) -> ArrowColumn:
     """A dictionary of text stays one, for `with_decoded_ids`. In untyped text, 7.0 is 7."""
-    ids = whole(column)
+    ids = unchunked(column)
     if pa.types.is_dictionary(ids.type) and len(ids.dictionary) < len(ids):
         entries = as_ids(ids.dictionary, is_untyped)
         if entries.type == BYTES:
@@ -56,7 +65,7 @@ def as_ids(column: ArrowColumn, is_untyped: bool = False) -> ArrowColumn:
 def with_decoded_ids(tables: Iterable[Table], n_ids: int) -> Iterator[Table]:
     """Few long ids take little memory as codes, but a batch of them may take hundreds of MB as text."""
     for table in tables:
-        coded = {at: whole(table[at]) for at in range(n_ids) if pa.types.is_dictionary(table[at].type)}
+        coded = {at: unchunked(table[at]) for at in range(n_ids) if pa.types.is_dictionary(table[at].type)}
         if not coded:
             yield table
             continue
@@ -71,7 +80,7 @@ def with_decoded_ids(tables: Iterable[Table], n_ids: int) -> Iterator[Table]:
 
 def as_bytes(ids: ArrowColumn) -> ArrowColumn:
     """Ids to compare with those of another type."""
-    ids = whole(ids)
+    ids = unchunked(ids)
     return ids.cast(pa.large_string()).cast(BYTES) if ids.type == INTEGERS else _plain_integers(ids)
 
 
@@ -95,7 +104,7 @@ def _plain_integers(ids: ArrowColumn) -> ArrowColumn:
 def hashes_of(columns: Sequence[ArrowColumn]) -> Array:
     """Equal for rows whose ids match, whatever their types."""
     hashes = np.zeros(len(columns[0]), np.uint64)
-    for ids in map(whole, map(decoded, columns)):
+    for ids in map(unchunked, map(decoded, columns)):
         if ids.type == INTEGERS:
             fold_integers(hashes, to_numpy(ids))
         else:
@@ -109,7 +118,7 @@ def number(columns: Sequence[ArrowColumn]) -> tuple[Array, int]:
         return np.empty(0, np.intp), 0
     keys = [
         to_numpy(ids) if ids.type == INTEGERS else Vocabulary().encode_offsets(*bytes_of(ids))
-        for ids in map(whole, columns)
+        for ids in map(unchunked, columns)
     ]
     if len(columns) == 1 and columns[0].type == BYTES:
         codes = keys[0]
@@ -123,7 +132,7 @@ def number(columns: Sequence[ArrowColumn]) -> tuple[Array, int]:
 def stack(columns: Sequence[ArrowColumn]) -> ArrowColumn:
     """One id column of several tables, which may have integers in some and bytes in others."""
     is_mixed = len({ids.type for ids in columns}) > 1
-    return whole(concatenate([as_bytes(ids) for ids in columns] if is_mixed else columns))
+    return unchunked(concatenate([as_bytes(ids) for ids in columns] if is_mixed else columns))
 
 
 def describe(columns: Sequence[ArrowColumn], rows: Array) -> Ids:

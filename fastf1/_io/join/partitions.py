@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..._kernels.partition import order_by_hash
-from ..._tables.arrow import ArrowColumn, Table, decoded, from_numpy, to_numpy, whole
+from ..._tables.arrow import ArrowColumn, Table, decoded, from_numpy, to_numpy, unchunked
 from ..._types import Array
 from ..spill import SpillFile
 from .ids import hashes_of
@@ -50,7 +50,7 @@ def in_runs(tables: Iterable[Table]) -> Iterator[Table]:
 
 def split(table: Table, n_ids: int, level: int) -> Run:
     """The ids are the first columns. Rows of one id stay in their order."""
-    columns = [whole(column) for column in table.columns]
+    columns = [unchunked(column) for column in table.columns]
     for index, column in enumerate(columns):
         # Each partition would carry its own copy of a dictionary.
         if not pa.types.is_dictionary(column.type) or len(column.dictionary) * PARTITIONS * 8 > len(column):

@@ -15,7 +15,7 @@ from pyarrow import csv
 from ..._errors import RowError, brief
 from ..._kernels.lines import line_offsets
 from ..._kernels.text import Vocabulary
-from ..._tables.arrow import Table, bytes_of, table_of, whole
+from ..._tables.arrow import Table, bytes_of, table_of, unchunked
 from ..._tables.columns import Wanted
 from ..._tables.gaps import find_gaps
 from .base import Block, Options, Reader, positions_of
@@ -181,7 +181,7 @@ class _Parser:
         rows = self._checked(self._parse(distinct))
         if rows.num_rows < len(vocabulary):
             return None
-        return table_of({name: repeated(whole(rows[name]), codes) for name in self.positions})
+        return table_of({name: repeated(unchunked(rows[name]), codes) for name in self.positions})
 
     def _parse(self, data: Bytes, on_ragged_row: Any = None) -> Table:
         names = [str(index) for index in range(len(self.layout.names))]
@@ -219,7 +219,7 @@ class _Parser:
     def _repeated_header(self, batch: Table) -> int | None:
         """Files that were joined with cat have one, perhaps after a byte order mark."""
         names = [self.layout.names[index].lstrip() for index in self.positions.values()][:2]
-        columns = [whole(column) for column in batch.columns[:2]]
+        columns = [unchunked(column) for column in batch.columns[:2]]
         rows: Any = slice(None)
         for column, name in zip(columns, names, strict=True):
             offsets, text = bytes_of(column)
@@ -244,7 +244,7 @@ def _has_few_distinct_lines(data: Bytes) -> bool:
 
 def _unquoted(column: Any) -> Any:
     """Takes the quotes off the values that are quoted as a whole, as R, pandas and Spark write them."""
-    if not len(column) or not (bytes_of(whole(column))[1] == ord('"')).any():
+    if not len(column) or not (bytes_of(unchunked(column))[1] == ord('"')).any():
         return column
     import pyarrow.compute as pc
 

@@ -21,7 +21,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from ..._errors import RowError, brief, listing
-from ..._tables.arrow import Table, field_at, table_of, to_numpy, whole
+from ..._tables.arrow import Table, field_at, table_of, to_numpy, unchunked
 from ..._tables.columns import Wanted, plain_name
 from ..._tables.numbers import numbers_of_text
 from .base import Block, Reader, positions_of
@@ -186,7 +186,7 @@ class _Parser:
             ),
         )
         self._check_no_late_labels(batch.column_names, 0)
-        columns = {name: field_at(whole(batch[key]), inner) for name, (key, *inner) in self.paths.items()}
+        columns = {name: field_at(unchunked(batch[key]), inner) for name, (key, *inner) in self.paths.items()}
         return table_of({name: self._column(name, column) for name, column in columns.items()})
 
     def _check_no_late_labels(self, keys: Iterable[str], row: int) -> None:

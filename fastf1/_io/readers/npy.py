@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..._inputs.column import flat_slice
-from ..._tables.arrow import Table, from_numpy, table_of, whole
+from ..._tables.arrow import Table, from_numpy, table_of, unchunked
 from ..._tables.columns import Wanted
 from ..._types import Array
 from .base import BATCH_ROWS, Block, Options, Reader, bare_name, positions_of
@@ -105,7 +105,7 @@ def _read_header(file: File) -> _Header:
 def _batch(name: str, width: int, wanted: Wanted, values: Array) -> Table:
     kind, native = values.dtype.kind, values.astype(values.dtype.newbyteorder("="), copy=False)
     if kind == "U":
-        column = whole(pa.array(native, pa.string()))
+        column = unchunked(pa.array(native, pa.string()))
     elif kind == "b":
         column = from_numpy((native != 0).view(np.uint8))
     else:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..._errors import RowError, brief
 from ..._inputs.labels import bad_label
-from ..._tables.arrow import Table, from_numpy, side_by_side, strings, table_of, to_numpy, whole
+from ..._tables.arrow import Table, from_numpy, side_by_side, strings, table_of, to_numpy, unchunked
 from ..._tables.columns import Wanted
 from ..._tables.gaps import find_gaps
 from ..._tables.numbers import numbers_of_text
@@ -50,7 +50,7 @@ def _numbers(column: Any, name: str, is_text: bool) -> Any:
     if pa.types.is_decimal(kind):
         return from_numpy(to_numpy(column))  # Arrow's cast does not give the nearest float
     if is_text and kind == pa.string():
-        values = numbers_of_text(whole(column))
+        values = numbers_of_text(unchunked(column))
         column, shown = from_numpy(values), column
     elif pa.types.is_floating(kind):
         values, shown = to_numpy(column), column

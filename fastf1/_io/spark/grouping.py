@@ -9,7 +9,7 @@ from pyspark.sql import functions as sql
 from pyspark.sql import types
 
 from ..._counts.tasks.base import Grouping
-from ..._tables.arrow import ArrowColumn, Table, from_numpy, to_numpy, whole
+from ..._tables.arrow import ArrowColumn, Table, from_numpy, to_numpy, unchunked
 
 ROWS = "fastf1 rows"  # the column that says how many rows each distinct one stands for
 MAX_SCORES = 1 << 22  # in a batch of rebuilt lists
@@ -47,11 +47,11 @@ def distinct_rows(frame: Any, grouping: Grouping, pred: str, weight: str | None)
     if not has_lists:
         yield table
         return
-    widths = to_numpy(whole(table[pred]).field("width"))
+    widths = to_numpy(unchunked(table[pred]).field("width"))
     step = max(MAX_SCORES // int(widths.max(initial=1)), 1)
     for start in range(0, len(table), step):
         rows = table.slice(start, step)
-        yield rows.set_column(rows.schema.get_field_index(pred), pred, _rebuilt(whole(rows[pred])))
+        yield rows.set_column(rows.schema.get_field_index(pred), pred, _rebuilt(unchunked(rows[pred])))
 
 
 def _as_floats(kind: Any) -> str:
