@@ -288,3 +288,21 @@ def test_refusals():
         compared(CASES["labels"], save="a.counts")
     with pytest.raises(ValueError, match="One model has one score a row"):
         compared((LABELS == 0, A[:, 0], B[:, :2].tolist(), "accuracy", {"scores": True}, None))
+
+
+def test_a_cluster_is_resampled_whole_however_its_id_is_spelled(tmp_path):
+    true, a, b = (side[:600] for side in CASES["multilabel"][:3])
+    limits = []
+    for suffix in ("", ".0"):
+        rows = [f'"{labels}",{USERS[row]}{suffix * (row % 2)}' for row, labels in enumerate(true)]
+        (tmp_path / "truth.csv").write_text("\n".join(["y_true,user", *rows]))
+        options = {
+            "truth": tmp_path / "truth.csv",
+            "by_position": True,
+            "multilabel": True,
+            "cluster": "user",
+        }
+        options |= {"n_resamples": 500, "zero_division": 0}
+        found = fastf1.compare_tables({"y_pred": a}, {"y_pred": b}, **options).to_dict()
+        limits.append((found["low"], found["high"]))
+    assert limits[0] == limits[1]

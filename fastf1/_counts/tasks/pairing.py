@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._engine.encoding import encode
+from ..._tables.inference import plain_spelling
 from ..._tables.keys import keys_with_missing
 from ..._types import Array
 from ..merging import with_one_label_type
@@ -83,6 +84,7 @@ class Pairing:
                 text = "".join(str(batch[role]) for role in ("true", *self.task.preds))
                 blocks = (blocks + zlib.crc32(text.encode(errors="replace"))) % n_blocks
             return blocks
-        clusters, codes = self._key_codes(batch, self.cluster)  # a hash is the same in every batch
-        hashes = [zlib.crc32(str(key).encode(errors="replace")) for key in clusters.tolist()]
+        clusters, codes = self._key_codes(batch, self.cluster)
+        # A hash is the same in every batch, and for each spelling of an id, such as 7 and 7.0.
+        hashes = [zlib.crc32(plain_spelling(str(key)).encode(errors="replace")) for key in clusters.tolist()]
         return np.take(np.array(hashes, np.int64) % 1_000_003 % n_blocks, codes)
