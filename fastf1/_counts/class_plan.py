@@ -12,7 +12,7 @@ import numpy as np
 from .._errors import listing, warn
 from .._inputs.containers import as_labels
 from .._inputs.labels import NO_LABELS, is_among, kind_of
-from .._metrics.scoring import parse_metric
+from .._metrics.scoring import check_needs, parse_metric
 from .._tables.inference import label_like
 from .._types import Array, Label
 from .plan import Choices, ReportPlan
@@ -143,6 +143,7 @@ class ClassPlan(ReportPlan):
     def options(self, metric: str) -> dict[str, Any]:
         scoring, options = parse_metric(metric), super().options(metric)
         if scoring.average == "binary":
+            check_needs(scoring, *self.counts._empty.needs)  # no positive class would make up for that
             self.check_binary(metric)
         if scoring.takes_labels and self.classes.chosen is not None:
             options["labels"] = self.classes.chosen

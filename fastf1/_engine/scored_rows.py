@@ -84,8 +84,9 @@ def check_not_negative(weights: Array | None) -> None:
 def check_two_classes(classes: Array) -> None:
     if len(classes) > 2:
         raise ValueError(
-            f"A threshold separates 2 classes, but y_true has {len(classes):,}: {listing(classes)}. Pass "
-            "y_true == label for one against the rest, or use tune_offsets. To drop padding, pass `ignore=`."
+            f"A threshold separates 2 classes, but y_true has {len(classes):,}: {listing(classes)}. For one "
+            "class against the rest, make the truth 1 for it and 0 for the others. For every class, give a "
+            "score for each. To drop padding, pass `ignore=`."
         )
 
 

@@ -291,3 +291,7 @@ def test_advice_names_a_flag_that_gives_the_number(fastf1_in, words, advice, fol
     refused.assert_refused(advice)
     assert "`" not in refused.err
     assert command(f"{words} {followed} --format json").json["metrics"][metric] == pytest.approx(expected)
+
+
+def test_an_area_of_labels_asks_for_scores_and_not_for_a_positive_class(fastf1_in):
+    fastf1_in(a_csv=ROWS)("score a.csv --metric roc_auc").assert_refused("--scores")
