@@ -73,7 +73,7 @@ def _show(result: Evaluation, output_format: str) -> int:
 @options.saving
 @options.errors
 def score(files: Sequence[str], output_format: str, **given: Any) -> int:
-    """Score predictions in Parquet, CSV, TSV, JSON Lines, .npy or CoNLL files.
+    """Score predictions in Parquet, CSV, TSV, JSON Lines, .npy, .npz or CoNLL files.
 
     FILES are paths, globs, folders, s3:// URLs, or - for standard input.
     """

@@ -1,1 +1,1 @@
-"""The count types, one a file, with their reports, their intervals and their saved format."""
+"""The count types, one a folder, with their reports, their intervals and their saved format."""

@@ -32,7 +32,7 @@ def count(
     Parameters
     ----------
     table : path, list of paths or data frame
-        A path, glob, folder or ``s3://`` URL of Parquet, CSV, TSV, JSON Lines or .npy files, or "-" for
+        A path, glob, folder or ``s3://`` URL of Parquet, CSV, TSV, JSON Lines, .npy or .npz files, or "-" for
         standard input; a pandas, Polars, Arrow, DuckDB, Dask or Spark table; or a dict of columns, which
         may be arrays or Dask arrays of any shape.
     true, pred : str, default "y_true" and "y_pred"

@@ -166,7 +166,7 @@ SCORE = _column(
 PADDING = Option("padding", "What fills short lists, such as -1. It is left out.", metavar="LABEL")
 THRESHOLD = Option(
     "threshold",
-    "The least positive score. With --multilabel, by default 0.5.",
+    "Scores from this one up are positive. With --multilabel, by default 0.5.",
     check=_check_finite,
     flag_type=float,
 )

@@ -35,7 +35,7 @@ assert MULTILABEL.selector
 PER_CLASS = CountType(
     Option(
         "per_class",
-        "With --scores, keep each class's or label's, for its ROC AUC and for the losses.",
+        "With --scores, keep the scores of every class or label, for its ROC AUC and the losses.",
         False,
         needs=("scores",),
     ),

@@ -12,7 +12,7 @@ SCORES = Option(
 DECIMALS = Option(
     "decimals", "With --scores, round them, which bounds the memory.", metavar="N", flag_type=int
 )
-LOGITS = Option("logits", "With --scores, they are logits, which the losses must know.", False)
+LOGITS = Option("logits", "With --scores, read them as logits, not probabilities, for the losses.", False)
 
 
 def _load_pairing() -> type:
