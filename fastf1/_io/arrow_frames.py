@@ -72,7 +72,11 @@ class ArrowFrame(Frame):
     def _tables(self, wanted: list[str], matrix: bool) -> Iterator[Table]:
         if self._is_in_memory:
             names = [f"Column {name!r}{self.place}" for name in wanted]
-            columns = [_as_arrow(*given, matrix) for given in zip(self._columns(wanted), names, strict=True)]
+            given = list(zip(self._columns(wanted), names, strict=True))
+            masks = [(name, tuple(data.shape)) for data, name in given if getattr(data, "ndim", 1) > 1]
+            for mask in () if matrix else masks:  # once flattened, other shapes of one size would pass
+                check_same_shape(*masks[0], *mask)
+            columns = [_as_arrow(data, name, matrix) for data, name in given]
             for name, column in zip(names, columns, strict=True):
                 check_same_shape(names[0], (len(columns[0]),), name, (len(column),))
             yield table_of(dict(zip(wanted, columns, strict=True)))

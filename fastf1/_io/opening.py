@@ -101,7 +101,7 @@ def open_source(table: Data, request: Request, labels: list[str], title: str, wo
 
 def open_frame(table: Data, request: Request, title: str = "The table", place: str = "") -> Frame:
     has_gaps = request.missing_as is not None or request.extra == "drop"
-    needs_arrow = request.apart or request.reads_lists or request.shows_rows or has_gaps
+    needs_arrow = request.apart or request.count_type.reads_lists or request.shows_rows or has_gaps
     if not (needs_arrow or _may_name_fields(table, request)):
         return Frame(table, title, place)
     require("pyarrow", "cli")

@@ -105,8 +105,17 @@ def test_the_scores_of_a_mask(fastf1_in):
     assert (
         metric(run("score scores.npy --truth true.npy --scores --flatten --format json"), "roc_auc") == 0.75
     )
-    counts = fastf1.count(np.load("scores.npy"), truth=np.load("true.npy"), scores=True, flatten=True)
-    assert counts.score("roc_auc") == 0.75
+    true, scores = np.load("true.npy"), np.load("scores.npy")
+    assert fastf1.count(scores, truth=true, scores=True, flatten=True).score("roc_auc") == 0.75
+    for shape in ((2, 2), (1, 2, 2)):
+        table = {"y_true": true.reshape(shape), "y_pred": scores.reshape(shape)}
+        assert fastf1.count(table, scores=True, flatten=True).score("roc_auc") == 0.75
+
+
+@pytest.mark.parametrize("options", [{}, {"scores": True}, {"missing_as": 0}])
+def test_masks_of_one_size_and_two_shapes_are_refused(options):
+    with pytest.raises(ValueError, match=r"shape \(2, 3\).*shape \(3, 2\)"):
+        fastf1.count({"y_true": np.eye(2, 3), "y_pred": np.eye(3, 2)}, flatten=True, **options)
 
 
 class TestOptionsOnOneSide:

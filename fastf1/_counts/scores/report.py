@@ -103,7 +103,7 @@ class ScorePlan(ClassPlan):
         if len(self.record.listed) != 2 or self.record.options.multilabel or not self.decided:
             return {}  # which the counts refuse, and name the averages
         self.check_binary(metric)
-        return {"pos_label": self.decided.options(metric)["pos_label"]}
+        return {"pos_label": self.decided.positive}
 
     def undefined(self) -> Iterator[str]:
         yield from self.decided.undefined() if self.decided else ()

@@ -26,9 +26,13 @@ MAX_CONFUSED_CLASSES = 12
 
 class SingleLabelPlan(ClassPlan):
     @cached_property
+    def positive(self) -> Label:
+        """The positive label, given or by default, whether or not it is one of two classes."""
+        return label_like(1 if self.choices.pos_label is None else self.choices.pos_label, self.classes.seen)
+
+    @cached_property
     def pos_label(self) -> Label:
-        labels, given = self.classes.seen, self.choices.pos_label
-        positive = label_like(1 if given is None else given, labels)
+        labels, positive = self.classes.seen, self.positive
         return positive if len(labels) <= 2 and column_of_label(labels, positive) >= 0 else None
 
     def check_binary(self, what: str) -> None:
@@ -57,9 +61,7 @@ class SingleLabelPlan(ClassPlan):
         )
 
     def options(self, metric: str) -> dict[str, Any]:
-        given = self.choices.pos_label
-        positive = label_like(1 if given is None else given, self.classes.seen)
-        return super().options(metric) | {"pos_label": positive}
+        return super().options(metric) | {"pos_label": self.positive}
 
     def charts(self) -> list[Chart]:
         record = self.counts._record()
