@@ -24,7 +24,6 @@ class Frame:
     """Columns are counted where they lie, without PyArrow. `place` follows their names in messages."""
 
     is_files = False
-    shape = None
     with_gaps: Sequence[Any] = ()
 
     def __init__(self, table: Data, title: str = "The table", place: str = "") -> None:
@@ -51,6 +50,11 @@ class Frame:
         first = next(slices, None)
         self._stream = chain([] if first is None else [first], slices)
         return [] if first is None else _names_in(first)
+
+    @property
+    def shape(self) -> tuple[int, ...] | None:
+        """That of the array, if the table is nothing else."""
+        return getattr(self._peek(self.names[0]), "shape", None) if len(self.names) == 1 else None
 
     def has(self, name: str) -> bool:
         return bool(matching_columns(self.names, self.column_of(name)))

@@ -71,7 +71,7 @@ def _by_position(
     task: Task, sources: Sequence[AnySource], run: Callable[[Iterator[Table]], _Result], row_name: str
 ) -> _Result:
     if not task.request.reads_lists:  # whose rows may differ in length
-        _check_shapes(sources)
+        _check_shapes(sources, task.request.flatten)
     check_not_indicators(task, sources)
     names, may_be_labels = ([], False) if task.request.by_position else _shared_columns(task, sources)
     fields = [Field([name], as_comparable, is_spare=True) for name in names]
@@ -137,13 +137,13 @@ def _shared_columns(task: Task, sources: Sequence[AnySource]) -> tuple[list[str]
     return shared[:MAX_SHARED], bool(labels[0] & labels[1])
 
 
-def _check_shapes(sources: Sequence[AnySource]) -> None:
+def _check_shapes(sources: Sequence[AnySource], are_masks: bool) -> None:
     shapes = [(source.title, tuple(n for n in source.shape if n != 1)) for source in sources if source.shape]
     for title, shape in shapes[1:]:
         if shape != shapes[0][1] and max(len(shape), len(shapes[0][1])) > 1:
             raise ValueError(
                 f"{shapes[0][0]} has shape {shapes[0][1]} and {title} has shape {shape}. Give labels of one "
-                "shape, or pass `scores=True` if there is one score a class."
+                f"shape{'' if are_masks else ', or pass `scores=True` if there is one score a class'}."
             )
 
 

@@ -116,6 +116,8 @@ def test_the_scores_of_a_mask(fastf1_in):
 def test_masks_of_one_size_and_two_shapes_are_refused(options):
     with pytest.raises(ValueError, match=r"shape \(2, 3\).*shape \(3, 2\)"):
         fastf1.count({"y_true": np.eye(2, 3), "y_pred": np.eye(3, 2)}, flatten=True, **options)
+    with pytest.raises(ValueError, match=r"shape \(2, 3\).*shape \(3, 2\)"):
+        fastf1.count(np.eye(3, 2), truth=np.eye(2, 3), flatten=True, **options)
 
 
 class TestOptionsOnOneSide:
