@@ -267,7 +267,11 @@ def test_intervals_have_the_widths_that_resampled_rows_give(multilabel):
         interval = counted(slice(None)).interval(name, n_resamples=1000)
         assert interval.low < interval.estimate < interval.high
         spread = np.std([scores[name] for scores in resampled])
-        assert interval.high - interval.low == pytest.approx(3.92 * spread, rel=0.2), name
+        if name == "calibration_error":  # whose lower limit also allows for each bin's noise
+            assert interval.high - interval.estimate == pytest.approx(1.96 * spread, rel=0.2)
+            assert interval.estimate - interval.low > 0.8 * 1.96 * spread
+        else:
+            assert interval.high - interval.low == pytest.approx(3.92 * spread, rel=0.2), name
 
 
 def test_an_interval_for_each_class():

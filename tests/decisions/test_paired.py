@@ -71,6 +71,7 @@ def test_influence_is_the_slope_of_the_metric(name, logits):
     assert slopes.ravel() == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:Chance alone gives these samples some calibration error")
 @pytest.mark.parametrize("name", OF_SCORES)
 def test_copies_in_a_cluster_and_weights_add_no_evidence(name):
     true, a, b = two_models(400, loss=0.3)
@@ -80,7 +81,7 @@ def test_copies_in_a_cluster_and_weights_add_no_evidence(name):
     )
     weighted = fastf1.compare(true, a, b, name, sample_weight=np.full(400, 3))
     for found in (copied, weighted):
-        assert found.difference == pytest.approx(once.difference)
+        assert found.difference == pytest.approx(once.difference) and found.trusted == once.trusted
         assert found.high - found.low == pytest.approx(once.high - once.low, rel=0.01)
 
 
