@@ -131,7 +131,7 @@ def ones_of(values: Array, name: str, first_row: int | None = None) -> Array:
             return ones
         valid = ones | (values == 0)
     else:
-        valid = np.frompyfunc(lambda item: not is_missing(item) and item in (0, 1), 1, 1)(values).astype(bool)
+        valid = np.reshape([not is_missing(item) and item in (0, 1) for item in values.flat], values.shape)
         if valid.all():
             return values.astype(bool)
     first, *others = np.argwhere(~valid)[0].tolist()

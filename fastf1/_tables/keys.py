@@ -30,5 +30,8 @@ def _present_keys(values: Data, name: str) -> tuple[Column, Array]:
         is_present = ~np.asarray(values.isna())
         return as_keys(values[is_present], name), is_present
     values = objects(values) if isinstance(values, list | tuple) else as_array(values, name)
-    is_present = ~np.vectorize(is_missing, [bool])(values) if values.dtype == object else values == values
+    if values.dtype == object:  # not through a ufunc, which may warn when Python compares NaN
+        is_present = ~np.fromiter(map(is_missing, values.flat), bool, values.size).reshape(values.shape)
+    else:
+        is_present = values == values
     return as_keys(values[is_present], name), is_present
