@@ -38,7 +38,7 @@ def fails(seed, rows_a_slice, loss, metrics):
     return *(not gate["met"] for gate in result["requirements"]), min(changes) < -0.02
 
 
-def main(n_runs=1000):
+def main(n_runs=500):
     warnings.simplefilter("ignore")
     for rows in (200, 2000):
         *rates, plain = np.mean([fails(seed, rows, 0, METRICS) for seed in range(n_runs)], axis=0)
