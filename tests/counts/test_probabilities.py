@@ -78,7 +78,7 @@ def test_rounded_counts_that_were_saved_without_the_sums_refuse_the_losses(tmp_p
 def test_the_calibration_curve_is_scikit_learns_on_the_edges_of_bins_too():
     scores = np.append(PROBABILITIES[16:], np.linspace(0, 1, 16))
     found = fastf1.ThresholdCounts().update(TRUE, scores).calibration_curve()
-    np.testing.assert_allclose(found, calibration_curve(TRUE, scores, n_bins=15))
+    np.testing.assert_allclose(found, calibration_curve(TRUE, scores, n_bins=15, strategy="uniform"))
 
 
 @pytest.mark.parametrize("decimals", [None, 3])

@@ -69,7 +69,8 @@ def test_average_precision_is_that_of_the_dense_matrix(average, is_weighted):
     true, scores, weights = data("f4", 1)
     options = {"average": average, "sample_weight": weights if is_weighted else None}
     ours = fastf1.average_precision_score(sparse.csr_array(true), sparse.csr_array(scores), **options)
-    np.testing.assert_allclose(ours, metrics.average_precision_score(true, scores, **options), 1e-12)
+    theirs = metrics.average_precision_score(true, scores.astype(float), **options)  # 1.10 sums in their type
+    np.testing.assert_allclose(ours, theirs, 1e-12)
 
 
 def test_a_stored_score_is_above_every_other_and_a_label_needs_a_positive():

@@ -21,8 +21,8 @@ OF_LABELS = [
 ]
 # The functions behave as in 1.9. What 1.10 changed is allowed for here, and listed in docs/scikit-learn.md.
 IS_1_10 = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10)
-FROM_CURVES = {"confusion_matrix_at_thresholds", "precision_recall_curve", "roc_curve", "det_curve"}
-FROM_CURVES |= {"roc_auc_score", "average_precision_score"}
+IN_THE_TYPE_OF_SCORES = {"confusion_matrix_at_thresholds", "precision_recall_curve", "roc_curve", "det_curve"}
+IN_THE_TYPE_OF_SCORES |= {"roc_auc_score", "average_precision_score", "label_ranking_average_precision_score"}
 
 
 def outcome(function, *args, **options):
@@ -67,7 +67,7 @@ def reference(name):
         is_sum = options.get("sample_weight") is not None and not options.get("normalize", True)
         return (np.float64 if is_sum else float)(function(*args, **options))
 
-    as_before = dict.fromkeys(FROM_CURVES, with_float64_counts) | {
+    as_before = dict.fromkeys(IN_THE_TYPE_OF_SCORES, with_float64_counts) | {
         "precision_recall_fscore_support": functools.partial(function, average=None),
         "calibration_curve": functools.partial(function, n_bins=5, strategy="uniform"),
         "zero_one_loss": with_a_numpy_sum,

@@ -96,6 +96,7 @@ def test_make_scorer(name):
     np.testing.assert_allclose(ours, theirs, rtol=1e-12, equal_nan=False)
 
 
+@pytest.mark.filterwarnings("ignore:The default value of:FutureWarning")  # of calibration curves, in 1.10
 def test_displays_draw_our_results():
     fpr, tpr, _ = metrics.roc_curve(Y, PROBA)
     precision, recall, _ = metrics.precision_recall_curve(Y, PROBA)

@@ -162,10 +162,11 @@ def test_dates_in_different_units():
         Counts().update([far[0], near[0]], near),
     ):
         assert np.array_equal(counts.labels, far[::-1]) and counts.fn.tolist() == [0, 1]
+    later = near + np.timedelta64(1, "ns")
     with pytest.raises(ValueError, match=r"3000-01-01 does not fit .* such as datetime64\[D\]"):
-        Counts().update(far, near + 1)
-    assert Counts().update(far, (near + 1).astype("M8[D]")).score("accuracy") == 0.5
-    assert Counts().update(far[1:], near[1:] + 1).labels.dtype == "M8[ns]"
+        Counts().update(far, later)
+    assert Counts().update(far, later.astype("M8[D]")).score("accuracy") == 0.5
+    assert Counts().update(far[1:], later[1:]).labels.dtype == "M8[ns]"
 
 
 LABELS, ROWS = pd.Series([0, 1] * 30), pd.DataFrame(np.eye(2, dtype=int)[[0, 1] * 30])
