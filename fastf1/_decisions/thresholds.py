@@ -33,7 +33,7 @@ def count_two_classes(y_true: Data, y_score: Data, pos_label: Label, sample_weig
     scores, weights = as_scores(y_score, (true.size,)), as_finite_weights(sample_weight, true.size)
     check_not_negative(weights)
     classes = classes_of(true)
-    check_two_classes(classes)
+    check_two_classes(classes, "use tune_offsets")
     if pos_label is DEFAULT_POS_LABEL:
         check_default_positive(classes)
     (index,) = positive_class(classes, pos_label)

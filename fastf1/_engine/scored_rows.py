@@ -81,12 +81,12 @@ def check_not_negative(weights: Array | None) -> None:
         )
 
 
-def check_two_classes(classes: Array) -> None:
+def check_two_classes(classes: Array, remedy: str = "give a score for each") -> None:
     if len(classes) > 2:
         raise ValueError(
             f"A threshold separates 2 classes, but y_true has {len(classes):,}: {listing(classes)}. For one "
-            "class against the rest, make the truth 1 for it and 0 for the others. For every class, give a "
-            "score for each. To drop padding, pass `ignore=`."
+            "class against the rest, make the truth 1 for it and 0 for the others. For every class, "
+            f"{remedy}. To drop padding, pass `ignore=`."
         )
 
 
